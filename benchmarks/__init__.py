@@ -1,0 +1,1 @@
+"""Benchmarks of sojourn beside its peers. Run ``python -m benchmarks --help``."""
