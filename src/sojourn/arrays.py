@@ -1,0 +1,16 @@
+"""Small helpers for arrays that every layer uses."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def log(weights: Any) -> Floats:
+    """The logarithm, with log 0 = −∞ and no warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(weights)

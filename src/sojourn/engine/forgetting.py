@@ -1,0 +1,54 @@
+"""How soon a filter forgets where it began, and whether two beliefs are the same."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Floats
+from sojourn.engine.kernels.driver import BEGIN, BOUNDS, END, ENTERING, LEAVING, SEAMS, START, STOP
+from sojourn.engine.launch import Job, launch, read
+from sojourn.engine.simd.rings import LOWEST
+from sojourn.engine.simd.vectors import LANES, MAX
+
+#: Weights agree when their ratio is this close to 1.
+TOLERANCE = 1e-12
+_PAIRS = LANES // 2
+
+
+def disagree(these: Floats, those: Floats) -> Any:
+    """For each row of two tables of log-weights, whether any differ by more than rounding."""
+    with np.errstate(invalid="ignore"):
+        close = abs(these - those) <= TOLERANCE + 4e-15 * np.minimum(abs(these), abs(those))
+    return ~(close | (these == those)).all(axis=1)
+
+
+def margin(job: Job, budget: int) -> int | None:
+    """The rows after which a guess should no longer matter, or None if `budget` rows do not show.
+
+    Pairs of filters begin at eight places with different beliefs, and their distance is watched.
+    This is only an estimate: whoever uses it checks the seams.
+    """
+    rows, states = int(job.offsets[-1]), job.chain.states
+    pieces = np.zeros((LANES, BOUNDS), np.int64)
+    pieces[:, STOP] = (np.arange(LANES) // 2) * (rows - budget) // _PAIRS + 1
+    seams = np.zeros((LANES, SEAMS, states))
+    seams[1::2, ENTERING] = -8 * (np.arange(states) * 0.618034 % 1)
+    scoring, taken = job.scoring(), 0
+    # A call costs about as much as 20 µs of steps.
+    steps = max(16, int(4000 / job.chain.cost))
+    while taken + steps < budget:
+        pieces[:, BEGIN] = pieces[:, START] = pieces[:, STOP]
+        pieces[:, STOP] = pieces[:, END] = pieces[:, START] + steps
+        launch(scoring, *read(scoring, pieces), seams)
+        taken += steps
+        seams[:, ENTERING] = beliefs = seams[:, LEAVING]
+        floored = np.maximum(beliefs, LOWEST)
+        distance = float(abs(floored[::2] - floored[1::2]).max())
+        if distance < TOLERANCE:
+            return 2 * taken
+        # Best scores meet all at once, but probabilities close in at a steady rate.
+        if distance < 1e-3 and job.ring != MAX:
+            return int(1.3 * taken * math.log(TOLERANCE / 5) / math.log(distance / 5))
+        steps = taken if job.chain.cost > 500 else 3 * taken
+    return None

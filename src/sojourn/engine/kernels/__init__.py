@@ -1,0 +1,1 @@
+"""Compiled code. It trusts its arguments: nothing unchecked may reach it."""

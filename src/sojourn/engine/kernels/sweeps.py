@@ -1,0 +1,202 @@
+"""The recursions, each written once, over one tile of steps in sixteen lanes.
+
+The forward sweep leaves a *record* of 2K + 1 vectors for each step t:
+
+    filtered(i)  = priorₜ(i) · densityₜ(i)         not normalised
+    predicted(j) = Σᵢ filtered(i) · A(i, j)        not normalised
+    total        = Σᵢ filtered(i)                  so that priorₜ₊₁ = predicted / total
+
+In the MAX ring this is Viterbi's recursion. The backward sweeps need only the record.
+
+Each step has a word of `marks`, which holds three masks: the lanes that are IDLE (past their
+rows; they keep what they carry), and those at the LAST or the FIRST row of a sequence.
+"""
+
+from sojourn.engine.compiler import inlined
+from sojourn.engine.kernels.moves import best_origin, count_pairs, padded, product
+from sojourn.engine.simd.memory import Integers, Lanes, Parameters, address, lanes
+from sojourn.engine.simd.rings import (
+    from_real,
+    largest,
+    one,
+    positive_exp,
+    reciprocal,
+    to_log,
+    to_real,
+    total,
+    zero,
+)
+from sojourn.engine.simd.vectors import (
+    Mask,
+    any_lane,
+    is_real,
+    mask_of,
+    smaller,
+    to_integers,
+    where,
+)
+
+IDLE, LAST, FIRST = 0, 16, 32
+
+#: Underflow loses less than 1e-307 of any sum, which is below the rounding of one this large.
+SAFE = 1e-280
+
+
+def forward(
+    moves: Parameters,
+    links: Integers,
+    states: int,
+    steps: int,
+    marks: Integers,
+    record: Lanes,
+    prior: Lanes,
+    scratch: Lanes,
+    beliefs: Lanes,
+    initial: Lanes,
+    densities: Lanes,
+    scaled: int,
+    least_move: float,
+    scores: Lanes,
+) -> int:
+    """Advance `prior`. Returns 0 if the REAL ring lost a weight that matters, and otherwise 1.
+
+    Writes each row's log-likelihood to `scores` and, unless it is null, P(state | rows so far) to
+    `beliefs`. `densities` are logarithms or else `scaled` already, as `_scale` would leave them.
+    """
+    for t in range(steps):
+        idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
+        density = densities + t * padded(states + 1)
+        filtered = record + t * (2 * states + 1)
+        predicted = filtered + states
+        if is_real(prior) and not scaled:
+            _scale(lanes(density), states)
+
+        for i in range(states):
+            filtered[i] = prior[i] * density[i]
+        likelihood = total(filtered, states)
+        normaliser = reciprocal(likelihood)
+        product(moves, links, states, filtered, predicted, scratch)
+        predicted[states] = likelihood
+
+        score = to_log(likelihood)
+        if is_real(prior):
+            score += lanes(density)[states]
+            least = likelihood
+            for j in range(states):
+                least = smaller(least, predicted[j])
+            doubtful = (least < SAFE) & ~idle
+            if any_lane(doubtful) and any_lane(
+                doubtful & _underflowed(lanes(prior), lanes(density), states, least_move)
+                | doubtful & (likelihood < SAFE)
+            ):
+                return 0
+        scores[t] = where(idle, 0.0, score)
+
+        for j in range(states):
+            following = where(last, initial[j], predicted[j] * normaliser)
+            prior[j] = where(idle, prior[j], following)
+        if address(beliefs):
+            for i in range(states):
+                beliefs[t * states + i] = to_real(filtered[i] * normaliser)
+    return 1
+
+
+@inlined
+def _scale(density: Lanes, states: int) -> None:
+    """Turn log-densities into densities relative to the largest, whose logarithm follows them."""
+    top = largest(density, states)
+    for i in range(states):
+        density[i] = positive_exp(density[i] - top)
+    density[states] = top
+
+
+@inlined
+def _underflowed(prior: Lanes, density: Lanes, states: int, least_move: float) -> Mask:
+    """The lanes in which some positive weight may have left the safe range in this step.
+
+    In the others, a small or zero prediction is exact.
+    """
+    lost, least = mask_of(0), SAFE / least_move
+    for i in range(states):
+        lost = lost | (prior[i] > 0.0) & (density[i] > 0.0) & (prior[i] * density[i] < least)
+    return lost
+
+
+def backward(
+    moves: Parameters,
+    links: Integers,
+    states: int,
+    steps: int,
+    marks: Integers,
+    record: Lanes,
+    later: Lanes,
+    scratch: Lanes,
+    posteriors: Lanes,
+    weights: Lanes,
+    weight_stride: int,
+    counts: Parameters,
+) -> int:
+    """Take `later`, the posterior of the row after the tile, back to the tile's first row:
+
+        γₜ(i) = filteredₜ(i) · Σⱼ A(i, j) · ratioₜ(j),   ratioₜ(j) = γₜ₊₁(j) / predictedₜ(j)
+
+    This only shares out weight that sums to 1, so underflow does it no harm. `posteriors` gets γ
+    times each row's weight and `counts`, unless it is null, the expected moves.
+    """
+    onward = scratch + padded(states)
+    for t in range(steps - 1, -1, -1):
+        idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
+        filtered = record + t * (2 * states + 1)
+        ratio = filtered + states
+        for j in range(states):
+            ratio[j] = where(last, zero(later), later[j] * reciprocal(ratio[j]))
+        product(moves, links, states, ratio, scratch, onward)
+        for i in range(states):
+            scratch[i] = filtered[i] * where(last, one(later), scratch[i])
+        normaliser = reciprocal(total(scratch, states))
+
+        weight = where(idle, 0.0, weights[t * weight_stride])
+        for i in range(states):
+            gamma = scratch[i] * normaliser
+            later[i] = where(idle, later[i], gamma)
+            posteriors[t * states + i] = where(idle, 0.0, to_real(gamma) * weight)
+        if address(counts):
+            factor = from_real(weight, later)
+            for j in range(states):
+                ratio[j] *= factor
+    if address(counts):
+        count_pairs(moves, links, states, steps, record, counts)
+    return 1
+
+
+def traceback(
+    moves: Parameters,
+    links: Integers,
+    states: int,
+    steps: int,
+    marks: Integers,
+    record: Lanes,
+    later: Lanes,
+    scratch: Lanes,
+    path: Lanes,
+    weights: Lanes,
+    weight_stride: int,
+    counts: Parameters,
+) -> int:
+    """Take `later[0]`, the state of the row after the tile, back along the best path.
+
+    The forward sweep kept no choices: the one on the path is cheap to make again.
+    """
+    state, origin = lanes(later), lanes(scratch)
+    for t in range(steps - 1, -1, -1):
+        idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
+        scores = record + t * (2 * states + 1)
+        origin[0] = state[0]
+        best_origin(moves, links, states, scores, origin)
+        chosen = origin[0]
+        if any_lane(last):
+            for i in range(states - 1, -1, -1):
+                chosen = where(last & (scores[i] == scores[2 * states]), i, chosen)
+        state[0] = where(idle, state[0], chosen)
+        path[t] = to_integers(chosen)
+    return 1

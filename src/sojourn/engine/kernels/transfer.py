@@ -1,0 +1,54 @@
+"""Exact seams from transfer matrices, for chains with few states that are slow to forget."""
+
+import math
+from typing import Any
+
+from sojourn.engine.compiler import inlined
+from sojourn.engine.kernels.driver import ENTERING, LATER
+from sojourn.engine.simd.rings import LOWEST
+
+
+@inlined
+def _plus(a: float, b: float, best: int) -> float:
+    if best or min(a, b) == -math.inf:
+        return max(a, b)
+    return max(a, b) + math.log1p(math.exp(-abs(a - b)))
+
+
+def join(scores: Any, leaving: Any, best: int, seams: Any) -> int:
+    """Fill each piece's ENTERING and LATER seams, for posteriors or for the `best` path.
+
+    Begun in state i, piece p scores `scores[p, i]` and leaves the log-prior `leaving[p, i]`, which
+    is overwritten. So the pieces are the steps of a short chain, to be filtered and then smoothed.
+    `seams` has a spare row after the last piece's.
+    """
+    pieces, states = scores.shape
+    for p in range(pieces):
+        total = -math.inf
+        for i in range(states):
+            total = _plus(total, seams[p, ENTERING, i] + scores[p, i], best)
+        for j in range(states):
+            arriving = -math.inf
+            for i in range(states):
+                leaving[p, i, j] += seams[p, ENTERING, i] + scores[p, i]
+                arriving = _plus(arriving, leaving[p, i, j], best)
+            for i in range(states):  # Now the log-probability of i given j.
+                leaving[p, i, j] -= max(arriving, LOWEST)
+            seams[p + 1, ENTERING, j] = arriving - max(total, LOWEST)
+
+    # The last piece ends its sequence, so any state that can follow it will do.
+    for j in range(states):
+        if not best:
+            seams[pieces - 1, LATER, j] = seams[pieces, ENTERING, j]
+        elif seams[pieces, ENTERING, j] > -math.inf:
+            seams[pieces - 1, LATER, 0] = j
+    for p in range(pieces - 1, 0, -1):
+        for i in range(states):
+            if not best:
+                posterior = -math.inf
+                for j in range(states):
+                    posterior = _plus(posterior, leaving[p, i, j] + seams[p, LATER, j], best)
+                seams[p - 1, LATER, i] = posterior
+            elif leaving[p, i, int(seams[p, LATER, 0])] == 0.0:
+                seams[p - 1, LATER, 0] = i
+    return 1

@@ -1,0 +1,97 @@
+"""Cutting rows into pieces, and pieces into tasks. Nothing here depends on the number of threads."""
+
+import math
+
+import numpy as np
+
+from sojourn.arrays import Ints
+from sojourn.engine.kernels.driver import BEGIN, BOUNDS, END, START, STOP
+from sojourn.engine.launch import Job
+from sojourn.engine.simd.vectors import LANES
+
+# A backward pass reads a record of each step. It is quickest within the cache, and has a limit.
+_CACHE_BYTES, _RECORD_BYTES = 600_000, 64_000_000
+# The most steps in a piece. This bounds the blocks that families are asked for.
+_STEPS = 16_384
+# Work is shared between threads from this many nanoseconds on, in tasks of about this many.
+_SHARED_COST, _TASK_COST = 150_000, 400_000
+
+
+def longest_piece(job: Job) -> int:
+    """The most rows that a piece may own."""
+    record = _step_bytes(job) if job.looks_back else _step_bytes(job) // 16
+    return max(16, min(_STEPS, _RECORD_BYTES // record))
+
+
+def _step_bytes(job: Job) -> int:
+    return (2 * job.chain.states + 1) * LANES * 8
+
+
+def step_cost(job: Job) -> float:
+    """Roughly the nanoseconds that a step takes in sixteen lanes."""
+    return job.chain.cost * (2.5 if job.looks_back else 1)
+
+
+def piece_count(job: Job, margin: int) -> int:
+    """How many pieces to cut: whole groups of lanes, each long enough to repay its margins."""
+    rows = int(job.offsets[-1])
+    best = _CACHE_BYTES // _step_bytes(job) if job.looks_back else _TASK_COST / job.chain.cost
+    length = min(max(best, 16 * margin, 256), longest_piece(job))
+    groups = math.ceil(rows / (LANES * length))
+    if rows * step_cost(job) > LANES * _SHARED_COST:
+        groups += groups % 2
+    return min(groups * LANES, rows)
+
+
+def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
+    """About `count` even pieces. A cut within `slack` rows of a sequence's start is moved there."""
+    cuts = np.arange(count + 1) * offsets[-1] // count
+    if len(offsets) > 2:
+        following = np.searchsorted(offsets, cuts)
+        before, after = offsets[following - 1], offsets[following]
+        nearest = np.where(abs(cuts - before) < after - cuts, before, after)
+        cuts = np.unique(np.where(abs(nearest - cuts) <= slack, nearest, cuts))
+    return between(offsets, cuts, margin)
+
+
+def between(offsets: Ints, cuts: Ints, margin: int) -> Ints:
+    """The pieces between cuts, with margins that do not leave the sequence which was cut."""
+    pieces = np.zeros((len(cuts) - 1, BOUNDS), np.int64)
+    pieces[:, BEGIN] = pieces[:, START] = starts = cuts[:-1]
+    pieces[:, STOP] = pieces[:, END] = stops = cuts[1:]
+    if margin:
+        first_rows = offsets[np.searchsorted(offsets, starts, "right") - 1]
+        pieces[:, BEGIN] = np.maximum(starts - margin, first_rows)
+        pieces[:, END] = np.minimum(stops + margin, offsets[np.searchsorted(offsets, stops)])
+    return pieces
+
+
+def cut_sparingly(offsets: Ints, count: int, longest: int) -> Ints:
+    """About `count` pieces, cutting inside a sequence only to keep them to `longest` rows."""
+    rows = int(offsets[-1])
+    whole = cut(offsets, count, 0, rows)
+    lengths = whole[:, STOP] - whole[:, START]
+    if lengths.max() <= longest:
+        return whole
+    parts = -(-lengths // longest)
+    index = np.arange(parts.sum()) - (parts.cumsum() - parts).repeat(parts)
+    cuts = whole[:, START].repeat(parts) + index * lengths.repeat(parts) // parts.repeat(parts)
+    return between(offsets, np.append(cuts, rows), 0)
+
+
+def joints(offsets: Ints, pieces: Ints) -> Ints:
+    """The pieces whose last sequence goes on in the next piece."""
+    stops = pieces[:, STOP]
+    return np.flatnonzero(offsets[np.searchsorted(offsets, stops)] != stops)
+
+
+def tasks(job: Job, pieces: Ints) -> list[slice]:
+    """Runs of whole groups: enough to share out, and few enough that Python's part is small."""
+    groups = -(-len(pieces) // LANES)
+    if groups == 1:
+        return [slice(0, len(pieces))]
+    steps = int((pieces[:, END] - pieces[:, BEGIN]).sum()) // LANES
+    count = max(steps * step_cost(job) / _TASK_COST, steps / _STEPS)
+    count = min(groups, 2 * math.ceil(count / 2))
+    cuts = [groups * index // count * LANES for index in range(count + 1)]
+    return [slice(*pair) for pair in zip(cuts, cuts[1:], strict=False)]

@@ -1,0 +1,181 @@
+"""Run a job in lanes and threads, by the quickest plan that is exact.
+
+Sequences that are short enough go into the lanes whole. A long one is cut, and each piece must
+then learn what the rows beyond its ends imply. There are three ways:
+
+*guess*     Run each piece with margins, long enough to forget a guess, and check that neighbours
+            agree at every seam. If they do, all are exact, by induction from the first.
+*transfer*  Run each piece from every state, which needs no forgetting but costs K passes.
+*relay*     Run the pieces of each sequence in turn.
+"""
+
+from collections.abc import Callable
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from sojourn.arrays import Floats, Ints
+from sojourn.engine import forgetting
+from sojourn.engine.compiler import entry_point
+from sojourn.engine.kernels import transfer
+from sojourn.engine.kernels.driver import (
+    BEGIN,
+    EARLIER,
+    END,
+    ENTERING,
+    LATER,
+    LEAVING,
+    SEAMS,
+    START,
+    STOP,
+)
+from sojourn.engine.launch import NO_SEAMS, Job, Tally, evidence, read, run
+from sojourn.engine.pieces import (
+    cut,
+    cut_sparingly,
+    joints,
+    longest_piece,
+    piece_count,
+    step_cost,
+    tasks,
+)
+from sojourn.engine.simd.rings import LOWEST
+from sojourn.engine.simd.vectors import LANES, MAX
+from sojourn.engine.threads import in_parallel
+
+# Nanoseconds: what making a plan costs, and the work below which a probe costs more than it saves.
+_PLAN_COST, _PROBE_COST = 60_000, 1_000_000
+_UNPROBED_MARGIN = 128
+# Posteriors below e⁻⁵⁵ are not compared: a backward step never magnifies an error.
+_NEGLIGIBLE = -55.0
+
+
+class Outcome(NamedTuple):
+    score: float
+    tally: Any = None
+
+
+def solve(job: Job) -> Outcome:
+    """Do the job for all its rows."""
+    offsets = job.offsets
+    rows, cost = int(offsets[-1]), step_cost(job)
+    if rows * cost < _PLAN_COST:
+        pieces = np.array([[0, 0, rows, rows, 0]])
+        scores, tally = run(job, evidence(job, slice(0, rows)), pieces, NO_SEAMS)
+        return Outcome(scores.item(), tally)
+
+    count = piece_count(job, 0)
+    longest = rows if len(offsets) == 2 else int((offsets[1:] - offsets[:-1]).max())
+    if longest <= rows / count / 2:
+        return _outcome(_run_all(job, cut(offsets, count, 0, rows), NO_SEAMS))
+
+    # Costs are in steps, supposing that two groups run at once.
+    even = rows / (2 * LANES)
+    by_transfer = even * (1 + job.chain.states * job.chain.cost / cost) + 2 * _PLAN_COST / cost
+    by_relay = (longest + even) * (1.4 if job.looks_back and longest > longest_piece(job) else 1)
+    exact, exact_cost = (_transfer, by_transfer) if by_transfer < by_relay else (_relay, by_relay)
+    margin: int | None = _UNPROBED_MARGIN
+    if exact_cost * cost > _PROBE_COST:
+        margin = forgetting.margin(job, int(min(exact_cost / 8, longest_piece(job))))
+    if margin is not None and margin <= longest_piece(job):
+        by_guess = even + 1.5 * margin * max(1, piece_count(job, margin) / (2 * LANES))
+        if by_guess < exact_cost and (outcome := _guess(job, margin, exact_cost / by_guess)):
+            return outcome
+    return exact(job)
+
+
+def _run_all(job: Job, pieces: Ints, seams: Floats, chosen: list[slice] | None = None) -> list:
+    """The scores and tally of each task, or of those chosen."""
+    return in_parallel(
+        lambda task: run(job, *read(job, pieces[task]), seams[task]), chosen or tasks(job, pieces)
+    )
+
+
+def _outcome(results: list) -> Outcome:
+    scores, tallies = zip(*results, strict=True)
+    tally = tallies[0] and reduce(Tally.merged, tallies)
+    return Outcome(float(np.concatenate(scores).sum()), tally)
+
+
+def _new_seams(job: Job, count: int) -> Floats:
+    """Seams that give every state the same weight."""
+    return np.zeros((count, SEAMS, job.chain.states))
+
+
+def _guess(job: Job, margin: int, passes: float) -> Outcome | None:
+    """Mend the seams that disagree, but give up once that has cost as much as `passes` passes."""
+    count = piece_count(job, margin)
+    pieces = cut(job.offsets, count, margin, int(job.offsets[-1]) // count // 16)
+    seams, every = _new_seams(job, len(pieces)), tasks(job, pieces)
+    results, before = _run_all(job, pieces, seams, every), joints(job.offsets, pieces)
+    while True:
+        ending, beginning = seams[before], seams[before + 1]
+        wrong_prior = before[forgetting.disagree(ending[:, LEAVING], beginning[:, ENTERING])] + 1
+        wrong_posterior = before[:0]
+        if job.looks_back:
+            posteriors = np.maximum([ending[:, LATER], beginning[:, EARLIER]], _NEGLIGIBLE)
+            wrong_posterior = before[forgetting.disagree(*posteriors)]
+        if not len(wrong_prior) and not len(wrong_posterior):
+            return _outcome(results)
+
+        wrong = np.concatenate([wrong_prior, wrong_posterior])
+        again = np.unique(np.searchsorted([task.stop for task in every], wrong, "right"))
+        passes -= max(len(again), min(2, len(every))) / len(every)
+        if passes < 1:
+            return None
+        pieces[wrong_prior, BEGIN] = pieces[wrong_prior, START]
+        seams[wrong_prior, ENTERING] = seams[wrong_prior - 1, LEAVING]
+        pieces[wrong_posterior, END] = pieces[wrong_posterior, STOP]
+        seams[wrong_posterior, LATER] = seams[wrong_posterior + 1, EARLIER]
+        mended = _run_all(job, pieces, seams, [every[index] for index in again])
+        for index, result in zip(again, mended, strict=True):
+            results[index] = result
+
+
+def _transfer(job: Job) -> Outcome:
+    states, scoring = job.chain.states, job.scoring()
+    pieces = cut(job.offsets, piece_count(job, 0), 0, 0)
+    from_each = _new_seams(job, len(pieces) * states)
+    certain = np.where(np.eye(states, dtype=bool), 0.0, -np.inf)
+    from_each[:, ENTERING] = np.tile(certain, (len(pieces), 1))
+    results = _run_all(scoring, pieces.repeat(states, axis=0), from_each)
+    scores = np.concatenate([scores for scores, _ in results]).reshape(-1, states)
+    scores -= scores.max(axis=1, keepdims=True, initial=LOWEST)
+    leaving = from_each[:, LEAVING].reshape(-1, states, states).copy()
+    seams = _new_seams(job, len(pieces) + 1)
+    _join()(scores, leaving, job.ring == MAX, seams)
+    return _outcome(_run_all(job, pieces, seams[:-1]))
+
+
+@cache
+def _join() -> Callable[..., int]:
+    cube = types.float64[:, :, ::1]
+    return entry_point(transfer.join, types.float64[:, ::1], cube, types.int64, cube)
+
+
+def _relay(job: Job) -> Outcome:
+    """Each leg takes the next piece of every sequence that was cut."""
+    pieces = cut_sparingly(job.offsets, piece_count(job, 0), longest_piece(job))
+    seams, index = _new_seams(job, len(pieces) + 1), np.arange(len(pieces))
+    continues = np.zeros(len(pieces) + 1, bool)
+    continues[joints(job.offsets, pieces) + 1] = True
+    depth = index - np.maximum.accumulate(np.where(continues[:-1], 0, index))
+    order = np.argsort(depth, kind="stable")
+    legs = np.split(order, np.flatnonzero(np.diff(depth[order])) + 1)
+
+    def run_leg(job: Job, leg: Ints) -> list:
+        own = seams[leg]
+        results = _run_all(job, pieces[leg], own)
+        seams[leg + 1, ENTERING] = np.where(
+            continues[leg + 1, None], own[:, LEAVING], seams[leg + 1, ENTERING]
+        )
+        seams[leg[continues[leg]] - 1, LATER] = own[continues[leg], EARLIER]
+        return results
+
+    if job.looks_back:
+        for leg in legs[1:]:
+            run_leg(job.scoring(), leg - 1)
+        legs.reverse()
+    return _outcome([result for leg in legs for result in run_leg(job, leg)])

@@ -1,0 +1,238 @@
+"""Pointers to vectors, and the moves between users' rows and the lanes.
+
+`pointer[i]` is a vector, and `pointer + i` moves on by i of them. Behind a *lanes* pointer each
+element is sixteen floats. Behind a *shared* pointer it is one float that stands for every lane.
+A kernel takes its parameters through either, so it serves one model or a model in each lane.
+"""
+
+import operator
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import models, register_model
+
+from sojourn.engine.simd.vectors import (
+    FLOATS,
+    LANES,
+    QUAD,
+    REAL,
+    VectorType,
+    parts,
+    primitive,
+    whole,
+)
+
+# Names for annotating kernels: a lanes pointer; either kind; plain pointers to numbers.
+Lanes: TypeAlias = Any
+Parameters: TypeAlias = Any
+Integers: TypeAlias = Any
+
+INTEGER_POINTER = types.CPointer(types.int64)
+_INDEX = ir.IntType(64)
+_FOUR = ir.VectorType(ir.DoubleType(), QUAD)
+
+
+class PointerType(types.Type):
+    def __init__(self, ring: str = REAL, shared: bool = False) -> None:
+        self.ring, self.shared = ring, shared
+        super().__init__(f"Pointer({ring}, {shared})")
+
+
+@register_model(PointerType)
+def _model(manager: Any, kind: PointerType) -> Any:
+    element = ir.DoubleType() if kind.shared else FLOATS
+    return models.PrimitiveModel(manager, kind, element.as_pointer())
+
+
+def _of_pointer(result: Any) -> Any:
+    """The typing rule of an operation whose first argument must be a pointer."""
+    return lambda first, *_: result(first) if isinstance(first, PointerType) else None
+
+
+_A_VECTOR = _of_pointer(lambda pointer: VectorType(pointer.ring))
+_A_QUAD = _of_pointer(lambda pointer: VectorType(pointer.ring, QUAD))
+_NOTHING = _of_pointer(lambda _: types.void)
+
+
+def _is_shared(pointer: Any) -> bool:
+    return pointer.type.pointee != FLOATS
+
+
+def _load(builder: Any, pointer: Any, index: Any, count: int) -> Any:
+    first = builder.gep(pointer, [index])
+    loaded = [builder.load(builder.gep(first, [_INDEX(i)]), align=8) for i in range(count)]
+    if _is_shared(pointer):
+        loaded = [parts(builder, number, 1)[0] for number in loaded]
+    return cgutils.pack_array(builder, loaded)
+
+
+def _add_to(builder: Any, pointer: Any, value: Any) -> None:
+    builder.store(builder.fadd(builder.load(pointer, align=8), value), pointer, align=8)
+
+
+@primitive(_of_pointer(lambda pointer: pointer), operator.add)
+def _moved(builder: Any, pointer: Any, index: Any) -> Any:
+    return builder.gep(pointer, [index])
+
+
+@primitive(_A_VECTOR, operator.getitem)
+def _get(builder: Any, pointer: Any, index: Any) -> Any:
+    return _load(builder, pointer, index, 1)
+
+
+@primitive(_NOTHING, operator.setitem)
+def _set(builder: Any, pointer: Any, index: Any, value: Any) -> None:
+    first = builder.gep(pointer, [index])
+    for i, part in enumerate(parts(builder, value, getattr(value.type, "count", 1))):
+        builder.store(part, builder.gep(first, [_INDEX(i)]), align=8)
+
+
+@primitive(_A_QUAD)
+def quad(builder: Any, pointer: Any, index: Any) -> Any:
+    """The four vectors from `pointer[index]` on. Storing a quad likewise writes four."""
+    return _load(builder, pointer, index, QUAD)
+
+
+def _shuffle(builder: Any, a: Any, b: Any, order: Any) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(order))(list(order)))
+
+
+def _transpose(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Transpose the 4 × 4 block that four vectors make in each run of four lanes."""
+
+    def mix(a: Any, b: Any, picks: tuple[int, ...]) -> Any:
+        order = [run + pick for run in range(0, LANES, QUAD) for pick in picks]
+        return _shuffle(builder, a, b, order)
+
+    even, odd = (0, LANES, 2, LANES + 2), (1, LANES + 1, 3, LANES + 3)
+    low, high = (0, 1, LANES, LANES + 1), (2, 3, LANES + 2, LANES + 3)
+    a, b, c, d = vectors
+    pairs = [(mix(a, b, picks), mix(c, d, picks)) for picks in (even, odd)]
+    return [mix(*pair, picks) for picks in (low, high) for pair in pairs]
+
+
+def _places(builder: Any, pointer: Any, offsets: Any) -> list[Any]:
+    """For each lane, a pointer to the four floats at its offset."""
+    indices = whole(builder, builder.extract_value(offsets, 0))
+    lanes = [builder.extract_element(indices, _INDEX(lane)) for lane in range(LANES)]
+    return [builder.bitcast(builder.gep(pointer, [at]), _FOUR.as_pointer()) for at in lanes]
+
+
+def _by_lane(builder: Any, value: Any) -> list[Any]:
+    """Each lane's four floats of a quad."""
+    vectors = _transpose(builder, parts(builder, value, QUAD))
+    runs = [range(run, run + QUAD) for run in range(0, LANES, QUAD)]
+    return [_shuffle(builder, vector, vector, run) for run in runs for vector in vectors]
+
+
+def _first_offset(builder: Any, offsets: Any) -> Any:
+    first = builder.extract_element(builder.extract_value(offsets, 0), _INDEX(0))
+    return builder.fptosi(first, _INDEX)
+
+
+@primitive(_A_QUAD)
+def gather(builder: Any, pointer: Any, offsets: Any) -> Any:
+    """In each lane, the four elements from that lane's offset on.
+
+    Behind a lanes pointer the offsets must be equal, as they are when models share their data.
+    """
+    if not _is_shared(pointer):
+        return _load(builder, pointer, _first_offset(builder, offsets), QUAD)
+    fours = [builder.load(place, align=8) for place in _places(builder, pointer, offsets)]
+    eights = [_shuffle(builder, fours[i], fours[i + 4], range(8)) for i in range(12)]
+    vectors = [_shuffle(builder, eights[i], eights[i + 8], range(LANES)) for i in range(QUAD)]
+    return cgutils.pack_array(builder, _transpose(builder, vectors))
+
+
+@primitive(_NOTHING)
+def scatter(builder: Any, pointer: Any, offsets: Any, value: Any) -> None:
+    """The inverse of `gather`, through a shared pointer."""
+    places = _places(builder, pointer, offsets)
+    for place, four in zip(places, _by_lane(builder, value), strict=True):
+        builder.store(four, place, align=8)
+
+
+def _add_lanes(builder: Any, pointer: Any, index: Any, value: Any) -> None:
+    first = builder.gep(pointer, [index])
+    for i, part in enumerate(parts(builder, value, QUAD)):
+        _add_to(builder, builder.gep(first, [_INDEX(i)]), part)
+
+
+@primitive(_NOTHING)
+def scatter_add(builder: Any, pointer: Any, offsets: Any, value: Any) -> None:
+    """Add a quad to the elements that `gather` would read."""
+    if not _is_shared(pointer):
+        _add_lanes(builder, pointer, _first_offset(builder, offsets), value)
+        return
+    places = _places(builder, pointer, offsets)
+    for place, four in zip(places, _by_lane(builder, value), strict=True):
+        _add_to(builder, place, four)
+
+
+@primitive(_NOTHING)
+def accumulate(builder: Any, pointer: Any, index: Any, value: Any) -> None:
+    """Add a quad to the four elements from `index` on. A shared element takes every lane's."""
+    if not _is_shared(pointer):
+        _add_lanes(builder, pointer, index, value)
+        return
+    a, b, c, d = _transpose(builder, parts(builder, value, QUAD))
+    total = builder.fadd(builder.fadd(a, b), builder.fadd(c, d))
+    for half in (8, 4):
+        halves = [_shuffle(builder, total, total, range(at, at + half)) for at in (0, half)]
+        total = builder.fadd(*halves)
+    _add_to(builder, builder.bitcast(builder.gep(pointer, [index]), _FOUR.as_pointer()), total)
+
+
+def _view(result: Any) -> Any:
+    """An operation that sees an array, a pointer or an address as a pointer of another type."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        kind = builder.signature.args[0]
+        if isinstance(kind, types.Array):
+            value = builder.context.make_array(kind)(builder.context, builder, value).data
+        if isinstance(value.type, ir.PointerType):
+            value = builder.ptrtoint(value, _INDEX)
+        if result == types.int64:
+            return value
+        return builder.inttoptr(value, builder.context.get_value_type(result))
+
+    return primitive(lambda _: result)(emit)
+
+
+address = _view(types.int64)
+lanes = _view(PointerType())
+shared = _view(PointerType(shared=True))
+floats = _view(types.CPointer(types.float64))
+integers = _view(INTEGER_POINTER)
+
+
+@primitive(lambda *_: types.int64)
+def call(builder: Any, routine: Any, *arguments: Any) -> Any:
+    """Call the routine at an address. Integers may stand for its pointers."""
+    kind = ir.FunctionType(_INDEX, [argument.type for argument in arguments])
+    return builder.call(builder.inttoptr(routine, kind.as_pointer()), arguments)
+
+
+@primitive(lambda _: types.int64)
+def flush_denormals(builder: Any, wanted: Any) -> Any:
+    """Set whether results below TINY become zero, and return what was set before.
+
+    Such results are very slow on many x86 processors. Others take them at full speed.
+    """
+    if not builder.module.triple.startswith("x86"):
+        return wanted
+    slot = cgutils.alloca_once(builder, ir.IntType(32))
+    kind = ir.FunctionType(ir.VoidType(), [slot.type])
+
+    def control_register(action: str) -> None:
+        name = f"llvm.x86.sse.{action}mxcsr"
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [slot])
+
+    control_register("st")
+    before, position = builder.zext(builder.load(slot), _INDEX), _INDEX(15)
+    after = builder.or_(builder.and_(before, _INDEX(~(1 << 15))), builder.shl(wanted, position))
+    builder.store(builder.trunc(after, ir.IntType(32)), slot)
+    control_register("ld")
+    return builder.and_(builder.lshr(before, position), _INDEX(1))

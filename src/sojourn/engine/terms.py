@@ -1,0 +1,147 @@
+"""Evidence as the engine sees it: numbers for each row, and a formula that scores them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from sojourn.arrays import Floats, Ints
+from sojourn.engine.compiler import routine
+from sojourn.engine.kernels import densities
+from sojourn.engine.layout import in_banks, pad
+from sojourn.engine.simd.elementary import TINY
+from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
+from sojourn.engine.simd.rings import LOWEST
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A compiled log-density with its parameters. `kernels.densities` has the formulas.
+
+    Attributes
+    ----------
+    kind : str
+        "table", "linear", "diagonal", "correlated", "sum" or "mixture".
+    parameters : (rows, states) array
+        For a stack of S models, the states are all those of the first, then of the second, ...
+    columns, sums : int
+        How many columns of values it reads, and how many rows of sums it adds to, without those
+        of its children. The children of a sum read one after another; a mixture's read the same.
+    """
+
+    kind: str
+    parameters: Floats
+    columns: int
+    sums: int
+    children: Sequence["Term"] = ()
+    _packed: dict[Any, tuple[Ints, Floats]] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def all_columns(self) -> int:
+        widths = [child.all_columns for child in self.children]
+        return self.columns + (max(widths) if self.kind == "mixture" else sum(widths))
+
+    @cached_property
+    def all_sums(self) -> int:
+        return self.sums + sum(child.all_sums for child in self.children)
+
+    def split(self, sums: Floats) -> list[Floats]:
+        """The term's own rows of `sums`, followed by each child's."""
+        return np.split(sums, np.cumsum([self.sums, *(c.all_sums for c in self.children)])[:-1])
+
+    def packed(self, states: int, stacked: bool, tallied: bool, scaled: bool) -> tuple[Ints, Floats]:
+        """The table of terms and, for each bank of models, the parameters."""
+        key = stacked, tallied, scaled
+        if key not in self._packed:
+            rows: list[list[int]] = []
+            blocks: list[Floats] = []
+            self._list(rows, blocks, 0, 0, stacked, tallied)
+            table = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+            table = table.reshape(len(table), -1, states)
+            table = pad(_scaled(table) if scaled else table)
+            banks = in_banks(table.swapaxes(0, 1)) if stacked else table.reshape(1, -1)
+            self._packed[key] = np.array(rows), banks
+        return self._packed[key]
+
+    def _list(
+        self, rows: list, blocks: list, column: int, first_sum: int, stacked: bool, tallied: bool
+    ) -> None:
+        """Append this term's row and parameters, and then those of all beneath it."""
+        fill = _address("fill", self.kind, stacked)
+        tally = _address("tally", self.kind, stacked) if tallied else 0
+        parameters = sum(map(len, blocks)), len(self.parameters)
+        row = [fill, tally, column, self.columns, *parameters, first_sum, 0]
+        rows.append(row)
+        blocks.append(self.parameters)
+        listed, first_sum = len(rows), first_sum + self.sums
+        for child in self.children:
+            child._list(rows, blocks, column, first_sum, stacked, tallied)
+            first_sum += child.all_sums
+            column += child.all_columns if self.kind == "sum" else 0
+        row[densities.DESCENDANTS] = len(rows) - listed
+
+
+def _scaled(logarithms: Floats) -> Floats:
+    """Do once for a table what the forward sweep would do for every row of data."""
+    top = logarithms.max(axis=-1, keepdims=True, initial=LOWEST)
+    relative = np.where(logarithms > -np.inf, np.maximum(np.exp(logarithms - top), TINY), 0.0)
+    return np.concatenate([relative, top], axis=-1)
+
+
+@cache
+def _address(action: str, kind: str, stacked: bool) -> int:
+    lanes, parameters, integer = PointerType(), PointerType(shared=not stacked), types.int64
+    last = integer if action == "fill" else parameters
+    arguments = INTEGER_POINTER, lanes, integer, integer, integer, parameters, lanes, last
+    return routine(getattr(densities, f"{action}_{kind}"), *arguments).address
+
+
+def table(log_densities: Floats) -> Term:
+    """The term that looks up codes 0, 1, ... in a (codes, states) table.
+
+    A code that is not in the table is impossible, and NaN is missing. Its sums are the weight of
+    each code, and then those of these two cases.
+    """
+    rows = np.empty((len(log_densities) + 2, log_densities.shape[1]))
+    rows[:-2], rows[-2], rows[-1] = log_densities, -np.inf, 0.0
+    return Term("table", rows, 1, len(rows))
+
+
+class Block(NamedTuple):
+    """The evidence of some rows.
+
+    `values` is (rows, columns), of 64-bit floats or integers. `statistics` turns the term's sums
+    into anything that can be added to what other blocks give.
+    """
+
+    term: Term
+    values: Any
+    statistics: Callable[[Floats], Any]
+
+
+def together(blocks: Sequence[Block], combine: Callable[[list[Any]], Any]) -> Block:
+    """Independent evidence about the same rows. `combine` is given each block's statistics."""
+    if len(blocks) == 1:
+        return blocks[0]._replace(statistics=lambda sums: combine([blocks[0].statistics(sums)]))
+    terms = [block.term for block in blocks]
+    term = Term("sum", terms[0].parameters[:0], 0, 0, terms)
+
+    def statistics(sums: Floats) -> Any:
+        shares = zip(blocks, term.split(sums)[1:], strict=True)
+        return combine([block.statistics(share) for block, share in shares])
+
+    return Block(term, side_by_side([block.values for block in blocks]), statistics)
+
+
+def side_by_side(tables: Sequence[Any]) -> Floats:
+    """Join tables into one of floats. For narrow ones this is far quicker than `np.hstack`."""
+    columns = [column for part in tables for column in part.T]
+    joined = np.empty((len(columns[0]), len(columns)))
+    if len(columns) > 4 * len(tables):
+        return np.concatenate(tables, axis=1, out=joined)
+    for index, column in enumerate(columns):
+        joined[:, index] = column
+    return joined

@@ -1,0 +1,93 @@
+"""A small pool of threads that survives a fork and can be called from many threads at once."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import Any, TypeVar
+
+from sojourn.errors import SojournError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_chosen: int | None = None
+
+
+def set_threads(count: int | None) -> None:
+    """Set how many threads a call may use. Results do not depend on it.
+
+    Parameters
+    ----------
+    count : int or None
+        None restores the default: the variable ``SOJOURN_THREADS`` if it is set, and otherwise
+        the number of processors that this process may run on.
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> sj.set_threads(1)
+    >>> sj.get_threads()
+    1
+    >>> sj.set_threads(None)
+    """
+    global _chosen
+    _chosen = None if count is None else _checked(count, "The number of threads")
+
+
+def get_threads() -> int:
+    """How many threads a call may use. See `set_threads`."""
+    if _chosen is not None:
+        return _chosen
+    if setting := os.environ.get("SOJOURN_THREADS"):
+        return _checked(setting, "SOJOURN_THREADS")
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _checked(count: object, name: str) -> int:
+    if not str(count).isdecimal() or int(str(count)) < 1:
+        raise SojournError(f"{name} must be a whole number of at least 1, not {count!r}.")
+    return int(str(count))
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    # Threads are started only as they are needed.
+    return ThreadPoolExecutor(1024, thread_name_prefix="sojourn")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`function` of each item, in order. The caller works too, so nothing waits on the pool."""
+    helpers = min(get_threads(), len(items)) - 1 if len(items) > 1 else 0
+    if not helpers:
+        return [function(item) for item in items]
+    waiting = deque(enumerate(items))
+    results: list[Any] = [None] * len(items)
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = function(item)
+        finally:
+            waiting.clear()  # After an error or Ctrl-C, the others stop at their next item.
+
+    futures = [_pool().submit(work) for _ in range(helpers)]
+    try:
+        work()
+    finally:
+        started = [future for future in futures if not future.cancel()]
+        wait(started)
+    for future in started:
+        future.result()
+    return results
