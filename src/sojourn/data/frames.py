@@ -1,0 +1,136 @@
+"""pandas, Polars and PyArrow, through narwhals."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import narwhals as nw
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.data.table import Coded, Table, coded
+from sojourn.errors import SojournError
+from sojourn.labels import listed
+
+
+def wrap(data: Any) -> Any:
+    """A narwhals frame or series, or else an array."""
+    try:
+        wrapped = nw.from_native(data, allow_series=True, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise SojournError(f"The frame's columns need distinct names. {error}") from None
+    if isinstance(wrapped, nw.LazyFrame):
+        raise SojournError("A lazy frame has no rows yet. Collect it first.")
+    return wrapped if isinstance(wrapped, nw.DataFrame | nw.Series) else np.asarray(data)
+
+
+class Text(NamedTuple):
+    """A column that is not numeric, left with its library until it is needed."""
+
+    series: Any
+
+    def coded(self) -> Coded:
+        series = self.series
+        if series.implementation.is_pandas_like():
+            codes, values = series.to_native().factorize(use_na_sentinel=False)
+            return Coded(values.tolist(), codes)
+        if series.dtype not in (nw.String, nw.Categorical, nw.Enum):
+            return coded(np.fromiter(series.to_list(), object, len(series)))
+        series = series.cast(nw.String)
+        values = series.drop_nulls().unique(maintain_order=True).to_list()
+        if not values:
+            return Coded([None], np.zeros(len(series), np.int64))
+        codes = series.replace_strict(values, range(len(values)), return_dtype=nw.Int64)
+        return Coded([*values, None], codes.fill_null(len(values)).to_numpy())
+
+
+def column(series: Any) -> Any:
+    """A numeric array, or `Text`."""
+    if isinstance(series, np.ndarray):
+        return series
+    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
+        array = series.to_numpy()
+        if array.dtype != object:
+            return array
+    return Text(series)
+
+
+def times(series: Any) -> Any:
+    """A column of times as an array. Those with a time zone come as UTC."""
+    if isinstance(series, np.ndarray):
+        return series
+    if series.dtype == nw.Date:
+        series = series.cast(nw.Datetime("ms"))
+    return series.to_numpy()
+
+
+def changes(series: Any) -> Any:
+    """For each row but the first, whether it differs from the one before."""
+    values = column(series)
+    if isinstance(values, np.ndarray):
+        return values[1:] != values[:-1]
+    if series.implementation.is_pandas_like():
+        values = series.to_native().array
+        return np.asarray(values[1:] != values[:-1])
+    return (series[1:] != series[:-1]).to_numpy()
+
+
+def named(frame: Any, role: str, name: Any) -> Any:
+    if name not in frame.columns:
+        raise SojournError(
+            f"`{role}` names the column {name!r}, but the columns are {listed(frame.columns, 20)}."
+        )
+    return frame.get_column(name)
+
+
+def table(data: Any, other_roles: Sequence[Any]) -> Table:
+    """The columns that have no other role."""
+    if isinstance(data, nw.Series):
+        names = None if data.name in (None, "") else [data.name]
+        return Table([column(data)], len(data), names, by_name=False)
+    names = [name for name in data.columns if name not in other_roles]
+    if not names:
+        raise SojournError("The frame has no column left to observe.")
+    return Table([column(data.get_column(name)) for name in names], len(data), names)
+
+
+def joined(sequences: Sequence[Any]) -> tuple[Any, Ints]:
+    """Frames or series end to end, and their lengths."""
+    parts = [wrap(sequence) for sequence in sequences]
+    lengths, single = np.array([len(part) for part in parts]), isinstance(parts[0], nw.Series)
+    for index, part in enumerate(parts):
+        alike = type(part) is type(parts[0]) and part.implementation == parts[0].implementation
+        if not alike or (not single and set(part.columns) != set(parts[0].columns)):
+            raise SojournError(
+                f"Sequence {index} differs from sequence 0. All need the same library and columns."
+            )
+    if single:
+        parts = [part.alias(parts[0].name or "").to_frame() for part in parts]
+    names = parts[0].columns
+    # Missing values turn a column of integers into floats in just the sequences that have them.
+    mixed = [name for name in names if len({str(part.schema[name]) for part in parts}) > 1]
+    numeric = [name for name in mixed if all(part.schema[name].is_numeric() for part in parts)]
+    if numeric:
+        parts = [part.with_columns(nw.col(numeric).cast(nw.Float64)) for part in parts]
+    frame = nw.concat([part if part.columns == names else part[:, names] for part in parts])
+    return frame.get_column(names[0]) if single else frame, lengths
+
+
+class Origin(NamedTuple):
+    """Makes results in the library, and with the index, of the user's frame or series."""
+
+    data: Any
+
+    def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
+        if self.data.implementation.is_pandas_like():
+            library, index = nw.get_native_namespace(self.data), nw.maybe_get_index(self.data)
+            return library.DataFrame(results, index=index, columns=list(columns), copy=False)
+        names = [str(name) for name in columns]
+        return nw.from_numpy(results, names, backend=self.data.implementation).to_native()
+
+    def series(self, results: Any, name: str) -> Any:
+        if self.data.implementation.is_pandas_like():
+            library, index = nw.get_native_namespace(self.data), nw.maybe_get_index(self.data)
+            return library.Series(results, index=index, name=name, copy=False)
+        if results.dtype == object:
+            results = results.astype(str)
+        return nw.new_series(name, results, backend=self.data.implementation).to_native()

@@ -1,0 +1,69 @@
+"""Where each sequence lies among the rows, and how results get back into the user's order."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.data.table import Coded, Table
+from sojourn.labels import plain
+
+
+class Layout(NamedTuple):
+    """Inside sojourn, each sequence's rows are together and in time order.
+
+    Attributes
+    ----------
+    offsets : (sequences + 1,) array
+        The first row of each sequence, and then the number of rows.
+    places : (input rows,) array or None
+        Where each of the user's rows went, if any moved. Other rows are steps with no data.
+    names : sequence or None
+        The value of `by` for each sequence.
+    origin : frames.Origin or None
+        Makes frames like the user's.
+    """
+
+    offsets: Ints
+    places: Ints | None = None
+    names: Any = None
+    origin: Any = None
+
+    def locate(self, row: int) -> tuple[int, int]:
+        """A row's sequence, and its number within it."""
+        sequence = int(np.searchsorted(self.offsets, row, "right")) - 1
+        return sequence, row - int(self.offsets[sequence])
+
+    def name(self, sequence: int) -> Any:
+        return sequence if self.names is None else plain(self.names[sequence])
+
+    def describe(self, row: int) -> str:
+        """A row, for a message."""
+        sequence, within = self.locate(row)
+        if len(self.offsets) == 2 and self.places is None:
+            return f"row {row}"
+        place = f"row {within} of sequence {self.name(sequence)!r}"
+        given = [row] if self.places is None else np.flatnonzero(self.places == row)
+        return f"{place} (row {given[0]} of the data)" if len(given) else place
+
+    def restored(self, results: Any) -> Any:
+        """Results for the user's rows, in the user's order."""
+        return results if self.places is None else results[self.places]
+
+    def table(self, results: Floats, columns: Sequence[Any]) -> Any:
+        results = self.restored(results)
+        return results if self.origin is None else self.origin.frame(results, columns)
+
+    def column(self, results: Any, name: str) -> Any:
+        results = self.restored(results)
+        return results if self.origin is None else self.origin.series(results, name)
+
+
+class Arranged(NamedTuple):
+    """Data in sojourn's order, with any known states and any weight for each sequence."""
+
+    table: Table
+    layout: Layout
+    labels: Coded | None = None
+    weights: Floats | None = None

@@ -1,0 +1,160 @@
+"""Gathering rows into sequences by `by`, and putting them in order by `time` and `step`."""
+
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Ints
+from sojourn.data.layout import Layout
+from sojourn.data.table import NUMERIC, Coded, coded
+from sojourn.errors import SojournError
+from sojourn.labels import as_array, is_missing, listed
+
+#: The most steps with no data that `step` may put between the rows.
+MOST_ABSENT_ROWS = 100_000_000
+
+
+def grouped(keys: list[Any]) -> tuple[Layout, Ints | None]:
+    """Sequences in order of first appearance and, if they are mingled, the order of the rows."""
+    starts = _runs(keys)
+    firsts = [_codes(key[starts], starts) for key in keys]
+    ids = firsts[0].codes
+    for other in firsts[1:]:
+        ids = coded(ids * len(other.values) + other.codes).codes
+    _, leaders = np.unique(ids, return_index=True)
+    leaders.sort()
+    names = [as_array(values)[codes[leaders]] for values, codes in firsts]
+    labels = names[0] if len(keys) == 1 else list(zip(*(n.tolist() for n in names), strict=True))
+    offsets = np.append(starts, len(keys[0]))
+    if len(leaders) == len(starts):
+        return Layout(offsets, names=labels), None
+    rank = np.empty(ids.max() + 1, np.min_scalar_type(len(leaders)))
+    rank[ids[leaders]] = np.arange(len(leaders))
+    sequences = rank[ids].repeat(np.diff(offsets))
+    offsets = np.append(0, np.bincount(sequences).cumsum())
+    return Layout(offsets, names=labels), np.argsort(sequences, kind="stable")
+
+
+def _runs(keys: list[Any]) -> Ints:
+    """The rows at which any key changes."""
+    changed = None
+    for key in keys:
+        if isinstance(key, np.ndarray):
+            changes = key[1:] != key[:-1]
+        else:
+            from sojourn.data import frames
+
+            if key.null_count():
+                _refuse_missing("by", int(key.is_null().arg_true()[0]))
+            changes = frames.changes(key)
+        changed = changes if changed is None else changed | changes
+    return np.append(0, np.flatnonzero(changed) + 1)  # type: ignore[arg-type]
+
+
+def _codes(key: Any, rows: Ints) -> Coded:
+    if not isinstance(key, np.ndarray):
+        from sojourn.data import frames
+
+        key = frames.column(key)
+    values, codes = coded(key)
+    if not isinstance(key, np.ndarray) or key.dtype.kind not in "biuU":
+        missing = np.array([is_missing(value) for value in values])[codes]
+        if missing.any():
+            _refuse_missing("by", int(rows[missing.argmax()]))
+        values = [values[codes[0]] if is_missing(value) else value for value in values]
+    return Coded(values, codes)
+
+
+def _refuse_missing(role: str, row: int) -> None:
+    raise SojournError(f"`{role}` is missing in row {row}. Fill it in, or drop the row.")
+
+
+def as_times(times: Any) -> Any:
+    """Numbers or dates, none of them missing."""
+    if times.dtype.kind not in NUMERIC + "Mm":
+        missing = [is_missing(time) for time in times]
+        if any(missing):
+            _refuse_missing("time", missing.index(True))
+        if hasattr(times[0], "ordinal"):  # Periods, such as months.
+            return np.array([time.ordinal for time in times])
+        if not all(isinstance(time, date) for time in times):
+            raise SojournError(
+                f"`time` must hold numbers or dates, but begins with {times[0]!r}. "
+                "Text does not sort reliably, so convert it first."
+            )
+        times = np.array([np.datetime64(time, "us") for time in times])
+    return times
+
+
+def in_time_order(layout: Layout, order: Ints | None, times: Any) -> tuple[Ints | None, Any]:
+    """The order of the rows once each sequence's are sorted, and their times in that order."""
+    ordered = times if order is None else times[order]
+    if len(_not_rising(layout, ordered)) == 0 and np.isfinite(ordered[layout.offsets[:-1]]).all():
+        return order, ordered
+    if not np.isfinite(times).all():
+        _refuse_missing("time", int(np.argmin(np.isfinite(times))))
+    by_time = np.argsort(ordered, kind="stable")
+    if len(layout.offsets) > 2:
+        count = len(layout.offsets) - 1
+        sequences = np.arange(count, dtype=np.min_scalar_type(count)).repeat(np.diff(layout.offsets))
+        by_time = by_time[np.argsort(sequences[by_time], kind="stable")]
+    order, ordered = by_time if order is None else order[by_time], ordered[by_time]
+    if len(repeats := _not_rising(layout, ordered)):
+        sequence = layout.locate(repeats[0])[0]
+        own = repeats[repeats < layout.offsets[sequence + 1]]
+        rows = f"rows {order[own[0]]} and {order[own[0] + 1]} of the data"
+        raise SojournError(
+            f"Sequence {layout.name(sequence)!r} has more than one row at time "
+            f"{listed([str(time) for time in np.unique(ordered[own])])} (first in {rows}). "
+            "Drop the repeats, or say with `by` which sequence each row belongs to."
+        )
+    return order, ordered
+
+
+def _not_rising(layout: Layout, times: Any) -> Ints:
+    """The rows whose next row in the same sequence is not later."""
+    comparable = times.view(np.int64) if times.dtype.kind in "Mm" else times
+    rising = comparable[1:] > comparable[:-1]
+    rising[layout.offsets[1:-1] - 1] = True
+    return np.zeros(0, np.int64) if rising.all() else np.flatnonzero(~rising)
+
+
+def spaced(layout: Layout, times: Any, step: Any) -> tuple[Ints, Ints]:
+    """The place of each row, and the offsets, once there is a row for every step."""
+    size, times = _step_size(step, times)
+    gaps = (times[1:] - times[:-1]) / size
+    gaps[layout.offsets[1:-1] - 1] = 1
+    steps = np.rint(gaps)
+    # Times held as floats are themselves rounded.
+    slack = 1e-6 + (4 * np.spacing(abs(times).max()) / size if times.dtype.kind == "f" else 0)
+    if len(off := np.flatnonzero((abs(gaps - steps) > slack) | (steps < 1))):
+        raise SojournError(
+            f"In sequence {layout.name(layout.locate(off[0])[0])!r}, the times {times[off[0]]} and "
+            f"{times[off[0] + 1]} are {gaps[off[0]]:.6g} steps apart, which is not a whole number. "
+            "Choose a smaller `step`, or round the times."
+        )
+    if steps.sum() - len(steps) > MOST_ABSENT_ROWS:
+        raise SojournError(
+            f"With a `step` of {step!r}, {steps.sum() - len(steps):.3g} rows would be absent, and "
+            f"the limit is {MOST_ABSENT_ROWS:,}. Check its unit, or split the data at long gaps."
+        )
+    places = np.append(0, steps.astype(np.int64).cumsum())
+    return places, np.append(places[layout.offsets[:-1]], places[-1] + 1)
+
+
+def _step_size(step: Any, times: Any) -> tuple[Any, Any]:
+    """The step, and the times in a type that can be divided by it."""
+    if times.dtype.kind in NUMERIC:
+        if isinstance(step, int | float | np.integer | np.floating) and 0 < step < np.inf:
+            if not isinstance(step, np.timedelta64):
+                return step, times if times.dtype.kind == "f" else times.astype(np.int64)
+        raise SojournError(f"The times are numbers, so `step` must be a positive one, not {step!r}.")
+    size = np.timedelta64(step) if isinstance(step, timedelta) else step
+    if not isinstance(size, np.timedelta64) or not size.astype(np.int64) > 0:
+        raise SojournError(
+            f"The times are dates, so `step` must be a positive timedelta, not {step!r}. "
+            'For calendar months, use numpy.timedelta64(1, "M").'
+        )
+    unit = np.datetime_data(size.dtype)[0]
+    return size, times.astype(f"datetime64[{unit}]") if unit in ("M", "Y") else times

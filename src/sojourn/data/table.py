@@ -1,0 +1,156 @@
+"""Rows and columns of observations, whatever container they came in."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import count
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Ints
+from sojourn.errors import SojournError
+from sojourn.labels import is_missing, listed, plain
+
+NUMERIC = "biuf"
+
+
+class BadValueError(SojournError):
+    """A value that cannot be used. Whoever knows the layout adds where its row came from."""
+
+    def __init__(self, row: int, value: Any, reason: str, column: Any = None) -> None:
+        self.row, self.value, self.reason, self.column = row, plain(value), reason, column
+        super().__init__(self.describe(f"row {row}"))
+
+    def describe(self, place: str) -> str:
+        column = "" if self.column is None else f", column {self.column!r}"
+        return f"The value {self.value!r:.60} in {place}{column} {self.reason}."
+
+
+class Coded(NamedTuple):
+    """A column as its distinct values and, for each row, which one it has."""
+
+    values: list[Any]
+    codes: Ints
+
+    def mapped(self, function: Callable[[Any], Any], column: Any = None) -> Any:
+        """`function` of each row as a number, or NaN where it is missing.
+
+        The function refuses a value by raising a ValueError that gives the reason.
+        """
+        results = []
+        for code, value in enumerate(self.values):
+            try:
+                results.append(np.nan if is_missing(value) else function(value))
+            except ValueError as error:
+                raise BadValueError(int(np.argmax(self.codes == code)), value, str(error), column) from None
+        return np.array(results).take(self.codes)
+
+
+def coded(column: Any) -> Coded:
+    """Any column, by its distinct values."""
+    if isinstance(column, Coded):
+        return column
+    if not isinstance(column, np.ndarray):
+        return column.coded()
+    letters = column.dtype == "<U1"
+    if letters or column.dtype.kind in "iu":
+        integers = column.view(np.uint32) if letters else column
+        low, high = int(integers.min()), int(integers.max())
+        if high - low < 4 * len(column) + 256 and high < 2**62:
+            shifted = np.subtract(integers, low, dtype=np.int64)
+            seen = np.bincount(shifted) > 0
+            values = (np.flatnonzero(seen) + low).astype(integers.dtype).view(column.dtype)
+            return Coded(values.tolist(), (seen.cumsum() - 1).take(shifted))
+    if column.dtype.kind in NUMERIC:
+        values, codes = np.unique(column, return_inverse=True)
+        return Coded(values.tolist(), codes)
+    numbering: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(numbering.__getitem__, column.tolist()), np.int64, len(column))
+    except TypeError:
+        row = next(row for row, value in enumerate(column) if value.__hash__ is None)
+        raise BadValueError(row, column[row], "is not a single value") from None
+    return Coded(list(map(plain, numbering)), codes)
+
+
+def _number(value: Any) -> float:
+    if not isinstance(value, Number) and not hasattr(value, "__float__") or isinstance(value, complex):
+        raise ValueError("is not a number. Correct it, or use None or NaN if it is missing")
+    try:
+        return float(value)  # type: ignore[arg-type]
+    except OverflowError:
+        raise ValueError("is too large for a float") from None
+
+
+def taken(column: Any, rows: Ints) -> Any:
+    """Some rows of a column, where −1 gives a missing value."""
+    absent = rows < 0
+    if isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
+        return np.where(absent, np.nan, column[rows]) if absent.any() else column[rows]
+    values, codes = coded(column)
+    return Coded([*values, None], np.where(absent, len(values), codes[rows]))
+
+
+class Table:
+    """A (rows, columns) array, or a list of columns.
+
+    A column is a 1-D array, a `Coded`, or anything with a `coded` method. `names` is None for data
+    that is matched by position, and `by_name` is False for a Series, whose name need not match.
+    """
+
+    __slots__ = ("_content", "by_name", "names", "rows", "width")
+
+    def __init__(
+        self, content: Any, rows: int, names: Sequence[Any] | None = None, by_name: bool = True
+    ) -> None:
+        self._content, self.rows, self.names = content, rows, names
+        self.by_name = by_name and names is not None
+        self.width = len(content) if isinstance(content, list) else content.shape[1]
+
+    def column(self, index: int) -> Any:
+        return self._content[index] if isinstance(self._content, list) else self._content[:, index]
+
+    def name(self, index: int) -> Any:
+        """What to call a column in a message, if anything."""
+        return self.names[index] if self.names else index if self.width > 1 else None
+
+    def matched(self, names: Sequence[Any] | None, width: int | None) -> "Table":
+        """The columns that a model needs: by name if both have names, and otherwise by position."""
+        if names is not None and self.names is not None and self.by_name:
+            if absent := [name for name in names if name not in self.names]:
+                raise SojournError(
+                    f"The data has no column {listed(absent)}, which the model needs. "
+                    f"Its columns are {listed(self.names)}."
+                )
+            return self.only([self.names.index(name) for name in names])
+        if width is not None and width != self.width:
+            shown = f" ({listed(self.names)})" if self.names else ""
+            raise SojournError(
+                f"The model has {width} column{'s' * (width > 1)}, but the data has {self.width}"
+                f"{shown}. Give a row for each time step and a column for each variable; "
+                "for several sequences, use a list of arrays or sj.Sequences."
+            )
+        return self
+
+    def only(self, indices: Sequence[int]) -> "Table":
+        names = [self.name(index) for index in indices]
+        return Table([self.column(index) for index in indices], self.rows, names, self.by_name)
+
+    def take(self, rows: Ints) -> "Table":
+        """Some rows, where −1 gives a missing one."""
+        columns = [taken(self.column(index), rows) for index in range(self.width)]
+        return Table(columns, len(rows), self.names, self.by_name)
+
+    def numbers(self) -> Any:
+        """A (rows, columns) array of some numeric type, with NaN for what is missing."""
+        if isinstance(self._content, np.ndarray) and self._content.dtype.kind in NUMERIC:
+            return self._content
+        columns = [self._numeric(index) for index in range(self.width)]
+        return columns[0][:, None] if self.width == 1 else np.array(columns).T
+
+    def _numeric(self, index: int) -> Any:
+        column = self.column(index)
+        if isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
+            return column
+        return coded(column).mapped(_number, self.name(index))

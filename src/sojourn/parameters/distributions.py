@@ -1,0 +1,62 @@
+"""Learning rows of probabilities from counts: transitions, first states, symbols and weights."""
+
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Floats, log
+from sojourn.errors import SojournError
+from sojourn.parameters.parameter import Parameter, Slope
+from sojourn.parameters.parsing import numbers
+
+#: A state with less weight than this has nothing to learn from, and keeps its values.
+NO_WEIGHT = 1e-200
+
+
+def shared_out(parameter: Parameter, weights: Floats) -> Floats:
+    """Share what each row's fixed values leave among its others, in proportion to `weights`."""
+    old, left = parameter.values, 1.0
+    if parameter.fixed is not None:
+        held = parameter.held
+        weights, left = np.where(held, 0.0, weights), np.where(held, 0.0, old).sum(-1, keepdims=True)
+    totals = weights.sum(axis=-1, keepdims=True)
+    if totals.min() > NO_WEIGHT:
+        return parameter.updated(weights / (totals / left))
+    shares = weights / np.maximum(totals, NO_WEIGHT) * left
+    return parameter.updated(np.where(totals > NO_WEIGHT, shares, old))
+
+
+def most_likely(parameter: Parameter, counts: Floats) -> Floats:
+    """The M-step."""
+    return shared_out(parameter, parameter.pooled(counts))
+
+
+def started(parameter: Parameter, counts: Floats) -> Parameter:
+    """A first guess from counts, all of which are positive."""
+    return parameter.started(counts / counts.sum(axis=-1, keepdims=True))
+
+
+def slope(parameter: Parameter, counts: Floats) -> Slope:
+    """The slope of Σ counts · log p in the logarithms of the shares that `shared_out` takes."""
+    free = ~parameter.held
+    counts, shares = counts * free, parameter.values * free
+    shares /= np.maximum(shares.sum(axis=-1, keepdims=True), NO_WEIGHT)
+    expected = counts.sum(axis=-1, keepdims=True) * shares
+    return parameter.slope(counts - expected, np.maximum(counts, expected))
+
+
+def log_probability(parameter: Parameter, counts: Floats) -> Floats:
+    """Σ counts · log p for each row, over the values that are learnt."""
+    used = (counts > 0) & ~parameter.held
+    return (counts * log(np.where(used, parameter.values, 1.0))).sum(axis=-1)
+
+
+def pseudo_counts(name: str, prior: Any, shape: tuple[int, ...], rows: int) -> Floats:
+    """A prior's counts in `shape`, repeated for a stack of models that has `rows` rows."""
+    counts = numbers(f"prior` for `{name}", prior)
+    if counts.shape not in ((), shape, shape[1:]) or not ((counts >= 0) & (counts < np.inf)).all():
+        raise SojournError(
+            f"The prior for `{name}` must be pseudo-counts, none negative: "
+            f"one number, or an array of shape {shape if shape[0] > 1 else shape[1:]}."
+        )
+    return np.concatenate([np.broadcast_to(counts, shape)] * (rows // shape[0]))

@@ -1,0 +1,114 @@
+"""One named array of a model, with its constraints."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Flags, Floats, Ints
+from sojourn.parameters.domains import DISTRIBUTION, Domain
+
+
+class Slope(NamedTuple):
+    """The objective's gradient in a parameter's coordinates, and roughly its curvature."""
+
+    gradient: Floats
+    information: Floats
+
+
+class Parameter(NamedTuple):
+    """Checked values, with states on the first axis.
+
+    A fit tries many models at once by laying their states end to end, so `values` may be several
+    times as long as `fixed` and `ties`, which describe one model.
+
+    Attributes
+    ----------
+    values : array or None
+        None until they are learnt.
+    fixed : array of bool, or None if nothing is
+        Includes the zero probabilities that the user wrote.
+    ties : array of int, True or None
+        For each state, the first state of its group. True ties all, however many there will be.
+    """
+
+    name: str
+    domain: Domain
+    values: Any = None
+    fixed: Flags | None = None
+    ties: Any = None
+    learnt: bool = False
+
+    def holding(self, values: Floats) -> "Parameter":
+        """The same parameter with other values."""
+        return Parameter(self.name, self.domain, values, self.fixed, self.ties, self.learnt)
+
+    @property
+    def constrained(self) -> bool:
+        return self.fixed is not None or self.ties is not None
+
+    @property
+    def held(self) -> Flags:
+        """`fixed` in the shape of `values`."""
+        if self.fixed is None:
+            return np.zeros(self.values.shape, bool)
+        return np.concatenate([self.fixed] * (len(self.values) // len(self.fixed)))
+
+    def updated(self, values: Floats) -> Floats:
+        """`values`, but with the fixed ones as they were."""
+        return values if self.fixed is None else np.where(self.held, self.values, values)
+
+    def pooled(self, amounts: Floats) -> Floats:
+        """For each state, the sum of `amounts` over the states that it is tied to."""
+        if self.ties is None:
+            return amounts
+        groups = (np.arange(0, len(amounts), len(self.ties))[:, None] + self.ties).ravel()
+        sums = np.zeros(amounts.shape)
+        np.add.at(sums, groups, amounts)
+        return sums[groups]
+
+    def averaged(self, amounts: Floats) -> Floats:
+        if self.ties is None:
+            return amounts
+        return self.pooled(amounts) / self.pooled(np.ones(amounts.shape))
+
+    def slope(self, gradient: Floats, information: Floats) -> Slope:
+        """Restrict a slope to the directions in which the parameter may move."""
+        gradient, information = self.averaged(gradient), self.averaged(information)
+        if self.fixed is not None:
+            gradient = np.where(self.held, 0.0, gradient)
+        return Slope(gradient, information)
+
+    def started(self, guess: Floats) -> "Parameter":
+        """With `guess` for its values if it has none, and otherwise with its own, as many times."""
+        if self.values is None:
+            return self.holding(self.averaged(guess))
+        return self.holding(np.concatenate([self.values] * (len(guess) // len(self.values))))
+
+    def reordered(self, order: Ints, columns: Ints | None = None) -> "Parameter":
+        """With its states, and perhaps its last axis, taken in another order."""
+
+        def take(array: Any) -> Any:
+            if array is None:
+                return None
+            return array[order] if columns is None else array[order][..., columns]
+
+        ties = self.ties
+        if isinstance(ties, np.ndarray):
+            ties = first_of_group(ties[order])
+        return self._replace(values=take(self.values), fixed=take(self.fixed), ties=ties)
+
+    @property
+    def free_count(self) -> int:
+        """How many numbers a fit chooses."""
+        free = ~self.held
+        if self.ties is not None:
+            free = free[np.unique(self.ties)]
+        if self.domain is DISTRIBUTION:
+            return int(np.maximum(free.sum(axis=-1) - 1, 0).sum())
+        return int(np.count_nonzero(np.tril(free) if free.ndim == 3 else free))
+
+
+def first_of_group(groups: Any) -> Ints:
+    """For each label, the position at which it first appears."""
+    first: dict[Any, int] = {}
+    return np.array([first.setdefault(label, index) for index, label in enumerate(groups)])

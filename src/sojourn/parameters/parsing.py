@@ -1,0 +1,158 @@
+"""From what a user typed to a checked `Parameter`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Floats
+from sojourn.errors import SojournError
+from sojourn.parameters.domains import DISTRIBUTION, Domain
+from sojourn.parameters.marks import Marked, marked
+from sojourn.parameters.parameter import Parameter, first_of_group
+
+#: How far from 1 probabilities that were rounded for typing may sum.
+ROUNDING = 0.005
+
+
+def numbers(name: str, given: Any) -> Floats:
+    """A private array of floats."""
+    try:
+        raw = np.asarray(given)
+        if raw.dtype.kind in "biufO" and raw.size:
+            return np.array(raw, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise SojournError(
+        f"`{name}` must hold numbers, with equally many in each row, but it is {given!r:.80}."
+    )
+
+
+def parse(
+    name: str,
+    domain: Domain,
+    given: Any,
+    dimensions: Sequence[int] = (1, 2),
+    rows: Sequence[Any] | None = None,
+) -> Parameter:
+    """Check values that may be marked or absent. `rows` names the first axis in messages."""
+    mark = marked(given)
+    ties = mark.ties
+    if ties is not None and ties is not True:
+        if np.ndim(ties) != 1:
+            raise SojournError(f"The groups that tie `{name}` must be a label for each state.")
+        ties = first_of_group(np.asarray(ties).tolist())
+    if mark.values is None:
+        if mark.fixed is not False:
+            raise SojournError(f"`{name}` is fixed but has no values. Give them to sj.fixed.")
+        return Parameter(name, domain, None, None, ties)
+
+    values = numbers(name, mark.values)
+    if values.ndim not in dimensions:
+        wanted = " or ".join(map(str, dimensions))
+        raise SojournError(
+            f"`{name}` has shape {values.shape}, but needs {wanted} dimensions, "
+            "with states on the first axis."
+        )
+    if not domain.allows(values).all():
+        index = tuple(map(int, np.argwhere(~domain.allows(values))[0]))
+        row = f" (in {_row_name(index[0], rows)})" if len(index) > 1 else ""
+        raise SojournError(
+            f"`{name}`{list(index) or ''}{row} is {values[index]}, "
+            f"but must be {domain.description}."
+        )
+    held = _mask(name, mark.fixed, values.shape)
+    if not mark.learnt:
+        held = held | domain.at_edge(values)
+    if domain is DISTRIBUTION:
+        values = _normalised(name, values, rows)
+    values.flags.writeable = False
+    return Parameter(name, domain, values, held if held.any() else None, ties, bool(mark.learnt))
+
+
+def _row_name(index: int, rows: Sequence[Any] | None) -> str:
+    named = rows is not None and index < len(rows) and rows[index] != index
+    return f"row {index}, state {rows[index]!r}" if rows and named else f"row {index}"
+
+
+def _mask(name: str, where: Any, shape: tuple[int, ...]) -> Any:
+    flags = numbers(f"where` for `{name}", where)
+    if flags.shape != shape[: flags.ndim] or np.asarray(where).dtype != bool:
+        raise SojournError(
+            f"`where` for `{name}` must be True or False for each value (shape {shape}) "
+            "or for each state."
+        )
+    return np.broadcast_to(flags.reshape(flags.shape + (1,) * (len(shape) - flags.ndim)) > 0, shape)
+
+
+def _normalised(name: str, values: Floats, rows: Sequence[Any] | None) -> Floats:
+    sums = values.sum(axis=-1, keepdims=True)
+    error = abs(sums - 1)
+    if error.max() > ROUNDING + 1e-12:
+        index = int(np.argmax(error > ROUNDING + 1e-12))
+        place = f"In `{name}`, {_row_name(index, rows)}" if values.ndim > 1 else f"`{name}`"
+        raise SojournError(
+            f"{place} sums to {sums.flat[index]:.6g}, but probabilities must sum to 1. "
+            "Correct it, or divide by its sum."
+        )
+    # Leaving alone what is right to rounding lets a saved model come back bit for bit.
+    return np.where(error > 1e-13, values / sums, values)
+
+
+def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
+    """Check a parameter against its model's shape. A single number stands for every state."""
+    name, _, values, held, ties, _ = parameter
+    if values is not None and values.shape != shape:
+        if values.ndim:
+            raise SojournError(f"`{name}` has shape {values.shape}, but the model needs {shape}.")
+        values = np.broadcast_to(values, shape)
+        held = None if held is None else np.broadcast_to(held, shape)
+    if ties is True:
+        ties = np.zeros(shape[0], np.int64)
+    if ties is not None:
+        if len(ties) != shape[0]:
+            raise SojournError(f"`{name}` is tied by {len(ties)} labels for {shape[0]} states.")
+        for array in (values, held):
+            if array is not None and (array != array[ties]).any():
+                state = int(np.argwhere(array != array[ties])[0, 0])
+                raise SojournError(
+                    f"`{name}` is tied between states {ties[state]} and {state}, so they must "
+                    "have the same values, and the same ones fixed."
+                )
+    return parameter._replace(values=values, fixed=held, ties=ties)
+
+
+def by_labels(name: str, given: Any, *axes: Sequence[Any]) -> Marked:
+    """Turn dicts, or dicts of dicts, into lists in the order of `axes`. Absent entries are 0."""
+
+    def arranged(values: Any, axes: tuple[Sequence[Any], ...], absent: Any) -> Any:
+        if not isinstance(values, Mapping) or not axes:
+            return values
+        known = set(axes[0])
+        if strangers := [key for key in values if key not in known]:
+            raise SojournError(
+                f"`{name}` mentions {strangers[0]!r}, which is not one of {list(axes[0])!r:.200}."
+            )
+        blank = {} if axes[1:] else absent
+        return [arranged(values.get(label, blank), axes[1:], absent) for label in axes[0]]
+
+    mark = marked(given)
+    values, held = arranged(mark.values, axes, 0.0), mark.fixed
+    nested = isinstance(held, Mapping) and any(isinstance(v, Mapping) for v in held.values())
+    return replace(mark, values=values, fixed=arranged(held, axes if nested else axes[:1], False))
+
+
+def keys_of(given: Any) -> list[Any] | None:
+    """The labels of a parameter's first axis, if it was given as a dict."""
+    values = marked(given).values
+    return list(values) if isinstance(values, Mapping) else None
+
+
+def as_marked(parameter: Parameter) -> Marked:
+    """The inverse of `parse`, with no more marks than it needs."""
+    _, domain, values, held, ties, learnt = parameter
+    where: Any = False
+    if held is not None and (learnt or (held != domain.at_edge(values)).any()):
+        where = True if held.all() else held
+    return Marked(values, where, ties, learnt and bool(domain.edges))
