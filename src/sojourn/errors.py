@@ -1,8 +1,15 @@
-"""Every refusal that sojourn makes."""
+"""Every refusal and warning that sojourn gives."""
+
+from numbers import Integral
+from typing import Any
 
 
 class SojournError(ValueError):
     """Input that cannot be used. The message names the place and the remedy."""
+
+
+class SojournWarning(UserWarning):
+    """A fit that is valid but deserves a look. The same words are in `Fit.notes`."""
 
 
 class ImpossibleSequenceError(SojournError):
@@ -17,3 +24,15 @@ class ImpossibleSequenceError(SojournError):
     def __init__(self, message: str, sequence: int = 0, row: int = 0) -> None:
         super().__init__(message)
         self.sequence, self.row = sequence, row
+
+
+def whole_number(name: str, value: Any, least: int = 0, most: float = float("inf")) -> int:
+    """A checked count."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        limits = f"of at least {least}" if most == float("inf") else f"from {least} to {most:,}"
+        raise SojournError(f"`{name}` must be a whole number {limits}, not {value!r:.60}.")
+    return int(value)

@@ -57,3 +57,10 @@ def listed(labels: Sequence[Any], most: int = 8) -> str:
     """Labels for a message."""
     shown = ", ".join(f"{label!r:.40}" for label in labels[:most])
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most} more"
+
+
+def named(numbers: Any, labels: Sequence[Any]) -> Any:
+    """The label for each of an array of numbers."""
+    if all(type(label) is int and label == number for number, label in enumerate(labels)):
+        return numbers
+    return as_array(labels).take(numbers)

@@ -4,4 +4,13 @@ from sojourn.data.layout import Arranged, Layout
 from sojourn.data.sequences import Expected, Sequences, arrange
 from sojourn.data.table import BadValueError, Coded, Table
 
-__all__ = ["Arranged", "BadValueError", "Coded", "Expected", "Layout", "Sequences", "Table", "arrange"]
+__all__ = [
+    "Arranged",
+    "BadValueError",
+    "Coded",
+    "Expected",
+    "Layout",
+    "Sequences",
+    "Table",
+    "arrange",
+]

@@ -35,7 +35,9 @@ def is_frame(data: Any) -> bool:
 def as_array(data: Any) -> Any:
     """An array in which None stays missing, and numbers are not turned into text."""
     if isinstance(data, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(data), np.nan if data.dtype.kind in NUMERIC else None, data)  # type: ignore[arg-type]
+        return np.where(
+            np.ma.getmaskarray(data), np.nan if data.dtype.kind in NUMERIC else None, data
+        )  # type: ignore[arg-type]
     if isinstance(data, np.ndarray):
         return data
     if isinstance(data, str):
@@ -69,12 +71,18 @@ def _odd_row(rows: Any) -> int | None:
 def holds_sequences(data: Any, expected: Expected, wrapped: bool) -> bool:
     """Whether `data` is a list of sequences. `wrapped` says that it came through `Sequences`."""
     if isinstance(data, np.ndarray):
-        return data.dtype == object and data.ndim == 1 and holds_sequences(list(data[:1]), expected, wrapped)
+        return (
+            data.dtype == object
+            and data.ndim == 1
+            and holds_sequences(list(data[:1]), expected, wrapped)
+        )
     if not isinstance(data, list | tuple) or not data:
         return False
     first = data[0]
     if isinstance(first, str):
-        return expected.letters and all(isinstance(x, str) for x in data) and min(map(len, data)) > 1
+        return (
+            expected.letters and all(isinstance(x, str) for x in data) and min(map(len, data)) > 1
+        )
     if not _is_list(first):
         return np.ndim(first) > 0 or (is_frame(first) and hasattr(first, "__len__"))
     if first and (_is_list(first[0]) or np.ndim(first[0])):
@@ -95,6 +103,10 @@ def from_array(data: Any) -> tuple[Table, Ints | None]:
         raise SojournError(f"The data has {array.ndim} dimensions, but needs 1, 2 or 3.")
     if not array.size:
         raise SojournError(f"The data is empty (shape {array.shape}). Give at least one row.")
+    if array.dtype.names and array.ndim == 1:
+        return Table(
+            [array[name] for name in array.dtype.names], len(array), array.dtype.names
+        ), None
     if array.ndim == 3:
         lengths = np.full(len(array), array.shape[1])
     array = array[:, None] if array.ndim == 1 else array.reshape(-1, array.shape[-1])

@@ -97,7 +97,9 @@ def in_time_order(layout: Layout, order: Ints | None, times: Any) -> tuple[Ints 
     by_time = np.argsort(ordered, kind="stable")
     if len(layout.offsets) > 2:
         count = len(layout.offsets) - 1
-        sequences = np.arange(count, dtype=np.min_scalar_type(count)).repeat(np.diff(layout.offsets))
+        sequences = np.arange(count, dtype=np.min_scalar_type(count)).repeat(
+            np.diff(layout.offsets)
+        )
         by_time = by_time[np.argsort(sequences[by_time], kind="stable")]
     order, ordered = by_time if order is None else order[by_time], ordered[by_time]
     if len(repeats := _not_rising(layout, ordered)):
@@ -149,7 +151,9 @@ def _step_size(step: Any, times: Any) -> tuple[Any, Any]:
         if isinstance(step, int | float | np.integer | np.floating) and 0 < step < np.inf:
             if not isinstance(step, np.timedelta64):
                 return step, times if times.dtype.kind == "f" else times.astype(np.int64)
-        raise SojournError(f"The times are numbers, so `step` must be a positive one, not {step!r}.")
+        raise SojournError(
+            f"The times are numbers, so `step` must be a positive one, not {step!r}."
+        )
     size = np.timedelta64(step) if isinstance(step, timedelta) else step
     if not isinstance(size, np.timedelta64) or not size.astype(np.int64) > 0:
         raise SojournError(

@@ -39,8 +39,9 @@ class Sequences:
     >>> import sojourn as sj
     >>> model = sj.HMM(initial=[0.5, 0.5], transitions=[[0.9, 0.1], [0.1, 0.9]],
     ...                emissions=sj.Poisson(rate=[1, 10]))
-    >>> model.log_likelihood(sj.Sequences([0, 2, 9, 12, 1], lengths=[2, 3]), per="sequence").round(2)
-    array([-3.49, -8.5 ])
+    >>> data = sj.Sequences([0, 2, 9, 12, 1], lengths=[2, 3])
+    >>> model.log_likelihood(data, per="sequence").round(2)
+    array([-3.49, -8.52])
     """
 
     data: Any
@@ -50,6 +51,11 @@ class Sequences:
     step: Any = None
     labels: Any = None
     weights: Any = None
+
+    @classmethod
+    def around(cls, data: Any, **options: Any) -> "Sequences":
+        """Add options to bare data, without making a list of lists count as sequences."""
+        return _Bare(data, **options)
 
     def __post_init__(self) -> None:
         if self.lengths is not None and self.by is not None:
@@ -62,18 +68,24 @@ class Sequences:
             _offsets(self.lengths, None)
 
 
+class _Bare(Sequences):
+    """Data that its user did not wrap."""
+
+
 def arrange(data: Any, expected: Expected) -> Arranged:
     """Any data that a verb takes, in sojourn's order."""
     if type(data) is np.ndarray and data.dtype.kind != "O" and 0 < data.ndim < 3:
         table = containers.from_array(data)[0]
         return Arranged(table, Layout(np.array([0, table.rows])))
-    wrapped = isinstance(data, Sequences)
-    return _Reader(data if wrapped else Sequences(data), expected, wrapped).arranged()
+    given = data if isinstance(data, Sequences) else _Bare(data)
+    return _Reader(given, expected, wrapped=not isinstance(given, _Bare)).arranged()
 
 
 def _offsets(lengths: Any, rows: int | None) -> Ints:
     given = np.asarray(lengths)
-    whole = given.dtype.kind in "iu" or (given.dtype.kind == "f" and (np.rint(given) == given).all())
+    whole = given.dtype.kind in "iu" or (
+        given.dtype.kind == "f" and (np.rint(given) == given).all()
+    )
     if given.ndim != 1 or not given.size or not whole or given.max() > 2**40:
         raise SojournError("`lengths` must be a whole number of rows for each sequence.")
     if given.min() < 1:
@@ -98,7 +110,9 @@ class _Reader:
         if is_frame(self.data[0] if several else self.data):
             from sojourn.data import frames
 
-            self.data, found = frames.joined(self.data) if several else (frames.wrap(self.data), None)
+            self.data, found = (
+                frames.joined(self.data) if several else (frames.wrap(self.data), None)
+            )
             self.frames = None if isinstance(self.data, np.ndarray) else frames
         elif several:
             self.data, found = containers.joined(self.data)
@@ -107,7 +121,9 @@ class _Reader:
         if self.frames is None:
             self.table, found = containers.from_array(self.data)
             if found is not None and flat:
-                raise SojournError("A 3-D array is already several sequences. Drop `lengths` or `by`.")
+                raise SojournError(
+                    "A 3-D array is already several sequences. Drop `lengths` or `by`."
+                )
             self.lengths = self.lengths if found is None else found
         elif not len(self.data):
             raise SojournError("The data is empty. Give at least one row.")
@@ -117,10 +133,14 @@ class _Reader:
         given, order = self.given, None
         if given.by is not None:
             several = isinstance(given.by, list | tuple) and all(map(self._is_name, given.by))
-            keys = [self._role("by", key) for key in (given.by if several and given.by else [given.by])]
+            keys = [
+                self._role("by", key) for key in (given.by if several and given.by else [given.by])
+            ]
             layout, order = ordering.grouped(keys)
         else:
-            layout = Layout(_offsets([self.rows] if self.lengths is None else self.lengths, self.rows))
+            layout = Layout(
+                _offsets([self.rows] if self.lengths is None else self.lengths, self.rows)
+            )
         if given.time is not None:
             times = self._role("time", given.time)
             if not isinstance(times, np.ndarray):

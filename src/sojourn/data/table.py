@@ -43,7 +43,9 @@ class Coded(NamedTuple):
             try:
                 results.append(np.nan if is_missing(value) else function(value))
             except ValueError as error:
-                raise BadValueError(int(np.argmax(self.codes == code)), value, str(error), column) from None
+                raise BadValueError(
+                    int(np.argmax(self.codes == code)), value, str(error), column
+                ) from None
         return np.array(results).take(self.codes)
 
 
@@ -75,7 +77,9 @@ def coded(column: Any) -> Coded:
 
 
 def _number(value: Any) -> float:
-    if not isinstance(value, Number) and not hasattr(value, "__float__") or isinstance(value, complex):
+    if (not isinstance(value, Number) and not hasattr(value, "__float__")) or isinstance(
+        value, complex
+    ):
         raise ValueError("is not a number. Correct it, or use None or NaN if it is missing")
     try:
         return float(value)  # type: ignore[arg-type]
@@ -136,6 +140,9 @@ class Table:
     def only(self, indices: Sequence[int]) -> "Table":
         names = [self.name(index) for index in indices]
         return Table([self.column(index) for index in indices], self.rows, names, self.by_name)
+
+    def renamed(self, names: Sequence[Any]) -> "Table":
+        return Table(self._content, self.rows, list(names))
 
     def take(self, rows: Ints) -> "Table":
         """Some rows, where −1 gives a missing one."""

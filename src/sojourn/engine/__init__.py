@@ -15,7 +15,7 @@ from sojourn.engine.schedule import solve
 from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LOG, MAX, REAL
 from sojourn.engine.stack import can_stack, solve_stack
-from sojourn.engine.terms import Block, Term, side_by_side, table, together
+from sojourn.engine.terms import Block, Term, side_by_side, summed, table, together
 from sojourn.engine.walk import walk
 
 __all__ = [
@@ -30,10 +30,12 @@ __all__ = [
     "expect_stack",
     "filtered",
     "log_beliefs",
+    "log_densities",
     "row_scores",
     "score",
     "side_by_side",
     "smoothed",
+    "summed",
     "table",
     "together",
     "walk",
@@ -83,6 +85,13 @@ def log_beliefs(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Fl
     record = _rows(chain, source, offsets, driver.RECORDS, 2 * states + 1, LOG)[1]
     normalised = record[:, :-1] - np.maximum(record[:, -1:], LOWEST)
     return record[:, -1], normalised[:, :states], normalised[:, states:]
+
+
+def log_densities(source: Source, rows: int, states: int) -> Floats:
+    """log P(row | state): the first step of a chain in which every state has weight 1."""
+    chain = Chain(np.ones(states), np.eye(states))
+    record = _rows(chain, source, np.arange(rows + 1), driver.RECORDS, 2 * states + 1, LOG)[1]
+    return record[:, :states]
 
 
 def expect(

@@ -165,7 +165,9 @@ def _task(
     if tallied or kind >= SMOOTHED:
         sweep = sweeps.traceback if kind == PATH else sweeps.backward
         backward = routine(sweep, *common, real, integer, PointerType(shared=not stacked)).address
-    return np.array([forward.address, backward, states, kind, ring == REAL, stacked, tallied, weighted])
+    return np.array(
+        [forward.address, backward, states, kind, ring == REAL, stacked, tallied, weighted]
+    )
 
 
 @cache

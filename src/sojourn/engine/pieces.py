@@ -1,6 +1,7 @@
-"""Cutting rows into pieces, and pieces into tasks. Nothing here depends on the number of threads."""
+"""Cutting rows into pieces, and pieces into tasks. None of it depends on the thread count."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -94,4 +95,4 @@ def tasks(job: Job, pieces: Ints) -> list[slice]:
     count = max(steps * step_cost(job) / _TASK_COST, steps / _STEPS)
     count = min(groups, 2 * math.ceil(count / 2))
     cuts = [groups * index // count * LANES for index in range(count + 1)]
-    return [slice(*pair) for pair in zip(cuts, cuts[1:], strict=False)]
+    return [slice(*pair) for pair in pairwise(cuts)]

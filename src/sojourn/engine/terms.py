@@ -10,7 +10,8 @@ from numba import types
 
 from sojourn.arrays import Floats, Ints
 from sojourn.engine.compiler import routine
-from sojourn.engine.kernels import densities
+from sojourn.engine.densities import KINDS
+from sojourn.engine.densities.fields import DESCENDANTS
 from sojourn.engine.layout import in_banks, pad
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
@@ -19,12 +20,12 @@ from sojourn.engine.simd.rings import LOWEST
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """A compiled log-density with its parameters. `kernels.densities` has the formulas.
+    """A compiled log-density with its parameters. `densities` has the formulas.
 
     Attributes
     ----------
     kind : str
-        "table", "linear", "diagonal", "correlated", "sum" or "mixture".
+        One of `densities.KINDS`.
     parameters : (rows, states) array
         For a stack of S models, the states are all those of the first, then of the second, ...
     columns, sums : int
@@ -52,7 +53,9 @@ class Term:
         """The term's own rows of `sums`, followed by each child's."""
         return np.split(sums, np.cumsum([self.sums, *(c.all_sums for c in self.children)])[:-1])
 
-    def packed(self, states: int, stacked: bool, tallied: bool, scaled: bool) -> tuple[Ints, Floats]:
+    def packed(
+        self, states: int, stacked: bool, tallied: bool, scaled: bool
+    ) -> tuple[Ints, Floats]:
         """The table of terms and, for each bank of models, the parameters."""
         key = stacked, tallied, scaled
         if key not in self._packed:
@@ -81,7 +84,7 @@ class Term:
             child._list(rows, blocks, column, first_sum, stacked, tallied)
             first_sum += child.all_sums
             column += child.all_columns if self.kind == "sum" else 0
-        row[densities.DESCENDANTS] = len(rows) - listed
+        row[DESCENDANTS] = len(rows) - listed
 
 
 def _scaled(logarithms: Floats) -> Floats:
@@ -96,7 +99,7 @@ def _address(action: str, kind: str, stacked: bool) -> int:
     lanes, parameters, integer = PointerType(), PointerType(shared=not stacked), types.int64
     last = integer if action == "fill" else parameters
     arguments = INTEGER_POINTER, lanes, integer, integer, integer, parameters, lanes, last
-    return routine(getattr(densities, f"{action}_{kind}"), *arguments).address
+    return routine(KINDS[kind][action == "tally"], *arguments).address
 
 
 def table(log_densities: Floats) -> Term:
@@ -108,6 +111,11 @@ def table(log_densities: Floats) -> Term:
     rows = np.empty((len(log_densities) + 2, log_densities.shape[1]))
     rows[:-2], rows[-2], rows[-1] = log_densities, -np.inf, 0.0
     return Term("table", rows, 1, len(rows))
+
+
+def summed(terms: Sequence[Term]) -> Term:
+    """The term that adds up `terms`, which read one column after another."""
+    return terms[0] if len(terms) == 1 else Term("sum", terms[0].parameters[:0], 0, 0, terms)
 
 
 class Block(NamedTuple):
@@ -122,12 +130,18 @@ class Block(NamedTuple):
     statistics: Callable[[Floats], Any]
 
 
-def together(blocks: Sequence[Block], combine: Callable[[list[Any]], Any]) -> Block:
-    """Independent evidence about the same rows. `combine` is given each block's statistics."""
+def together(
+    blocks: Sequence[Block], combine: Callable[[list[Any]], Any], cache: dict | None = None
+) -> Block:
+    """Independent evidence about the same rows. `combine` is given each block's statistics.
+
+    `cache` keeps the joint term, and so its packing, while the blocks' terms stay the same.
+    """
     if len(blocks) == 1:
         return blocks[0]._replace(statistics=lambda sums: combine([blocks[0].statistics(sums)]))
-    terms = [block.term for block in blocks]
-    term = Term("sum", terms[0].parameters[:0], 0, 0, terms)
+    cache, terms = {} if cache is None else cache, [block.term for block in blocks]
+    if (term := cache.get("together")) is None or term.children != terms:
+        term = cache["together"] = summed(terms)
 
     def statistics(sums: Floats) -> Any:
         shares = zip(blocks, term.split(sums)[1:], strict=True)

@@ -18,7 +18,10 @@ def shared_out(parameter: Parameter, weights: Floats) -> Floats:
     old, left = parameter.values, 1.0
     if parameter.fixed is not None:
         held = parameter.held
-        weights, left = np.where(held, 0.0, weights), np.where(held, 0.0, old).sum(-1, keepdims=True)
+        weights, left = (
+            np.where(held, 0.0, weights),
+            np.where(held, 0.0, old).sum(-1, keepdims=True),
+        )
     totals = weights.sum(axis=-1, keepdims=True)
     if totals.min() > NO_WEIGHT:
         return parameter.updated(weights / (totals / left))

@@ -24,6 +24,10 @@ def _same(values: Floats) -> Floats:
     return values
 
 
+def _wrapped(angles: Floats) -> Floats:
+    return angles - 2 * np.pi * np.rint(angles / (2 * np.pi))
+
+
 def _on_diagonal(function: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
     return lambda matrices: np.where(np.eye(matrices.shape[-1]), function(matrices), matrices)
 
@@ -52,6 +56,11 @@ class Domain:
     unit: str | None = None
     limit: float = np.inf
 
+    @property
+    def stride(self) -> float:
+        """The longest step to take in a coordinate. Only a logarithm has a scale of its own."""
+        return np.inf if self.allows is np.isfinite else 5.0
+
     def in_units_of(self, name: str) -> "Domain":
         """For a location: name the parameter that gives its scale, so fits ignore units."""
         return replace(self, unit=name)
@@ -59,6 +68,14 @@ class Domain:
     def up_to(self, limit: float) -> "Domain":
         """For a parameter whose best value may be infinite: say what is as good as that."""
         return replace(self, limit=limit)
+
+    def or_zero(self) -> "Domain":
+        """For a positive parameter that may also be given as zero."""
+        return replace(self, description=RATE.description, allows=RATE.allows)
+
+    def inside(self, values: Floats) -> Floats:
+        """The nearest values that coordinates can reach."""
+        return np.minimum(self.from_coordinates(self.to_coordinates(values)), self.limit)
 
     def at_edge(self, values: Floats) -> Any:
         flags = np.zeros(values.shape, bool)
@@ -68,7 +85,7 @@ class Domain:
 
 
 REAL = Domain("a finite number", np.isfinite)
-ANGLE = Domain("a finite angle in radians", np.isfinite)
+ANGLE = Domain("a finite angle in radians", np.isfinite, _same, _wrapped)
 POSITIVE = Domain("positive and finite", lambda v: (v > 0) & (v < np.inf), _log, _exp)
 RATE = Domain("finite and not negative", lambda v: (v >= 0) & (v < np.inf), _log, _exp, (0.0,))
 PROBABILITY = Domain(

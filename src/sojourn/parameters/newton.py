@@ -80,6 +80,25 @@ def concave(hessian: Floats) -> Floats:
     return np.moveaxis(mended * scales, (-2, -1), (0, 1))
 
 
+def quadratic(
+    expansion: Expansion, parameters: Sequence[Parameter], mend: bool = True
+) -> Objective:
+    """The objective that an expansion describes, made concave if `mend`."""
+    centre, gradient = coordinates(parameters), expansion.gradient
+    hessian = concave(expansion.hessian) if mend else expansion.hessian
+
+    def objective(*values: Floats) -> Floats:
+        moved = coordinates(
+            [each.holding(new) for each, new in zip(parameters, values, strict=True)]
+        )
+        steps = [new - old for new, old in zip(moved, centre, strict=True)]
+        pairs = np.ndindex(len(steps), len(steps))
+        bend = sum(hessian[i, j] * steps[i] * steps[j] for i, j in pairs)
+        return sum(slope * step for slope, step in zip(gradient, steps, strict=True)) + bend / 2  # type: ignore[return-value]
+
+    return objective
+
+
 def climb(objective: Objective, parameters: Sequence[Parameter], rounds: int) -> list[Parameter]:
     """Raise the objective. Tied parameters take their turns one at a time, after the others."""
     parameters = list(parameters)

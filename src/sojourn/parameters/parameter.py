@@ -1,5 +1,6 @@
 """One named array of a model, with its constraints."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,9 +39,11 @@ class Parameter(NamedTuple):
     ties: Any = None
     learnt: bool = False
 
-    def holding(self, values: Floats) -> "Parameter":
+    def holding(self, values: Floats, learnt: bool = False) -> "Parameter":
         """The same parameter with other values."""
-        return Parameter(self.name, self.domain, values, self.fixed, self.ties, self.learnt)
+        return Parameter(
+            self.name, self.domain, values, self.fixed, self.ties, learnt or self.learnt
+        )
 
     @property
     def constrained(self) -> bool:
@@ -88,14 +91,16 @@ class Parameter(NamedTuple):
         """With its states, and perhaps its last axis, taken in another order."""
 
         def take(array: Any) -> Any:
-            if array is None:
-                return None
-            return array[order] if columns is None else array[order][..., columns]
+            rows = array[order] if array.ndim else array
+            return rows if columns is None else rows[..., columns]
 
-        ties = self.ties
-        if isinstance(ties, np.ndarray):
-            ties = first_of_group(ties[order])
-        return self._replace(values=take(self.values), fixed=take(self.fixed), ties=ties)
+        ties = first_of_group(self.ties[order]) if isinstance(self.ties, np.ndarray) else self.ties
+        return self.mapped(take)._replace(ties=ties)
+
+    def mapped(self, rearrange: Callable[[Any], Any]) -> "Parameter":
+        """With its values, and the flags of those that are fixed, rearranged alike."""
+        values, fixed = (None if a is None else rearrange(a) for a in (self.values, self.fixed))
+        return self._replace(values=values, fixed=fixed)
 
     @property
     def free_count(self) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.errors import SojournError
+from sojourn.labels import listed
 from sojourn.parameters.domains import DISTRIBUTION, Domain
 from sojourn.parameters.marks import Marked, marked
 from sojourn.parameters.parameter import Parameter, first_of_group
@@ -35,6 +36,7 @@ def parse(
     given: Any,
     dimensions: Sequence[int] = (1, 2),
     rows: Sequence[Any] | None = None,
+    normalise: bool = True,
 ) -> Parameter:
     """Check values that may be marked or absent. `rows` names the first axis in messages."""
     mark = marked(given)
@@ -65,8 +67,8 @@ def parse(
     held = _mask(name, mark.fixed, values.shape)
     if not mark.learnt:
         held = held | domain.at_edge(values)
-    if domain is DISTRIBUTION:
-        values = _normalised(name, values, rows)
+    if domain is DISTRIBUTION and normalise:
+        values = normalised(name, values, rows)
     values.flags.writeable = False
     return Parameter(name, domain, values, held if held.any() else None, ties, bool(mark.learnt))
 
@@ -86,7 +88,7 @@ def _mask(name: str, where: Any, shape: tuple[int, ...]) -> Any:
     return np.broadcast_to(flags.reshape(flags.shape + (1,) * (len(shape) - flags.ndim)) > 0, shape)
 
 
-def _normalised(name: str, values: Floats, rows: Sequence[Any] | None) -> Floats:
+def normalised(name: str, values: Floats, rows: Sequence[Any] | None) -> Floats:
     sums = values.sum(axis=-1, keepdims=True)
     error = abs(sums - 1)
     if error.max() > ROUNDING + 1e-12:
@@ -98,6 +100,20 @@ def _normalised(name: str, values: Floats, rows: Sequence[Any] | None) -> Floats
         )
     # Leaving alone what is right to rounding lets a saved model come back bit for bit.
     return np.where(error > 1e-13, values / sums, values)
+
+
+def common_shape(parameters: Sequence[Parameter], columns: Sequence[Any] | None) -> tuple[int, ...]:
+    """The shape that a family's parameters and named columns agree on, or () if none has one."""
+    shaped = [(each.name, each.values.shape) for each in parameters if np.ndim(each.values)]
+    for name, shape in shaped:
+        if shape != shaped[0][1]:
+            raise SojournError(
+                f"`{shaped[0][0]}` has shape {shaped[0][1]} and `{name}` has shape {shape}. "
+                "Give each as (states,) or as (states, columns), or as one number for all."
+            )
+        if columns is not None and len(columns) != (*shape, 1)[1]:
+            raise SojournError(f"`{name}` has shape {shape}, but there are {len(columns)} columns.")
+    return shaped[0][1] if shaped else ()
 
 
 def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
@@ -123,11 +139,13 @@ def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
     return parameter._replace(values=values, fixed=held, ties=ties)
 
 
-def by_labels(name: str, given: Any, *axes: Sequence[Any]) -> Marked:
+def by_labels(name: str, given: Any, *axes: Sequence[Any] | None) -> Marked:
     """Turn dicts, or dicts of dicts, into lists in the order of `axes`. Absent entries are 0."""
 
-    def arranged(values: Any, axes: tuple[Sequence[Any], ...], absent: Any) -> Any:
-        if not isinstance(values, Mapping) or not axes:
+    def arranged(values: Any, axes: tuple[Any, ...], absent: Any) -> Any:
+        if isinstance(values, list) and values and axes[1:] and isinstance(values[0], Mapping):
+            return [arranged(row, axes[1:], absent) for row in values]
+        if not isinstance(values, Mapping) or not axes or axes[0] is None:
             return values
         known = set(axes[0])
         if strangers := [key for key in values if key not in known]:
@@ -147,6 +165,17 @@ def keys_of(given: Any) -> list[Any] | None:
     """The labels of a parameter's first axis, if it was given as a dict."""
     values = marked(given).values
     return list(values) if isinstance(values, Mapping) else None
+
+
+def in_order_of(parameter: Parameter, keys: list[Any] | None, labels: Sequence[Any]) -> Parameter:
+    """A parameter whose rows were given under `keys`, in the order of the states' `labels`."""
+    if keys is None:
+        return parameter
+    if set(keys) != set(labels):
+        raise SojournError(
+            f"`{parameter.name}` has entries for {listed(keys)}, but the states are {listed(labels)}."
+        )
+    return parameter.reordered(np.array([keys.index(label) for label in labels]))
 
 
 def as_marked(parameter: Parameter) -> Marked:

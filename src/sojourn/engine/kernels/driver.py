@@ -13,7 +13,7 @@ Sweeps and terms are called by address, so this compiles once for every ring, ch
 from typing import Any, NamedTuple
 
 from sojourn.engine.compiler import inlined, subroutine
-from sojourn.engine.kernels.densities import FILL, TALLY
+from sojourn.engine.densities.fields import FILL, TALLY
 from sojourn.engine.kernels.moves import padded
 from sojourn.engine.kernels.sweeps import FIRST, LAST
 from sojourn.engine.kernels.tiles import deinterleave, interleave, mark
@@ -153,7 +153,9 @@ def run(
         in_range = _run_group(given, work)
         for lane in range(LANES):
             if floats(work.piece)[lane] >= 0:
-                floats(scores)[(group if spread else group * LANES) + lane] = floats(work.score)[lane]
+                floats(scores)[(group if spread else group * LANES) + lane] = floats(work.score)[
+                    lane
+                ]
         group += LANES if spread else 1
     flush_denormals(were_flushed)
     return DONE if in_range else OUT_OF_RANGE

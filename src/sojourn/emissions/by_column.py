@@ -1,0 +1,126 @@
+"""A family for each column: what a dict of emissions becomes."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Flags, Floats, Ints
+from sojourn.data import Table
+from sojourn.emissions.base import Emissions, as_family
+from sojourn.emissions.composite import Abreast, Bundle, Composite
+from sojourn.emissions.groups import Groups
+from sojourn.errors import SojournError
+from sojourn.labels import distinct, listed, plain
+
+
+class ByColumn(Composite, Mapping):  # type: ignore[misc]
+    """Columns that are independent given the state. A key is a column, or a tuple of columns."""
+
+    def __init__(self, families: Mapping[Any, Emissions]) -> None:
+        self._keys = tuple(map(plain, families))
+        self._groups = [key if isinstance(key, tuple) else (key,) for key in self._keys]
+        self.columns = distinct("emissions", [name for group in self._groups for name in group])
+        parts = []
+        for group, (key, family) in zip(self._groups, families.items(), strict=True):
+            family = as_family(family, f"The entry for column {key!r}")
+            if family.width not in (None, len(group)):
+                raise SojournError(
+                    f"The family for {key!r} has {family.width} columns. "
+                    "Its key must be a tuple that names each."
+                )
+            parts.append(family)
+        self.parts = tuple(parts)
+
+    def __getitem__(self, key: Any) -> Emissions:
+        return dict(zip(self._keys, self.parts, strict=True))[key]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def arguments(self) -> dict[str, Any]:
+        return {"families": dict(self)}
+
+    @property
+    def width(self) -> int:
+        return sum(map(len, self._groups))
+
+    def select(self, table: Table) -> Table:
+        """In an array, keys that are numbers count columns, and others take them in order."""
+        names = self.columns or ()
+        if table.names is None and all(type(name) is int and name >= 0 for name in names):
+            table = table.renamed(range(table.width))
+        return table.matched(names, self.width).renamed(names)
+
+    def _tables(self, table: Table) -> Iterator[tuple[Emissions, Table]]:
+        first = 0
+        for part, group in zip(self.parts, self._groups, strict=True):
+            yield part, table.only(range(first, first + len(group)))
+            first += len(group)
+
+    def for_table(self, table: Table) -> Self:
+        return self.with_parts(
+            part.with_columns(own.names).for_table(own) for part, own in self._tables(table)
+        )
+
+    def for_rows(self, x: Abreast) -> Self:
+        return self.with_parts(part.for_rows(own) for part, own in self._with(x))
+
+    def _with(self, x: Abreast) -> Iterator[tuple[Emissions, Any]]:
+        return zip(self.parts, x.parts, strict=True)
+
+    def read(self, table: Table) -> Abreast:
+        return Abreast(part.read(own) for part, own in self._tables(table))
+
+    def check(self, x: Abreast, table: Table) -> None:
+        for (part, own), rows in zip(self._tables(table), x.parts, strict=True):
+            part.check(rows, own)
+
+    def observed(self, x: Abreast) -> Flags:
+        return np.logical_or.reduce([part.observed(own) for part, own in self._with(x)])
+
+    def encode(self, x: Abreast) -> Abreast:
+        return Abreast(part.encode(own) for part, own in self._with(x))
+
+    def block(self, encoded: Abreast) -> engine.Block:
+        blocks = [part.block(own) for part, own in self._with(encoded)]
+        return engine.together(blocks, Bundle, self.cache)
+
+    def cumulative(self, x: Abreast) -> Floats:
+        return np.concatenate([part.cumulative(own) for part, own in self._with(x)], axis=2)
+
+    def sample(self, states: Ints, rng: np.random.Generator) -> Any:
+        """A structured array if the columns have names, and otherwise a plain one."""
+        drawn = [part.sample(states, rng).reshape(len(states), -1) for part in self.parts]
+        columns, names = [column for part in drawn for column in part.T], self.columns or ()
+        if all(isinstance(name, str) for name in names):
+            return np.rec.fromarrays(
+                columns, [*zip(names, (c.dtype for c in columns), strict=True)]
+            ).view(np.ndarray)
+        if set(names) == set(range(len(names))):
+            columns = [columns[names.index(index)] for index in range(len(names))]
+        numeric = all(column.dtype.kind in "biuf" for column in columns)
+        return np.array(columns, None if numeric else object).T
+
+    def embed(self, x: Abreast, rng: np.random.Generator) -> Floats:
+        return np.hstack([part.embed(own, rng) for part, own in self._with(x)])
+
+    def started(self, x: Abreast, groups: Groups, rng: np.random.Generator) -> Self:
+        return self.with_parts(part.started(own, groups, rng) for part, own in self._with(x))
+
+    def _counts_for(self, part: int, counts: Any) -> Any:
+        if not isinstance(counts, Mapping):
+            return counts
+        if strangers := [key for key in counts if key not in self._keys]:
+            raise SojournError(f"The prior names {listed(strangers)}, but no column has that name.")
+        return counts.get(self._keys[part], 0.0)
+
+    def positions(self) -> Floats:
+        return self.parts[0].positions()

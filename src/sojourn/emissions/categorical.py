@@ -1,0 +1,199 @@
+"""Symbols from an alphabet."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats, Ints, log
+from sojourn.data import BadValueError, Expected, Table
+from sojourn.data.table import NUMERIC, coded
+from sojourn.emissions import words
+from sojourn.emissions.base import Emissions, column_names
+from sojourn.emissions.by_column import ByColumn
+from sojourn.emissions.groups import Groups
+from sojourn.emissions.shares import Shares
+from sojourn.errors import SojournError
+from sojourn.labels import distinct, in_order, is_missing, listed, named
+from sojourn.parameters import DISTRIBUTION, distributions
+from sojourn.parameters.marks import marked
+from sojourn.parameters.parsing import by_labels, in_order_of, keys_of, parse, sized
+
+# Alphabets larger than this are embedded by random directions.
+_FEATURES = 24
+
+
+class Categorical(Shares):
+    """One symbol in each row: a letter, a word, a number or any other label.
+
+    Parameters
+    ----------
+    probabilities : (states, symbols) array_like, or a dict of dicts, optional
+    symbols : sequence, optional
+        By default 0, 1, ... if `probabilities` is an array, and otherwise those in the data, sorted.
+    missing : sequence, optional
+        Symbols that mean that nothing was observed, such as "N" in DNA.
+    unknown : {"rare", "shape"}, optional
+        What a symbol outside the alphabet means; by default it is an error. With "rare", a fit
+        counts the symbols that it sees only once as "<unknown>", which later stands for any that
+        are new. With "shape", it sorts them into classes by capitals, digits and ending.
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> sj.fit(sj.HMM(states=1, emissions=sj.Categorical(missing="N")), "ACNAA").model.emissions
+    Categorical(probabilities=[[0.75, 0.25]], symbols=['A', 'C'], missing=['N'])
+    """
+
+    settings = ("symbols", "missing", "unknown")
+
+    def __init__(
+        self,
+        probabilities: Any = None,
+        symbols: Any = None,
+        *,
+        missing: Any = None,
+        unknown: str | None = None,
+        columns: Any = None,
+    ) -> None:
+        if unknown not in (None, *words.RULES):
+            raise SojournError(
+                f"`unknown` must be one of {tuple(words.RULES)}, not {unknown!r:.40}."
+            )
+        given, self._labels = marked(probabilities).values, keys_of(probabilities)
+        rows = list(given.values()) if isinstance(given, Mapping) else given
+        if symbols is None and isinstance(rows, list) and rows and isinstance(rows[0], Mapping):
+            symbols = dict.fromkeys(key for row in rows if isinstance(row, Mapping) for key in row)
+        symbols = None if symbols is None else distinct("symbols", symbols)
+        probabilities = by_labels("probabilities", probabilities, self._labels, symbols)
+        shares = parse("probabilities", DISTRIBUTION, probabilities, (2,), self._labels)
+        if shares.values is not None:
+            symbols = symbols or tuple(range(shares.values.shape[1]))
+            if len(symbols) != shares.values.shape[1]:
+                raise SojournError(
+                    f"`probabilities` has {shares.values.shape[1]} columns, "
+                    f"but there are {len(symbols)} symbols. Give a column for each."
+                )
+        if missing is not None:
+            missing = distinct(
+                "missing", missing if isinstance(missing, list | tuple | set) else [missing]
+            )
+            if both := [symbol for symbol in missing if symbol in (symbols or ())]:
+                raise SojournError(f"{listed(both)} cannot be both in `symbols` and `missing`.")
+        if unknown and symbols and words.UNKNOWN not in symbols:
+            if shares.values is not None:
+                raise SojournError(f"With `unknown`, `symbols` must include {words.UNKNOWN!r}.")
+            symbols = (*symbols, words.UNKNOWN)
+        self.symbols, self.missing, self.unknown = symbols, missing, unknown
+        self.own, self.columns = (shares,), column_names(columns)
+        if len(self.columns or ()) > 1:
+            raise SojournError("A Categorical reads one column. For several, give a dict of them.")
+        self._alphabet = symbols and _Alphabet(symbols, missing, unknown)
+
+    @property
+    def state_labels(self) -> Sequence[Any] | None:
+        return self._labels
+
+    @property
+    def width(self) -> int | None:
+        return None if self.own[0].values is None and self.columns is None else 1
+
+    @property
+    def expected(self) -> Expected:
+        return Expected(self.width, bool(self._alphabet and self._alphabet.letters))
+
+    def for_states(self, labels: Sequence[Any]) -> Self:
+        shares = in_order_of(self.own[0], self._labels, labels)
+        shares = sized(shares, (len(labels), len(self.symbols or ())))
+        return self.but(own=(shares,), _labels=None, _states=len(labels))
+
+    def for_table(self, table: Table) -> Emissions:
+        if table.width > 1:
+            each = ByColumn(dict.fromkeys(table.names or range(table.width), self))
+            return each.for_states(range(self._states)).for_table(table)
+        family = self._named(table)
+        if self.symbols is not None:
+            return family
+        values, codes = coded(table.column(0))
+        counts = zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True)
+        absent = self.missing or ()
+        seen = {v: count for v, count in counts if count and not is_missing(v) and v not in absent}
+        if not seen:
+            raise SojournError("Every symbol is missing, so there is no alphabet to learn.")
+        symbols = words.vocabulary(seen, self.unknown) if self.unknown else in_order(seen)
+        return family.but(symbols=symbols, _alphabet=_Alphabet(symbols, self.missing, self.unknown))
+
+    def read(self, table: Table) -> Any:
+        column, alphabet = table.column(0), self._alphabet
+        if alphabet.numbered and isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
+            return column[:, None]
+        return coded(column).mapped(alphabet.code, table.name(0))[:, None]
+
+    def check(self, x: Any, table: Table) -> None:
+        if x.dtype.kind != "f" and x.min() >= 0 and x.max() < len(self.symbols):
+            return
+        known = (x >= 0) & (x < len(self.symbols)) & (x == np.rint(x))
+        if len(bad := np.flatnonzero(~known & (x == x))):
+            raise BadValueError(int(bad[0]), x[bad[0], 0], self._alphabet.refusal, table.name(0))
+
+    def block(self, encoded: Any) -> engine.Block:
+        if "term" not in self.cache:
+            self.cache["term"] = engine.table(log(self.probabilities.T))
+        return engine.Block(self.cache["term"], encoded, lambda sums: sums[:-2].T)
+
+    def cumulative(self, x: Any) -> Floats:
+        """In the order of the symbols."""
+        totals = np.vstack([self.probabilities.T.cumsum(axis=0), np.nan * self.positions()])
+        return totals[self._codes(x), :, None]
+
+    def sample(self, states: Ints, rng: np.random.Generator) -> Any:
+        drawn = engine.walk(self.probabilities, rng.random(len(states)), states)
+        return named(drawn, self.symbols)
+
+    def _codes(self, x: Any) -> Ints:
+        """With one past the last for a missing symbol."""
+        return np.where(x[:, 0] == x[:, 0], x[:, 0], len(self.symbols)).astype(np.int64)
+
+    def embed(self, x: Any, rng: np.random.Generator) -> Floats:
+        size = len(self.symbols)
+        points = np.eye(size) if size <= _FEATURES else rng.standard_normal((size, _FEATURES))
+        return np.vstack([points, np.nan * points[0]])[self._codes(x)]
+
+    def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
+        counts = groups.histogram(self._codes(x), len(self.symbols))
+        overall = counts.sum(axis=0) + 0.1
+        # Groups that were cut by symbol lack the others altogether, and EM is slow to mend that.
+        blur = 0.2 * (counts < 1).mean(axis=1, keepdims=True) * counts.sum(axis=1, keepdims=True)
+        counts += (1 + blur) * overall / overall.sum()
+        return self.holding([distributions.started(self.own[0], counts)])
+
+    def positions(self) -> Floats:
+        numeric = all(isinstance(symbol, int | float) for symbol in self.symbols)
+        return self.probabilities @ (self.symbols if numeric else np.arange(len(self.symbols)))
+
+
+class _Alphabet:
+    """Finds the column of a symbol."""
+
+    def __init__(self, symbols: tuple[Any, ...], missing: Any, unknown: str | None) -> None:
+        self.symbols, self.guesses = symbols, words.RULES.get(unknown or "", lambda _: ())
+        self.codes = dict.fromkeys(missing or (), np.nan) | {s: i for i, s in enumerate(symbols)}
+        #: Whether numbers are their own codes.
+        self.numbered = symbols == tuple(range(len(symbols))) and not missing
+        self.letters = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in symbols)
+
+    def code(self, symbol: Any) -> Any:
+        if symbol in self.codes:
+            return self.codes[symbol]
+        for guess in self.guesses(symbol):
+            if guess in self.codes:
+                return self.codes[guess]
+        raise ValueError(self.refusal)
+
+    @property
+    def refusal(self) -> str:
+        return (
+            f"is not one of the model's symbols ({listed(self.symbols)}). Correct it, add it to "
+            '`symbols` or `missing`, or fit with unknown="rare"'
+        )

@@ -1,0 +1,148 @@
+"""Evidence that the user has already weighed: a column for each state."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats, log
+from sojourn.data import BadValueError, Table
+from sojourn.emissions.base import Emissions, column_names
+from sojourn.emissions.groups import Groups
+from sojourn.emissions.support import NOT_NEGATIVE, Support
+from sojourn.errors import SojournError
+from sojourn.parameters import POSITIVE, Parameter, Slope, fixed
+from sojourn.parameters.parsing import by_labels, in_order_of, keys_of, parse, sized
+
+_LOGARITHMS = Support("finite or −∞", lambda x: x < np.inf)
+
+
+class Likelihoods(Emissions):
+    """The data is P(row | state), which you computed: a column for each state.
+
+    A frame's columns are matched to the states by name if it has them all, and otherwise by
+    position. A fit learns only the chain.
+
+    Parameters
+    ----------
+    log : bool
+        Whether the data holds logarithms.
+
+    Examples
+    --------
+    >>> import numpy as np, sojourn as sj
+    >>> model = sj.HMM(initial=[0.5, 0.5], transitions=np.eye(2), emissions=sj.Likelihoods())
+    >>> model.filter(np.array([[0.3, 0.1]]))
+    array([[0.75, 0.25]])
+    """
+
+    settings: Any = ("log",)
+    _labels: Sequence[Any] = ()
+
+    def __init__(self, log: bool = False, *, columns: Any = None) -> None:
+        self.log, self.columns = bool(log), column_names(columns)
+        # What each likelihood is divided by. It is never learnt, but it counts a stack's states.
+        self.own = (parse("prior", POSITIVE, fixed(1.0), (0,)),)
+
+    def arguments(self) -> dict[str, Any]:
+        return {"log": self.log, "columns": self.columns}
+
+    @property
+    def width(self) -> int | None:
+        return len(self._labels) or None
+
+    def for_states(self, labels: Sequence[Any]) -> Self:
+        if self.columns is not None and len(self.columns) != len(labels):
+            raise SojournError(f"There are {len(self.columns)} columns for {len(labels)} states.")
+        return self.but(own=(self._divisor(labels),), _labels=tuple(labels))
+
+    def _divisor(self, labels: Sequence[Any]) -> Parameter:
+        return sized(parse("prior", POSITIVE, fixed(1.0), (0,)), (len(labels),))
+
+    def for_table(self, table: Table) -> Self:
+        return self
+
+    def reordered(self, order: Any) -> Emissions:
+        if self.columns is None and self._labels == tuple(range(len(order))):
+            raise SojournError("These states are tied to the data's columns. Name them first.")
+        columns = tuple((self.columns or self._labels)[index] for index in order)
+        return super().reordered(order).but(columns=columns)
+
+    def select(self, table: Table) -> Table:
+        for names in (self.columns, self._labels, tuple(map(str, self._labels))):
+            if names and (names is self.columns or set(names) <= set(table.names or ())):
+                return table.matched(names, self.width)
+        return table.matched(None, self.width)
+
+    def check(self, x: Any, table: Table | None) -> None:
+        if (_LOGARITHMS if self.log else NOT_NEGATIVE).check(x, table, type(self).__name__):
+            missing = np.isnan(x)
+            if len(rows := np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1))):
+                reason = "lacks some states. Give all, or mark the whole row as missing"
+                raise BadValueError(int(rows[0]), x[rows[0]].tolist(), reason)
+
+    def encode(self, x: Any) -> Floats:
+        self.check(x, None)
+        return x.astype(np.float64) if self.log else log(x.astype(np.float64, copy=False))
+
+    def block(self, encoded: Floats) -> engine.Block:
+        densities = np.tile(encoded, len(self.prior) // encoded.shape[1]) - np.log(self.prior)
+        codes = np.where(np.isnan(encoded[:, :1]), np.nan, np.arange(len(encoded))[:, None])
+        return engine.Block(engine.table(np.fmax(densities, -np.inf)), codes, lambda _: 0.0)
+
+    def embed(self, x: Any, rng: np.random.Generator) -> Floats:
+        return np.exp(np.minimum(x, 0.0)) if self.log else x.astype(np.float64)
+
+    def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
+        return self.holding([self.own[0].started(np.ones(groups.count))])
+
+    def maximised(self, statistics: float) -> list[Floats]:
+        return [self.prior]
+
+    def slopes(self, statistics: float) -> list[Slope]:
+        return [Slope(0 * self.prior, 0 * self.prior)]
+
+    def positions(self) -> Floats:
+        return np.arange(len(self.prior), dtype=np.float64)
+
+
+class Classifier(Likelihoods):
+    """The data is a classifier's P(state | row): a column for each state.
+
+    Dividing by the classifier's prior turns that into a likelihood, up to a factor for each row
+    that no state affects. So `log_likelihood` compares chains, but not classifiers.
+
+    Parameters
+    ----------
+    prior : (states,) array_like or dict
+        How common each state was in the classifier's training data: shares or counts.
+    log : bool
+        Whether the data holds logarithms.
+
+    Examples
+    --------
+    >>> import numpy as np, sojourn as sj
+    >>> model = sj.HMM(initial=[0.5, 0.5], transitions=np.eye(2), emissions=sj.Classifier([9, 1]))
+    >>> model.filter(np.array([[0.9, 0.1]]))
+    array([[0.5, 0.5]])
+    """
+
+    def __init__(self, prior: Any, log: bool = False, *, columns: Any = None) -> None:
+        self.log, self.columns, self._keys = bool(log), column_names(columns), keys_of(prior)
+        given = parse("prior", POSITIVE, fixed(by_labels("prior", prior, self._keys)), (1,))
+        total = given.values.sum()
+        self.own = (given if abs(total - 1) < 1e-13 else given.holding(given.values / total),)
+
+    def arguments(self) -> dict[str, Any]:
+        return {"prior": self.prior, **super().arguments()}
+
+    @property
+    def state_labels(self) -> Sequence[Any] | None:
+        return self._keys
+
+    def for_states(self, labels: Sequence[Any]) -> Self:
+        return super().for_states(labels).but(_keys=None)
+
+    def _divisor(self, labels: Sequence[Any]) -> Parameter:
+        return sized(in_order_of(self.own[0], self._keys, labels), (len(labels),))

@@ -1,0 +1,1 @@
+"""The scalar families, a file each."""

@@ -1,0 +1,44 @@
+"""Counts that vary more than a Poisson's."""
+
+import numpy as np
+from scipy import special
+
+from sojourn.arrays import Floats
+from sojourn.emissions.families.gamma_ratio import log_gamma_ratio
+from sojourn.emissions.family import Family
+from sojourn.emissions.support import COUNTS
+from sojourn.parameters import POSITIVE
+
+
+class NegativeBinomial(Family):
+    """Counts with variance mean + mean² / size.
+
+    Parameters
+    ----------
+    mean, size : (states,) or (states, columns) array_like, optional
+        As `size` grows, the counts become Poisson.
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> fit = sj.fit(sj.HMM(states=1, emissions=sj.NegativeBinomial()), [0, 1, 2, 17])
+    >>> fit.model.emissions.mean.round(2)
+    array([5.])
+    """
+
+    domains = {"mean": POSITIVE, "size": POSITIVE.up_to(1e12)}
+    support = COUNTS
+
+    def log_density(self, x: Floats, mean: Floats, size: Floats) -> Floats:
+        powers = x * np.log(mean) - (x + size) * np.log1p(mean / size)
+        return log_gamma_ratio(size, x) - special.gammaln(x + 1) + powers
+
+    def cdf(self, x: Floats, mean: Floats, size: Floats) -> Floats:
+        return np.where(x < 0, 0.0, special.betaincc(np.floor(x) + 1, size, mean / (mean + size)))
+
+    def draw(self, rng: np.random.Generator, mean: Floats, size: Floats) -> Floats:
+        return rng.poisson(rng.gamma(size, mean / size))
+
+    def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+        mean = mean + 0.01
+        return mean, mean**2 / np.maximum(variance - mean, mean / 4)

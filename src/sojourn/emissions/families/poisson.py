@@ -1,0 +1,51 @@
+"""Counts of events."""
+
+import numpy as np
+from scipy import special
+
+from sojourn.arrays import Floats
+from sojourn.emissions.family import Family
+from sojourn.emissions.support import COUNTS
+from sojourn.parameters import RATE
+
+
+class Poisson(Family):
+    """Counts whose variance equals their mean.
+
+    Parameters
+    ----------
+    rate : (states,) or (states, columns) array_like, optional
+        The mean count.
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> fit = sj.fit(sj.HMM(states=2, emissions=sj.Poisson()), [1, 0, 2, 1, 29, 31, 30, 30])
+    >>> fit.model.emissions.rate.round(2)
+    array([ 1., 30.])
+    """
+
+    domains = {"rate": RATE}
+    support = COUNTS
+    exact = True
+
+    def log_density(self, x: Floats, rate: Floats) -> Floats:
+        return special.xlogy(x, rate) - rate - special.gammaln(x + 1)
+
+    def cdf(self, x: Floats, rate: Floats) -> Floats:
+        return np.where(x < 0, 0.0, special.pdtr(x, rate))
+
+    def draw(self, rng: np.random.Generator, rate: Floats) -> Floats:
+        return rng.poisson(rate)
+
+    def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats]:
+        return (mean + 0.01,)
+
+    def statistics(self, x: Floats, weights: Floats, column: int) -> Floats:
+        return np.array([weights.sum(axis=0), x[:, 0] @ weights])
+
+    def objective(self, statistics: Floats, rate: Floats) -> Floats:
+        return special.xlogy(statistics[1], rate) - statistics[0] * rate
+
+    def estimate(self, statistics: Floats) -> tuple[Floats]:
+        return (statistics[1] / statistics[0],)

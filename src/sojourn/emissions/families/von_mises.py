@@ -1,0 +1,77 @@
+"""Angles."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import special
+
+from sojourn.arrays import Floats
+from sojourn.emissions.exponential_family import ExponentialFamily
+from sojourn.emissions.groups import Groups
+from sojourn.parameters import ANGLE, POSITIVE
+
+
+class VonMises(ExponentialFamily):
+    """Angles in radians, such as headings and turns. Whole turns make no difference.
+
+    Parameters
+    ----------
+    mean, concentration : (states,) or (states, columns) array_like, optional
+        A learnt mean lies between −π and π. With no concentration, all angles are as likely.
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> fit = sj.fit(sj.HMM(states=1, emissions=sj.VonMises()), [2.9, -3.1, 3.0])
+    >>> fit.model.emissions.mean.round(2)
+    array([3.03])
+    """
+
+    domains = {"mean": ANGLE, "concentration": POSITIVE.or_zero()}
+
+    def features(self, x: Floats) -> tuple[Floats, Floats]:
+        # One tangent is quicker than a sine and a cosine.
+        half = np.tan(x / 2)
+        scale = 2 / (1 + half * half)
+        return scale - 1, scale * half
+
+    def natural(self, mean: Floats, concentration: Floats) -> tuple[Floats, ...]:
+        constant = -concentration - np.log(2 * np.pi * special.i0e(concentration))
+        return constant, concentration * np.cos(mean), concentration * np.sin(mean)
+
+    def estimate(self, statistics: Floats) -> tuple[Floats, Floats]:
+        """I₁ / I₀ of the concentration is the length of the mean direction: Newton's method."""
+        cosine, sine = statistics[1:] / statistics[0]
+        length = np.maximum(np.hypot(cosine, sine), 1e-12)
+        kappa = _concentration(length)
+        for _ in range(4):
+            ratio = special.i1e(kappa) / special.i0e(kappa)
+            step = (ratio - length) / (1 - ratio / kappa - ratio**2)
+            kappa = np.where(kappa < 1e6, kappa - step, kappa)
+        return np.arctan2(sine, cosine), kappa
+
+    def spread(self, mean: Floats, concentration: Floats) -> Floats:
+        return (concentration + 1e-6) ** -0.5
+
+    def cdf(self, x: Floats, mean: Floats, concentration: Floats) -> Floats:
+        """From −π."""
+        from scipy.stats import vonmises
+
+        law = vonmises(np.maximum(concentration, 1e-300), mean)
+        return law.cdf(ANGLE.from_coordinates(x)) - law.cdf(-np.pi)
+
+    def draw(self, rng: np.random.Generator, mean: Floats, concentration: Floats) -> Floats:
+        return rng.vonmises(mean, concentration)
+
+    def embed(self, x: Any, rng: np.random.Generator) -> Floats:
+        return np.hstack(self.features(x.astype(np.float64)))
+
+    def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
+        cosine, sine = np.hsplit(groups.moments(self.embed(x, rng))[0], 2)
+        length = np.clip(np.hypot(cosine, sine), 0.05, 0.99)
+        return self.starting_at([np.arctan2(sine, cosine), _concentration(length)])
+
+
+def _concentration(length: Floats) -> Floats:
+    """Roughly the concentration at which the mean direction has this length."""
+    return length * (2 - length**2) / (1 - length**2)

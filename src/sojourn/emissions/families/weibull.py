@@ -1,0 +1,62 @@
+"""Lifetimes, wind speeds and step lengths."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from sojourn import engine
+from sojourn.arrays import Floats
+from sojourn.emissions.scalar import Scalar
+from sojourn.emissions.support import POSITIVES
+from sojourn.parameters import POSITIVE
+
+
+class Weibull(Scalar):
+    """Positive numbers with P(X > x) = exp(−(x / scale)^shape).
+
+    Parameters
+    ----------
+    shape, scale : (states,) or (states, columns) array_like, optional
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> model = sj.HMM(states=1, emissions=sj.Weibull(shape=sj.fixed(1)))
+    >>> sj.fit(model, [1, 2, 6]).model.emissions.scale.round(2)
+    array([3.])
+    """
+
+    domains = {"shape": POSITIVE, "scale": POSITIVE}
+    support = POSITIVES
+    exact = False
+
+    def encode(self, x: Any) -> Floats:
+        self.support.check(x, None, "Weibull")
+        return np.log(x, dtype=np.float64, order="C")
+
+    def term(self, shape: Floats, scale: Floats) -> engine.Term:
+        return engine.Term("weibull", np.array([np.log(scale), shape, np.log(shape)]), 1, 5)
+
+    def objective(self, statistics: Floats, shape: Floats, scale: Floats) -> Floats:
+        """With Σ exp(r y) expanded about r = 1, for the kernel's y."""
+        count, linear, mass, first, second = statistics
+        r, shift = shape / self.shape, shape * np.log(scale / self.scale)
+        tails = (mass + (r - 1) * first + (r - 1) ** 2 * second / 2) * np.exp(-shift)
+        return count * (np.log(r) - shift) + r * linear - tails
+
+    def centre(self, shape: Floats, scale: Floats) -> Floats:
+        return scale * special.gamma(1 + 1 / shape)
+
+    def spread(self, shape: Floats, scale: Floats) -> Floats:
+        return scale / (shape + 1e-3 * shape * shape)  # Huge shapes outrun the differences.
+
+    def cdf(self, x: Floats, shape: Floats, scale: Floats) -> Floats:
+        return -np.expm1(-((np.maximum(x, 0) / scale) ** shape))
+
+    def draw(self, rng: np.random.Generator, shape: Floats, scale: Floats) -> Floats:
+        return scale * rng.weibull(shape)
+
+    def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+        shape = np.clip(mean / np.sqrt(variance), 0.2, 10)
+        return shape, mean / special.gamma(1 + 1 / shape)

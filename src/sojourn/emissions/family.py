@@ -1,0 +1,120 @@
+"""`Family`: a scalar family that is defined by its log-density in NumPy."""
+
+from typing import Any
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats
+from sojourn.emissions.scalar import Scalar
+from sojourn.errors import SojournError
+from sojourn.parameters import newton
+
+# Counts below this are always looked up in a table of 0, 1, 2, ...
+_SMALL_COUNT = 256
+# Sorting out the distinct values costs little beside the rest up to this many rows.
+_SORTED_ROWS = 20_000
+
+
+class Family(Scalar, abstract=True):
+    """Subclass this to write a family of your own. It works with every verb and in every fit.
+
+    Set `domains`, and write `log_density` and `from_moments`. Add `draw` for sampling and `cdf` for
+    cumulative probabilities. Set `support` if some values cannot occur. Each method takes the
+    parameters in the order of `domains`, as arrays that broadcast. Missing values, several
+    columns, fixed and tied values, the M-step and saving are all supplied.
+
+    Examples
+    --------
+    >>> import numpy as np, sojourn as sj
+    >>> class Gumbel(sj.Family):
+    ...     domains = {"mode": sj.domains.REAL.in_units_of("scale"), "scale": sj.domains.POSITIVE}
+    ...     def log_density(self, x, mode, scale):
+    ...         z = (x - mode) / scale
+    ...         return -z - np.exp(-z) - np.log(scale)
+    ...     def from_moments(self, mean, variance):
+    ...         return mean, np.sqrt(variance)
+    >>> fit = sj.fit(sj.HMM(states=2, emissions=Gumbel()), [1, 3, 2, 1, 21, 25, 22, 20])
+    >>> fit.model.emissions.mode.round(1)
+    array([ 1.4, 21.1])
+    """
+
+    exact = False
+
+    def log_density(self, x: Floats, *values: Floats) -> Floats:
+        """The logarithm of the density, or of the probability, at `x`."""
+        raise NotImplementedError(f"{type(self).__name__} needs a `log_density` method.")
+
+    def statistics(self, x: Floats, weights: Floats, column: int) -> Floats:
+        """Those of values (n, 1) with weights (n, states). By default, the total weight, and the
+        gradient and Hessian of the weighted log-density."""
+        own = [p.holding(v[:, column]) for p, v in zip(self.own, self.by_column, strict=True)]
+
+        def weighted(*values: Floats) -> Floats:
+            densities = self.log_density(x, *(each[..., None, :] for each in values))
+            return np.where(weights > 0, weights * densities, 0.0).sum(axis=-2)
+
+        _, gradient, hessian = newton.expand(weighted, own)
+        return np.concatenate([weights.sum(axis=0, keepdims=True), gradient, *hessian])
+
+    def objective(self, statistics: Floats, *values: Floats) -> Floats:
+        size = len(values)
+        gradient, hessian = statistics[1 : 1 + size], statistics[1 + size :]
+        expansion = newton.Expansion(
+            0 * gradient[0], gradient, hessian.reshape(size, *gradient.shape)
+        )
+        return newton.quadratic(expansion, self.own, mend=False)(*values)
+
+    def block(self, encoded: Any) -> engine.Block:
+        if self.support.counts:
+            top = encoded.max()
+            top = np.fmax.reduce(encoded, axis=None, initial=0.0) if top != top else top
+            if top < max(_SMALL_COUNT, len(encoded) // 8):
+                return self._counts_block(encoded, 1 << max(int(top), 1).bit_length())
+        columns = [self._column_block(x, column) for column, x in enumerate(encoded.T)]
+        return engine.together(columns, self.joined)
+
+    def _counts_block(self, encoded: Any, size: int) -> engine.Block:
+        """The counts are their own codes."""
+        x, columns = np.arange(size, dtype=np.float64), range(encoded.shape[1])
+        if size not in self.cache:
+            self.cache[size] = engine.summed([self._table(x, column) for column in columns])
+
+        def statistics(sums: Floats) -> Floats:
+            histograms = sums.reshape(len(columns), size + 2, -1)
+            return self.joined([self._tally(x, histograms[column], column) for column in columns])
+
+        return engine.Block(self.cache[size], encoded, statistics)
+
+    def _column_block(self, values: Any, column: int) -> engine.Block:
+        x, codes = values.astype(np.float64), np.arange(len(values))
+        if len(x) <= _SORTED_ROWS or self.support.counts:
+            x, codes = np.unique(x, return_inverse=True)
+        return engine.Block(
+            self._table(x, column), codes[:, None], lambda sums: self._tally(x, sums, column)
+        )
+
+    def _table(self, x: Floats, column: int) -> engine.Term:
+        with np.errstate(all="ignore"):
+            densities = self.log_density(x[:, None], *(v[:, column] for v in self.by_column))
+        if not (allowed := self.support.allows(x)).all():
+            otherwise = np.where(np.isnan(x), 0.0, -np.inf)
+            densities = np.where(allowed[:, None], densities, otherwise[:, None])
+        if not densities.max() < np.inf:
+            densities = self._without_faults(x, densities)
+        return engine.table(densities)
+
+    def _without_faults(self, x: Floats, densities: Floats) -> Floats:
+        """A fit may try values at which a formula breaks down, but a user's model must not."""
+        faults = ~(densities < np.inf)
+        if not self.on_trial:
+            row, state = np.argwhere(faults)[0]
+            raise SojournError(
+                f"{type(self).__name__}.log_density gives {densities[row, state]} for the value "
+                f"{x[row]} in state {state}. It must be finite or −∞; or set `support`."
+            )
+        return np.where(faults, -np.inf, densities)
+
+    def _tally(self, x: Floats, histogram: Floats, column: int) -> Floats:
+        used = self.support.allows(x) & histogram[:-2].any(axis=1)
+        return self.statistics(x[used, None], histogram[:-2][used], column)

@@ -1,0 +1,121 @@
+"""The ways to give a Gaussian's spread, each brought to one of two forms.
+
+Correlated columns have `cov` matrices. Independent ones have `sd`, or variances as `cov`, in the
+shape of the mean, or one for each state if the covariance is spherical.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sojourn.errors import SojournError
+from sojourn.parameters import COVARIANCE, POSITIVE, Parameter
+from sojourn.parameters.marks import marked
+from sojourn.parameters.parsing import numbers, parse, sized
+
+FORMS = ("full", "diagonal", "spherical", "tied")
+
+
+def is_correlated(form: str, width: int) -> bool:
+    return form in ("full", "tied") and width > 1
+
+
+def parse_spread(sd: Any, cov: Any, form: str | None) -> tuple[str, Parameter]:
+    if sd is not None and cov is not None:
+        raise SojournError("Give `sd` or `cov`, not both.")
+    if form is None:
+        form = "full" if sd is None else "diagonal"
+    if form not in FORMS:
+        raise SojournError(f"`covariance` must be one of {FORMS}, not {form!r:.40}.")
+    if cov is None:
+        spread = parse("sd", POSITIVE, sd, (0, 1, 2))
+    else:
+        values = marked(cov).values
+        shape = () if values is None else numbers("cov", values).shape
+        matrices = len(shape) == 3 or (len(shape) == 2 and form == "tied" and shape[1] > 1)
+        if len(shape) == 2 and form == "full" and shape[1] > 1:
+            raise SojournError(
+                f"`cov` has shape {shape}, but full covariances are (states, columns, columns). "
+                'For variances say covariance="diagonal", and for one matrix covariance="tied".'
+            )
+        spread = parse("cov", COVARIANCE if matrices else POSITIVE, cov, (0, 1, 2, 3))
+        if matrices:
+            spread = _checked_matrices(spread)
+    return form, spread._replace(ties=True) if form == "tied" else spread
+
+
+def _checked_matrices(spread: Parameter) -> Parameter:
+    matrices = spread.values
+    if matrices.shape[-1] != matrices.shape[-2]:
+        raise SojournError(f"`cov` has shape {matrices.shape}, but its matrices must be square.")
+    for state, matrix in enumerate(matrices.reshape(-1, *matrices.shape[-2:])):
+        sd = np.sqrt(abs(matrix.diagonal()))
+        try:
+            np.linalg.cholesky(matrix)
+            sound = (abs(matrix - matrix.T) <= 1e-6 * np.outer(sd, sd)).all()
+        except np.linalg.LinAlgError:
+            sound = False
+        if not sound:
+            raise SojournError(
+                f"`cov` of state {state} must be symmetric and positive definite, "
+                f"but it is {matrix.tolist()!r:.120}."
+            )
+    held = None if spread.fixed is None else spread.fixed | spread.fixed.mT
+    return spread._replace(values=(matrices + matrices.mT) / 2, fixed=held)
+
+
+def implied_size(
+    mean: Parameter, spread: Parameter, form: str, columns: Sequence[Any] | None
+) -> tuple[int | None, int | None]:
+    """The numbers of states and columns, as far as the values show them."""
+    states, width = None, None if columns is None else len(columns)
+    for parameter in (spread, mean):
+        shape = np.shape(parameter.values)
+        if shape and not (parameter.domain is COVARIANCE and len(shape) == 2):
+            states = shape[0]
+        if len(shape) > 1 or (shape and (parameter is mean or form != "spherical")):
+            width = (*shape, 1)[1]
+    if columns is not None and len(columns) != width:
+        raise SojournError(f"The Gaussian's values have {width} columns, but {len(columns)} names.")
+    return states, width
+
+
+def mean_shape(mean: Parameter, spread: Parameter, width: int) -> tuple[int, ...]:
+    """Without the states. One column has no axis unless it was given one."""
+    guide = mean.values if np.ndim(mean.values) else spread.values
+    return (width,) if width > 1 or np.ndim(guide) == 2 else ()
+
+
+def settled(
+    mean: Parameter, spread: Parameter, form: str, states: int | None, width: int | None
+) -> tuple[Parameter, ...]:
+    """The parameters in their final shapes, once those are known."""
+    if states is None or width is None:
+        return mean, spread
+    shape = (states, *mean_shape(mean, spread, width))
+    mean = sized(mean, shape)
+    if spread.domain is COVARIANCE:
+        if np.ndim(spread.values) == 2:
+            spread = spread.mapped(lambda matrix: np.repeat(matrix[None], states, axis=0))
+        spread = sized(spread, (states, width, width))
+        if is_correlated(form, width):
+            return mean, spread
+        if spread.values is not None and (spread.values * (1 - np.eye(width))).any():
+            raise SojournError(f'`cov` has correlations, which covariance="{form}" does not allow.')
+        spread = spread.mapped(lambda cov: cov.diagonal(0, 1, 2))._replace(domain=POSITIVE)
+    if width == 1 and np.ndim(spread.values) and spread.values.size == states:
+        spread = spread.mapped(lambda values: values.reshape(shape))
+    if form == "spherical":
+        if np.ndim(spread.values) == 2:
+            if (sized(spread, shape).values != spread.values[:, :1]).any():
+                raise SojournError(f"A spherical `{spread.name}` must be equal in all columns.")
+            spread = spread.mapped(lambda values: values[:, 0])
+        return mean, sized(spread, (states,))
+    spread = sized(spread, shape)
+    if is_correlated(form, width):
+        power = 2 if spread.name == "sd" else 1
+        spread = spread.mapped(lambda values: values[..., None] * np.eye(width, dtype=bool))
+        values = None if spread.values is None else spread.values**power
+        spread = spread._replace(name="cov", domain=COVARIANCE, values=values)
+    return mean, spread

@@ -1,0 +1,139 @@
+"""Counts of several outcomes in each row."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy import special
+
+from sojourn import engine
+from sojourn.arrays import Floats, Ints, log
+from sojourn.data import BadValueError, Table
+from sojourn.emissions.base import column_names
+from sojourn.emissions.families.binomial import binomial_cdf
+from sojourn.emissions.groups import Groups
+from sojourn.emissions.shares import Shares
+from sojourn.emissions.support import COUNTS
+from sojourn.errors import SojournError, whole_number
+from sojourn.parameters import DISTRIBUTION, distributions
+from sojourn.parameters.parsing import common_shape, parse, sized
+
+_LOG_FACTORIALS = special.gammaln(np.arange(1.0, 4097.0))
+
+
+class Multinomial(Shares):
+    """How a row's total, which is taken as given, falls into its columns.
+
+    Parameters
+    ----------
+    probabilities : (states, columns) array_like, optional
+    trials : int, optional
+        The total of every row. It is needed to sample, and to read rows that are partly missing.
+
+    Examples
+    --------
+    >>> import numpy as np, sojourn as sj
+    >>> fit = sj.fit(sj.HMM(states=1, emissions=sj.Multinomial()), np.array([[3, 1], [0, 6]]))
+    >>> fit.model.emissions.probabilities
+    array([[0.3, 0.7]])
+    """
+
+    settings = ("trials",)
+
+    def __init__(
+        self, probabilities: Any = None, trials: int | None = None, *, columns: Any = None
+    ) -> None:
+        self.own = (parse("probabilities", DISTRIBUTION, probabilities, (2,)),)
+        self.trials = None if trials is None else whole_number("trials", trials, 1, 2**52)
+        self.columns = column_names(columns)
+        common_shape(self.own, self.columns)
+
+    @property
+    def width(self) -> int | None:
+        if self.probabilities is None:
+            return None if self.columns is None else len(self.columns)
+        return self.probabilities.shape[1]
+
+    def for_states(self, labels: Sequence[Any]) -> Self:
+        return self.holding([sized(self.own[0], (len(labels), self.width or 0))])
+
+    def for_table(self, table: Table) -> Self:
+        return self._named(table)
+
+    def check(self, x: Any, table: Table | None) -> None:
+        self._totals(x, table)
+
+    def _totals(self, x: Any, table: Table | None) -> tuple[Floats, Any]:
+        """Check rows, and give the total of what each has, and which values are missing."""
+        missing = np.isnan(x) if COUNTS.check(x, table, "Multinomial") else None
+        totals = (x if missing is None else np.where(missing, 0.0, x)) @ np.ones(x.shape[1])
+        gaps = np.zeros(len(x), np.int64) if missing is None else missing.sum(axis=1)
+        if self.trials is None:
+            bad = (gaps > 0) & (gaps < x.shape[1])
+            reason = "is partly missing. Give `trials`, or mark the whole row as missing"
+        else:
+            bad = np.where(gaps, totals > self.trials, totals != self.trials)
+            reason = f"does not add up to {self.trials} trials. Leave `trials` out if totals vary"
+        if bad.any():
+            raise BadValueError(int(bad.argmax()), x[bad.argmax()].tolist(), reason)
+        return totals, missing
+
+    def encode(self, x: Any) -> Floats:
+        """The counts, and the logarithm of the number of ways to get them. Rows that are partly
+        missing keep their NaNs, and their ways treat all that is missing as one column."""
+        totals, missing = self._totals(x, None)
+        counts = x if missing is None else np.where(missing, 0.0, x)
+        ways = _log_factorial(totals) - _log_factorial(counts) @ np.ones(x.shape[1])
+        if missing is not None and self.trials is not None:
+            partial = missing.any(axis=1) & ~missing.all(axis=1)
+            rest = special.gammaln(self.trials + 1) - _log_factorial(self.trials - totals)
+            ways += np.where(partial, rest - _log_factorial(totals), 0.0)
+            counts = np.where(partial[:, None], x, counts)
+        return engine.side_by_side([counts, ways[:, None]])
+
+    def block(self, encoded: Floats) -> engine.Block:
+        shares = self.probabilities
+        if "term" not in self.cache:
+            natural = np.vstack([log(shares.T), np.ones(len(shares))])
+            self.cache["term"] = engine.Term("linear", natural, len(natural), len(natural))
+        block = engine.Block(self.cache["term"], encoded, lambda sums: sums[:-1].T)
+        if self.trials is None or not np.isnan(encoded.max()):
+            return block
+        rows = np.flatnonzero(np.isnan(encoded).any(axis=1))
+        missing = np.isnan(encoded[rows, :-1])
+        rest = self.trials - np.nansum(encoded[rows, :-1], axis=1, keepdims=True)
+        chance = missing @ shares.T
+        codes = np.full((len(encoded), 1), np.nan)
+        codes[rows, 0] = np.arange(len(rows))
+
+        def shared_out(sums: Floats) -> Floats:
+            return shares * ((sums[:-2] * rest / np.maximum(chance, 1e-300)).T @ missing)
+
+        lumped = engine.Block(engine.table(special.xlogy(rest, chance)), codes, shared_out)
+        return engine.together([block._replace(values=np.nan_to_num(encoded)), lumped], sum)
+
+    def cumulative(self, x: Any) -> Floats:
+        trials = self.trials or x.sum(axis=1)[:, None, None]
+        return binomial_cdf(x[:, None], trials, self.probabilities)
+
+    def sample(self, states: Ints, rng: np.random.Generator) -> Any:
+        if self.trials is None:
+            raise SojournError("To sample a Multinomial, give it `trials`: the total of a row.")
+        return rng.multinomial(self.trials, self.probabilities[states])
+
+    def embed(self, x: Any, rng: np.random.Generator) -> Floats:
+        totals = x.sum(axis=1, keepdims=True)
+        return np.sqrt(x / np.where(totals > 0, totals, np.nan))
+
+    def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
+        counts = groups.sums(np.nan_to_num(x.astype(np.float64)))
+        return self.holding([distributions.started(self.own[0], counts + 0.5)])
+
+    def positions(self) -> Floats:
+        return self.probabilities[:, 0]
+
+
+def _log_factorial(counts: Any) -> Floats:
+    if counts.max() < len(_LOG_FACTORIALS):
+        return _LOG_FACTORIALS.take(counts.astype(np.int64, copy=False))
+    return special.gammaln(counts + 1.0)

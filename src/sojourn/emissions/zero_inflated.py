@@ -1,0 +1,171 @@
+"""More zeros than a family would give by itself."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy import special
+
+from sojourn import engine
+from sojourn.arrays import Floats, Ints, log
+from sojourn.data import Table
+from sojourn.emissions.composite import Abreast, Bundle
+from sojourn.emissions.family import Family
+from sojourn.emissions.gaussian import Gaussian
+from sojourn.emissions.groups import Groups
+from sojourn.emissions.scalar import Scalar
+from sojourn.emissions.wrapper import Wrapper
+from sojourn.errors import SojournError
+from sojourn.parameters import PROBABILITY, Slope
+from sojourn.parameters.distributions import NO_WEIGHT
+from sojourn.parameters.parsing import as_marked, parse, sized
+
+
+class ZeroInflated(Wrapper):
+    """With probability `zero` a value is 0, and otherwise it comes from `base`.
+
+    A base of counts gives zeros of its own as well. Any other gives only the values that are not 0.
+
+    Parameters
+    ----------
+    base : a scalar family
+    zero : (states,) or (states, columns) array_like, optional
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> model = sj.HMM(states=1, emissions=sj.ZeroInflated(sj.Gamma()))
+    >>> sj.fit(model, [0, 1.5, 2.5, 4]).model.emissions.zero
+    array([0.25])
+    """
+
+    def __init__(self, base: Any, zero: Any = None) -> None:
+        if isinstance(base, Gaussian):
+            if base.covariance in ("full", "tied") and (base.width or 1) > 1:
+                raise SojournError("ZeroInflated needs a Gaussian with independent columns.")
+        elif not isinstance(base, Scalar):
+            raise SojournError(
+                f"ZeroInflated needs a family of numbers, such as sj.Poisson(), not {base!r:.60}. "
+                "For a mixture, use Mixture(ZeroInflated(...))."
+            )
+        self.own, self.parts = (parse("zero", PROBABILITY, zero, (0, 1, 2)),), (base,)
+
+    @property
+    def base(self) -> Any:
+        return self.parts[0]
+
+    def arguments(self) -> dict[str, Any]:
+        return {"base": self.base, "zero": as_marked(self.own[0])}
+
+    @property
+    def width(self) -> int | None:
+        return self.base.width or ((*self.zero.shape, 1)[1] if np.ndim(self.zero) else None)
+
+    def for_states(self, labels: Sequence[Any]) -> Self:
+        family = super().for_states(labels).but(_states=len(labels))
+        return family if family.width is None else family._sized(family.width)
+
+    def for_table(self, table: Table) -> Self:
+        return super().for_table(table)._sized(table.width)
+
+    def _sized(self, width: int) -> Self:
+        rest = (width,) if width > 1 or np.ndim(self.zero) == 2 else ()
+        return self.but(own=(sized(self.own[0], (self._states, *rest)),))
+
+    @property
+    def _counts(self) -> bool:
+        return isinstance(self.base, Family) and self.base.support.counts
+
+    def for_rows(self, x: Any) -> Self:
+        return self.with_parts([self.base.for_rows(_without_zeros(x))])
+
+    def check(self, x: Any, table: Table) -> None:
+        self.base.check(_without_zeros(x), table)
+
+    def encode(self, x: Any) -> Abreast:
+        """For each value, 1 if it is zero and 0 if not, beside the base's form of the others."""
+        zeros = x == 0
+        gaps = x.dtype.kind == "f" and np.isnan(x.max())
+        codes = np.where(x == x, zeros, np.nan) if gaps else zeros.astype(np.float64, order="C")
+        return Abreast([codes, self.base.encode(_without_zeros(x))])
+
+    def block(self, encoded: Abreast) -> engine.Block:
+        zero = self.zero.reshape(len(self.zero), -1)
+        if "term" not in self.cache:
+            natural = 0.0
+            if self._counts:
+                natural = (1 - zero) * np.exp(self.base.log_density(0.0, *self.base.by_column))
+            tables = np.array([log(1 - zero), log(zero + natural)]).transpose(2, 0, 1)
+            self.cache["term"] = engine.summed([engine.table(table) for table in tables])
+            self.cache["natural"] = natural / np.maximum(zero + natural, 1e-300)
+
+        def statistics(parts: list[Any]) -> Bundle:
+            (others, zeros), base = (
+                parts[0].reshape(-1, 4, len(zero)).transpose(1, 2, 0)[:2],
+                parts[1],
+            )
+            natural = zeros * self.cache["natural"]
+            if self._counts:
+                at_zero = np.zeros((1, 1))
+                columns = (
+                    self.base.statistics(at_zero, w[None], c) for c, w in enumerate(natural.T)
+                )
+                base = base + self.base.joined(list(columns))
+            counts = np.array([zeros - natural, others + natural])
+            return Bundle([counts.reshape(2, *self.zero.shape), base])
+
+        own = engine.Block(self.cache["term"], encoded.parts[0], lambda sums: sums)
+        return engine.together([own, self.base.block(encoded.parts[1])], statistics, self.cache)
+
+    def cumulative(self, x: Any) -> Floats:
+        zero = self.zero.reshape(len(self.zero), -1)
+        return zero * (x[:, None] >= 0) + (1 - zero) * self.base.cumulative(x)
+
+    def sample(self, states: Ints, rng: np.random.Generator) -> Any:
+        drawn = self.base.sample(states, rng)
+        return drawn * (rng.random(drawn.shape) >= self.zero[states].reshape(drawn.shape))
+
+    def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
+        share = (groups.sums((x == 0) * 1.0) + 0.5) / (groups.sums((x == x) * 1.0) + 1)
+        if self._counts:
+            share *= rng.uniform(0.3, 0.95, share.shape)
+        rest = np.shape(self.zero)[1:] or share.shape[1:] * (share.shape[1] > 1)
+        family = self.with_parts([self.base.started(_without_zeros(x), groups, rng)])
+        return family.but(own=(self.own[0].started(share.reshape(-1, *rest)),))
+
+    def maximised(self, statistics: Bundle) -> list[Floats]:
+        zero = self.own[0]
+        zeros, others = map(zero.pooled, statistics[0])
+        share = np.minimum(
+            zeros / np.maximum(zeros + others, NO_WEIGHT), 1 - 2.0**-53 * (others > 0)
+        )
+        share = np.where(zeros + others > NO_WEIGHT, share, zero.values)
+        return [zero.updated(share), *super().maximised(statistics)]
+
+    def slopes(self, statistics: Bundle) -> list[Slope]:
+        (zeros, others), zero = statistics[0], self.zero
+        own = self.own[0].slope(
+            zeros * (1 - zero) - others * zero, (zeros + others) * zero * (1 - zero)
+        )
+        return [own, *super().slopes(statistics)]
+
+    def with_counts(self, statistics: Bundle, counts: Any, states: int) -> tuple[Bundle, Any]:
+        added, prior = super().with_counts(statistics, counts, states)
+        if np.ndim(counts):
+            return added, prior
+        counts = counts * ~self.own[0].held
+        own = (
+            special.xlogy(counts, self.zero * (1 - self.zero)).reshape(len(counts), -1).sum(axis=1)
+        )
+        return Bundle([added[0] + counts, added[1]]), prior + own
+
+    def positions(self) -> Floats:
+        return (1 - self.zero.reshape(len(self.zero), -1)[:, 0]) * self.base.positions()
+
+
+def _without_zeros(x: Any) -> Floats:
+    # A product is several times quicker than a choice that cannot be predicted.
+    return x * _NAN_IF_TRUE.take((x == 0).view(np.uint8))
+
+
+_NAN_IF_TRUE = np.array([1.0, np.nan])

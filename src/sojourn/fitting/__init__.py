@@ -1,0 +1,7 @@
+"""Learning a model's values from data."""
+
+from sojourn.fitting.fit import fit
+from sojourn.fitting.prior import Prior
+from sojourn.fitting.report import Fit
+
+__all__ = ["Fit", "Prior", "fit"]

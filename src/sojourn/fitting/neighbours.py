@@ -1,0 +1,109 @@
+"""Starts near a good fit, across the valleys that EM cannot cross.
+
+The usual poor optimum has two states where one would do, and one where two are needed. So most of
+these merge two states and split a third. The rest keep the emissions and loosen the chain.
+"""
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats, Ints
+from sojourn.fitting.landscape import clusters, slices
+from sojourn.fitting.objective import Objective
+from sojourn.fitting.starts import Starter
+from sojourn.parameters import distributions
+
+_ROWS_PER_STATE = 250
+_SPLITS = ("values", "values", "level", "pairs", "values", "volatility", "column", "spreads")
+
+
+def neighbours(
+    objective: Objective, starter: Starter, point: Floats, count: int, turn: int
+) -> Floats:
+    """`count` points. Each `turn` tries other moves."""
+    loosened = count if starter.has_emissions else max(2, count // 8)
+    points = [_loosened(objective, point, loosened, starter.rng)]
+    if loosened < count:
+        points.append(_merged_and_split(objective, starter, point, count - loosened, turn))
+    return np.concatenate(points)
+
+
+def _loosened(objective: Objective, point: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Give weight to moves that have none, and start from each state in turn."""
+    space, states = objective.space, objective.space.dynamics.states
+    parameters = space.parameters(np.tile(point, (count, 1)))
+    for index, parameter in enumerate(parameters[: len(space.dynamics.parameters)]):
+        values = parameter.values
+        if parameter.name == "initial":
+            weights = 1e-3 + np.eye(states)[np.resize(rng.permutation(states), count)]
+            weights[0] = 1.0
+        else:
+            blur = np.geomspace(0.01, 0.5, count).repeat(states)[:, None]
+            weights = values + blur * parameter.averaged(
+                rng.dirichlet(np.ones(values.shape[1]), len(values))
+            )
+        parameters[index] = parameter.holding(distributions.shared_out(parameter, weights))
+    return space.packed(parameter.values for parameter in parameters)
+
+
+def _merged_and_split(
+    objective: Objective, starter: Starter, point: Floats, count: int, turn: int
+) -> Floats:
+    evidence, states, rng = objective.evidence, starter.states, starter.rng
+    emissions, dynamics = objective.space.parts(point[None])
+    moves = objective(point[None]).expectations[0].counts.moves[:, :states] + 1e-3 / states
+    weights = evidence.ask(engine.smoothed, emissions, dynamics)[1].T + 1e-12
+    sizes = weights.sum(axis=1)
+
+    # Rows are drawn for each state by their posterior, so that on average they imply its values.
+    quantiles = (np.arange(_ROWS_PER_STATE) + rng.random()) / _ROWS_PER_STATE
+    rows = np.concatenate([w.cumsum().searchsorted(quantiles * w.sum()) for w in weights])
+    rows, owners = np.minimum(rows, len(evidence.x) - 1), np.arange(states).repeat(_ROWS_PER_STATE)
+    densities = np.maximum(emissions.log_densities(evidence.x[rows]), -1e4)
+    fits = densities.reshape(states, -1, states).mean(axis=1)
+    losses = sizes[:, None] * (fits.diagonal()[:, None] - fits) + np.diag(np.full(states, np.inf))
+    spare = np.argsort(losses.min(axis=1), kind="stable")
+
+    guesses, targets = [], np.resize(rng.permutation(states), count)
+    for index, split in enumerate(targets):
+        rank = int(rng.geometric(0.6 / (1 + turn))) - 1 if turn or index >= states else 0
+        freed = spare[spare != split][rank % (states - 1)]
+        taker = losses[freed].argmin()
+        absorbed = rng.random(len(rows)) < sizes[freed] / sizes[taker]
+        labels = np.where(owners == freed, np.where(absorbed, taker, -1), owners)
+        kind = (
+            _SPLITS[(index // states + turn) % len(_SPLITS)] if states > 4 else rng.choice(_SPLITS)
+        )
+        kind = "position" if starter.ordered and rng.random() < 0.6 else kind
+        own = np.flatnonzero(labels == split)
+        half, window = _halved(starter, kind, rows[own])
+        labels[own[half]] = freed
+        guess = _moves_after(moves, freed, taker, split, half.mean(), window)
+        guesses.append(
+            (starter.numbered(labels, rows, "position" if kind == "position" else None), guess)
+        )
+    labels, matrices = map(np.array, zip(*guesses, strict=True))
+    return objective.space.points(*starter.from_guesses(rows, labels, matrices))
+
+
+def _halved(starter: Starter, kind: str, rows: Ints) -> tuple[Floats, int]:
+    points, window = starter.land.view(kind, rows, starter.states)
+    rng = starter.rng
+    if rng.random() < 0.5:
+        return clusters(points, 2, rng, rounds=3) == 1, window
+    return slices(points, rng.dirichlet([2.0, 2.0])) == 1, window
+
+
+def _moves_after(
+    moves: Floats, freed: int, taker: int, split: int, share: float, window: int
+) -> Floats:
+    """Expected moves once `taker` has the rows of `freed`, and `freed` a share of `split`."""
+    states, share = len(moves), min(max(share, 0.02), 0.98)
+    becomes = np.eye(states)
+    becomes[split, [split, freed]] = 1 - share, share
+    becomes[freed] = becomes[taker]
+    after = becomes.T @ moves @ becomes
+    lasting = after[split, freed] * (1 - 1 / window)
+    after[np.ix_([split, freed], [split, freed])] += lasting * (2 * np.eye(2) - 1)
+    leaving = after.sum(axis=1) - after.diagonal()
+    return after + 0.05 * leaving[:, None] / states

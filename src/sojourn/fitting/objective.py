@@ -1,0 +1,141 @@
+"""What a fit maximises: the log-likelihood, plus the log-prior if there is one."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats, Ints
+from sojourn.emissions import Emissions
+from sojourn.fitting.prior import Prior
+from sojourn.fitting.space import Space
+from sojourn.model.evidence import Evidence
+from sojourn.parameters import DISTRIBUTION, Parameter, Slope
+from sojourn.transitions import Counts, Dynamics
+
+# A few models are quicker one by one, each across all lanes, unless the data is short.
+_FEW_MODELS, _SHORT = 6, 30_000
+
+
+class Expectation(NamedTuple):
+    """The E-step of one model or a stack. `rows` is the weight of the data in each state."""
+
+    emissions: Emissions
+    dynamics: Dynamics
+    scores: Any
+    counts: Counts
+    statistics: Any
+    rows: Floats
+
+
+class Evaluation:
+    """The objective at some points, and all else that their E-steps show."""
+
+    def __init__(self, space: Space, expectations: list[Expectation]) -> None:
+        self.space, self.expectations = space, expectations
+        self.scores: Floats = np.fmax(_joined([e.scores for e in expectations]), -np.inf)
+
+    def maximised(self) -> Floats:
+        """Where an M-step goes from each point."""
+        return _joined(
+            [
+                self.space.packed(
+                    e.dynamics.maximised(e.counts) + e.emissions.maximised(e.statistics)
+                )
+                for e in self.expectations
+            ]
+        )
+
+    def slope(self) -> Slope:
+        slopes = [
+            e.dynamics.slopes(e.counts) + e.emissions.slopes(e.statistics)
+            for e in self.expectations
+        ]
+        halves = ([self.space.packed(half) for half in zip(*each, strict=True)] for each in slopes)
+        return Slope(
+            *(
+                np.nan_to_num(_joined(half), posinf=0, neginf=0)
+                for half in zip(*halves, strict=True)
+            )
+        )
+
+    def collapsed(self) -> Any:
+        """(points, states): whether the likelihood owes anything to a state's being degenerate."""
+        flags = [
+            e.emissions.collapsed() | e.emissions.starved(e.statistics) for e in self.expectations
+        ]
+        sizes = [len(e.scores) for e in self.expectations]
+        return _joined(list(map(self.space.by_model, flags, sizes)))
+
+    def flaws(self) -> Ints:
+        return self.collapsed().sum(axis=1)
+
+
+def _joined(arrays: Any) -> Any:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """With `hard`, each point is judged by its best path alone: Viterbi training."""
+
+    space: Space
+    evidence: Evidence
+    prior: Prior | None = None
+    imagined: Evidence | None = None
+    hard: bool = False
+
+    def __call__(self, points: Floats) -> Evaluation:
+        states, offsets = self.space.dynamics.states, self.evidence.offsets
+        stacked = len(points) == 1 or (
+            (len(points) >= _FEW_MODELS or offsets[-1] * states < _SHORT)
+            and engine.can_stack(states, offsets)
+        )
+        stacks = [points] if stacked else points[:, None]
+        return Evaluation(self.space, [self._expect(*self.space.parts(each)) for each in stacks])
+
+    def _expect(self, emissions: Emissions, dynamics: Dynamics) -> Expectation:
+        evidence = self.evidence
+        if self.hard:
+            evidence = evidence._replace(
+                labels=evidence.ask(engine.best_path, emissions, dynamics)[1]
+            )
+        found = self._with_prior(_e_step(evidence, emissions, dynamics))
+        if (recentred := emissions.recentred(found.statistics)) is not None:
+            return self._with_prior(_e_step(evidence, recentred, dynamics))
+        return found
+
+    def _with_prior(self, found: Expectation) -> Expectation:
+        if (prior := self.prior) is None:
+            return found
+        emissions, dynamics, scores, counts, statistics, rows = found
+        states = dynamics.states
+        if self.imagined is not None:
+            ones = np.ones((len(scores), states))
+            anywhere = (
+                Parameter("", DISTRIBUTION, ones),
+                Parameter("", DISTRIBUTION, ones.repeat(states, 0)),
+            )
+            imagined = _e_step(self.imagined, emissions, Dynamics(states, *anywhere))
+            scores, statistics = scores + imagined.scores, statistics + imagined.statistics
+        counts, for_chain = dynamics.with_counts(counts, prior.initial, prior.transitions)
+        statistics, by_state = emissions.with_counts(statistics, prior.emissions, states)
+        scores = scores + for_chain + self.space.by_model(by_state, len(scores)).sum(axis=1)
+        return Expectation(emissions, dynamics, scores, counts, statistics, rows)
+
+
+def _e_step(evidence: Evidence, emissions: Emissions, dynamics: Dynamics) -> Expectation:
+    question: Any = engine.expect_stack if dynamics.chain.stacked else engine.expect
+    scores, (first, moves, statistics) = evidence.ask(
+        question, emissions, dynamics, evidence.weights
+    )
+    states = dynamics.states
+    first, rows = first.reshape(-1, states), first + moves.sum(axis=-2)
+    moves = moves.reshape(-1, states)
+    if dynamics.ends:
+        moves = np.column_stack([moves, statistics[1]])
+    if dynamics.ends or evidence.labels is not None:
+        statistics = statistics[0]
+    scores = np.array(scores, ndmin=1)
+    return Expectation(emissions, dynamics, scores, Counts(first, moves), statistics, rows)

@@ -1,0 +1,66 @@
+"""Settling all that a fit takes from the data's form, before any value is learnt."""
+
+from typing import Any
+
+import numpy as np
+
+from sojourn.data import Arranged, Coded, arrange
+from sojourn.data.table import coded
+from sojourn.errors import SojournError
+from sojourn.labels import in_order, is_missing
+from sojourn.model import MarkovChain, evidence
+from sojourn.model.base import Model
+from sojourn.model.evidence import Evidence, located
+from sojourn.parameters import DISTRIBUTION, Parameter, distributions
+
+
+def prepared(model: Any, data: Any) -> tuple[Model, Evidence]:
+    """The model with its states, columns and symbols, and the checked data."""
+    if not isinstance(model, Model):
+        remedy = "Use its `.model`." if hasattr(model, "model") else "Call sj.fit(model, data)."
+        raise SojournError(f"`model` must be an HMM or a MarkovChain, not {model!r:.60}. {remedy}")
+    arranged = arrange(data, model.expected)
+    model = _with_states(model, arranged)
+    (emissions, dynamics), layout = model.parts, arranged.layout
+    emissions = located(layout, emissions.for_table, emissions.select(arranged.table))
+    given = evidence.read(arranged, emissions, model.states)
+    given.check(emissions)
+    emissions = emissions.for_rows(given.x)
+    model = model.assembled(model.states, dynamics, emissions)
+    return model, given._replace(encoded=emissions.encode(given.x))
+
+
+def _with_states(model: Model, arranged: Arranged) -> Model:
+    """Known states name a model's, if it has none or only as many numbers."""
+    numbered = model.states == tuple(range(len(model.states or ())))
+    if model.states is not None and not numbered:
+        return model
+    labels: Coded | None = arranged.labels
+    if isinstance(model, MarkovChain):
+        labels = coded(arranged.table.matched(None, 1).column(0))
+    found = () if labels is None else in_order(v for v in labels.values if not is_missing(v))
+    if model.states is None:
+        if not found:
+            raise SojournError("The model has no states. Give `states`: a count, or names.")
+        return model.with_states(found)
+    own = model.parts[1].parameters if isinstance(model, MarkovChain) else model.parameters
+    from_scratch = all(parameter.values is None for parameter in own)
+    if from_scratch and len(found) == len(model.states) and found != model.states:
+        return model.with_states(found)
+    return model
+
+
+def reopened(parameter: Parameter, least: float, only_zeros: bool = False) -> Parameter:
+    """With learnt probabilities moved off zero and one, from where EM could never move them."""
+    values, domain = parameter.values, parameter.domain
+    if not parameter.learnt or not domain.edges:
+        return parameter
+    if domain is DISTRIBUTION:
+        least /= values.shape[-1]
+    opened = np.clip(values, least, 1 - least if len(domain.edges) > 1 else None)
+    opened = parameter.updated(
+        np.where(domain.at_edge(values), opened, values) if only_zeros else opened
+    )
+    if domain is DISTRIBUTION and (opened != values).any():
+        opened = distributions.shared_out(parameter, opened)
+    return parameter.holding(opened)

@@ -1,0 +1,89 @@
+"""The way to a good start for a model that lacks values."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats
+from sojourn.fitting.excerpts import Excerpts
+from sojourn.fitting.objective import Objective
+from sojourn.fitting.preparation import reopened
+from sojourn.fitting.runs import Run
+from sojourn.fitting.search import SAME, Search, distinct, effort
+from sojourn.fitting.space import Space
+from sojourn.fitting.starts import Starter
+from sojourn.fitting.watch import Watch
+from sojourn.model import MarkovChain
+from sojourn.model.base import Model
+from sojourn.model.evidence import Evidence
+
+
+class Found(NamedTuple):
+    """Runs to finish, best first, and how many of how many starts reached the best."""
+
+    runs: list[Run]
+    starts: int = 1
+    agreeing: int = 1
+
+
+class Scratch:
+    """Makes the starts at once, since they settle the form of the model's `space`."""
+
+    def __init__(
+        self, model: Model, evidence: Evidence, restarts: int | None, rng: np.random.Generator
+    ) -> None:
+        emissions, dynamics = model.parts
+        self.excerpts = Excerpts(evidence, dynamics, rng)
+        self.starter = Starter(emissions, dynamics, self.excerpts.sample(), rng)
+        known = evidence.labels is not None and not np.isnan(evidence.labels).any()
+        nothing_hidden = known or dynamics.states == 1 or isinstance(model, MarkovChain)
+        self.thorough = restarts is None and not nothing_hidden
+        if restarts is None:
+            rows = len(self.starter.evidence.x)
+            restarts = effort(rows, dynamics.states, emissions.cost)
+            restarts = 1 if nothing_hidden and not emissions.hides_more else restarts
+        stack = self.starter.starts(max(restarts, 1))
+        self.space = Space(*stack, max(restarts, 1))
+        self.points = self.space.points(*stack)
+
+    def search(self, whole: Objective, most_steps: int, accelerated: bool, watch: Watch) -> Found:
+        count, starter = len(self.points), self.starter
+        if count == 1:
+            return Found([Run(self.points[0], [])])
+        search = Search(replace(whole, evidence=starter.evidence), most_steps, accelerated, watch)
+        watch.stage = f"Trying {count} starts"
+        runs = first = search.contest(self.points)
+        if self.thorough:
+            watch.stage = "Merging and splitting states"
+            runs = search.improved(runs, starter, max(count // 2, min(count, 32)))
+        agreeing = [
+            run.flaws == runs[0].flaws and run.score > runs[0].score - SAME for run in first
+        ]
+        found = Found(distinct(runs, 3), count, max(1, sum(agreeing)))
+        if self.excerpts.chosen is None:
+            return found
+
+        points = [run.point for run in found.runs]
+        if self.thorough:
+            points.append(self._with_rare_states(whole, search, found.runs[0].point))
+        watch.stage, watch.best = "Fitting all the rows", None
+        runs = replace(search, objective=whole).contest(self._opened(np.array(points)))
+        return found._replace(runs=distinct(runs, 3))
+
+    def _with_rare_states(self, whole: Objective, search: Search, point: Floats) -> Floats:
+        points = self._opened(point[None])
+        scores: Any = whole.evidence.ask(engine.row_scores, *self.space.parts(points))
+        evidence, old = self.excerpts.with_worst(np.maximum(scores, -1e6)), self.starter
+        search.watch.best = None
+        search = replace(search, objective=replace(whole, evidence=evidence))
+        starter = Starter(old.emissions, old.dynamics, evidence, old.rng)
+        return search.improved(search.contest(points), starter, min(len(self.points), 32))[0].point
+
+    def _opened(self, points: Floats) -> Floats:
+        """Other rows may need what a sample never showed, and may begin in any state."""
+        parameters = (p._replace(learnt=True) for p in self.space.parameters(points))
+        return self.space.packed(
+            reopened(p, 0.5 if p.name == "initial" else 1e-5).values for p in parameters
+        )

@@ -1,0 +1,83 @@
+"""Models as rows of numbers, so that an optimiser can treat them all alike."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from sojourn.arrays import Flags, Floats
+from sojourn.emissions import Emissions
+from sojourn.parameters import DISTRIBUTION, Parameter, distributions
+from sojourn.transitions import Dynamics
+
+
+class Space:
+    """The models that have one form and differ in their values.
+
+    `points` are (models, numbers). The parts given to the constructor hold `count` of them.
+    """
+
+    def __init__(self, emissions: Emissions, dynamics: Dynamics, count: int) -> None:
+        self.emissions, self.dynamics = emissions, dynamics
+        self._parameters = (*dynamics.parameters, *emissions.parameters)
+        ends = list(accumulate(p.values.size // count for p in self._parameters))
+        self._places = [
+            (parameter, slice(start, stop), (-1, *parameter.values.shape[1:]))
+            for parameter, start, stop in zip(self._parameters, [0, *ends], ends, strict=False)
+        ]
+
+    @cached_property
+    def strides(self) -> Floats:
+        return np.concatenate(
+            [np.full(at.stop - at.start, p.domain.stride) for p, at, _ in self._places]
+        )
+
+    def packed(self, arrays: Iterable[Floats]) -> Floats:
+        """Points from an array for each parameter."""
+        pairs = zip(arrays, self._places, strict=True)
+        return np.concatenate(
+            [a.reshape(-1, at.stop - at.start) for a, (_, at, _) in pairs], axis=1
+        )
+
+    def points(self, emissions: Emissions, dynamics: Dynamics) -> Floats:
+        return self.packed(p.values for p in (*dynamics.parameters, *emissions.parameters))
+
+    def parameters(self, points: Floats) -> list[Parameter]:
+        return [p.holding(points[:, at].reshape(shape)) for p, at, shape in self._places]
+
+    def parts(self, points: Floats) -> tuple[Emissions, Dynamics]:
+        return self.holding(self.parameters(points), on_trial=True)
+
+    def holding(self, parameters: list[Parameter], on_trial: bool) -> tuple[Emissions, Dynamics]:
+        own = len(self.dynamics.parameters)
+        emissions = self.emissions.holding(parameters[own:], on_trial)
+        return emissions, self.dynamics.holding(parameters[:own])
+
+    def coordinates(self, points: Floats) -> Floats:
+        return self.packed(p.domain.to_coordinates(p.values) for p in self.parameters(points))
+
+    def moved(self, points: Floats, steps: Floats) -> tuple[Floats, Flags]:
+        """The points after steps in their coordinates, and whether each could be taken.
+
+        One that could not stays where it was.
+        """
+        arrays = []
+        for parameter, step in zip(self.parameters(points), self.parameters(steps), strict=True):
+            domain, old = parameter.domain, parameter.values
+            new = domain.to_coordinates(old) + np.clip(step.values, -domain.stride, domain.stride)
+            new = np.minimum(domain.from_coordinates(new), np.maximum(domain.limit, old))
+            new = np.where(step.values == 0, old, new)
+            shared = domain is DISTRIBUTION
+            arrays.append(
+                distributions.shared_out(parameter, new) if shared else parameter.updated(new)
+            )
+        moved = self.packed(arrays)
+        taken = np.isfinite(moved).all(axis=1)
+        moved = np.where(taken[:, None], moved, points)
+        taken &= self.by_model(self.parts(moved)[0].admissible(), len(points)).all(axis=1)
+        return np.where(taken[:, None], moved, points), taken
+
+    def by_model(self, by_state: object, count: int) -> np.ndarray:
+        """(models, states) from something for each state of a stack, or one for all."""
+        return np.broadcast_to(by_state, count * self.dynamics.states).reshape(count, -1)  # type: ignore[call-overload]

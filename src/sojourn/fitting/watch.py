@@ -1,0 +1,55 @@
+"""Keeps the best run so far for Ctrl-C, and shows a person how a long fit is going."""
+
+import sys
+import time
+from typing import Any
+
+from sojourn.fitting.runs import Run, Runs
+
+_QUIET_SECONDS = 2.0
+
+
+class Watch:
+    """`shown` is None to show progress only in a terminal or a notebook."""
+
+    def __init__(self, shown: bool | None) -> None:
+        self.stage = ""
+        #: The best of the runs that have ended.
+        self.best: Run | None = None
+        self._runs: Runs | None = None
+        self._shown, self._due = shown, time.monotonic() + (0 if shown else _QUIET_SECONDS)
+        self._bar: Any = None
+
+    def __call__(self, runs: Runs) -> None:
+        self._runs = runs
+        if self._shown is not False and time.monotonic() >= self._due:
+            self._due = time.monotonic() + 0.1
+            self._show(runs)
+
+    def so_far(self) -> Run | None:
+        if self._runs is None:
+            return None
+        runs = self._runs
+        flaws = runs.flaws()
+        present = min((runs.run(i, int(f)) for i, f in enumerate(flaws)), key=lambda run: run.rank)
+        return min(filter(None, [present, self.best]), key=lambda run: run.rank)
+
+    def _show(self, runs: Runs) -> None:
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+            at_terminal = sys.stderr is not None and sys.stderr.isatty()
+            if not (self._shown or at_terminal or "ipykernel" in sys.modules):
+                self._shown = False
+                return
+            columns = BarColumn(), TimeElapsedColumn(), "{task.description}"
+            self._bar = Progress(*columns, console=Console(stderr=True), transient=not self._shown)
+            self._bar.add_task("", total=None)
+            self._bar.start()
+        text = f"{self.stage}: step {runs.steps}, objective {runs.scores.max():.3f}"
+        self._bar.update(0, description=text, refresh=True)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()

@@ -1,0 +1,10 @@
+"""Models, what they say about data, and the model file."""
+
+from sojourn.model.belief import Belief
+from sojourn.model.file import load
+from sojourn.model.hmm import HMM
+from sojourn.model.markov_chain import MarkovChain
+from sojourn.model.results import Path, Sample, Segment
+from sojourn.model.working import Working
+
+__all__ = ["HMM", "Belief", "MarkovChain", "Path", "Sample", "Segment", "Working", "load"]

@@ -1,0 +1,203 @@
+"""What a hidden Markov model and a plain Markov chain have in common."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats, log
+from sojourn.data import Expected, arrange
+from sojourn.emissions import Emissions
+from sojourn.errors import SojournError, whole_number
+from sojourn.labels import named
+from sojourn.model import evidence, file
+from sojourn.model.belief import Belief
+from sojourn.model.evidence import Evidence
+from sojourn.model.results import Sample
+from sojourn.parameters import Parameter
+from sojourn.randomness import generator
+from sojourn.transitions import Dynamics, long_run
+from sojourn.values import Value
+
+MOST_SAMPLED_ROWS = 10_000_000_000
+
+
+class Model(Value):
+    """Immutable. Until its states are known, it holds only the arguments that it was given."""
+
+    __slots__ = ("_dynamics", "_emissions", "_lacking", "_states", "_waiting")
+    _states: Any
+    _dynamics: Dynamics
+    _emissions: Emissions
+    _waiting: dict[str, Any]
+
+    def __init_subclass__(cls) -> None:
+        file.MODELS.setdefault(cls.__name__, cls)
+
+    @classmethod
+    def assembled(cls, states: Sequence[Any], dynamics: Dynamics, emissions: Emissions) -> Self:
+        """From parts that have been checked."""
+        model = object.__new__(cls)
+        model._assemble(states, dynamics, emissions)
+        return model
+
+    def _assemble(self, states: Sequence[Any], dynamics: Dynamics, emissions: Emissions) -> None:
+        self._states, self._dynamics, self._emissions = tuple(states), dynamics, emissions
+        unknown = [p.name for p in emissions.parameters if p.values is None]
+        self._lacking = [*dynamics.lacking, *dict.fromkeys(unknown)]
+        for parameter in self.parameters:
+            if parameter.values is not None:
+                parameter.values.flags.writeable = False
+
+    def _wait(self, **arguments: Any) -> None:
+        self._states, self._waiting, self._lacking = None, arguments, ["states"]
+
+    def with_states(self, states: Any) -> Self:
+        """A model that was made without states, or whose values suit any, with these."""
+        return type(self)(**self.arguments() | {"states": states})
+
+    @property
+    def parts(self) -> tuple[Emissions, Dynamics]:
+        return self._emissions, self._dynamics
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (*self._dynamics.parameters, *self._emissions.parameters)
+
+    @property
+    def lacking(self) -> list[str]:
+        """The names of what has no values yet."""
+        return self._lacking
+
+    @property
+    def expected(self) -> Expected:
+        return self._emissions.expected
+
+    @property
+    def states(self) -> Any:
+        """The states' labels, as a tuple."""
+        return self._states
+
+    @property
+    def initial(self) -> Any:
+        """(states,): the distribution at a sequence's first row, before that row is observed."""
+        if self._states is None:
+            return self._waiting["initial"]
+        if self._dynamics.initial is None:
+            return None if self._dynamics.first else "stationary"
+        return self._dynamics.initial[0]
+
+    @property
+    def transitions(self) -> Any:
+        """(states, states): `transitions[i][j]` is P(next state j | state i)."""
+        return self._waiting["transitions"] if self._states is None else self._dynamics.matrix
+
+    def _require(self, *needed: str) -> None:
+        """Refuse a model that lacks any of the values that are needed: by default, all."""
+        if lacking := [
+            name for name in self._lacking if name in (needed or [name]) or name == "states"
+        ]:
+            raise SojournError(
+                f"The model has no values yet for {', '.join(lacking)}. "
+                "Give them, or learn them: model = sj.fit(model, data).model"
+            )
+
+    def _read(self, data: Any) -> Evidence:
+        if self._lacking:
+            self._require()
+        return evidence.read(arrange(data, self._emissions.expected), self._emissions, self._states)
+
+    def log_likelihood(self, data: Any, per: str | None = None) -> Any:
+        """log P(data), by the forward algorithm. Impossible data scores −∞.
+
+        Parameters
+        ----------
+        data : array, list, string, frame or Sequences
+            With labels, the result is the probability of the data and those states together.
+        per : {"sequence", "step"}, optional
+            For an array: of each sequence's log-likelihood, or of each row's given those before
+            it. Weights apply to the total only.
+
+        Examples
+        --------
+        >>> import numpy as np, sojourn as sj
+        >>> chain = sj.MarkovChain(["a", "b"], [1, 0], [[0.9, 0.1], [0.5, 0.5]])
+        >>> np.exp(chain.log_likelihood("aab", per="step"))
+        array([1. , 0.9, 0.1])
+        """
+        if per not in (None, "sequence", "step"):
+            raise SojournError(f'`per` must be None, "sequence" or "step", not {per!r:.40}.')
+        given = self._read(data)
+        if per is None:
+            total = scores = given.ask(engine.score, *self.parts, given.weights)
+        else:
+            steps: Any = given.ask(engine.row_scores, *self.parts)
+            sequences = per == "sequence"
+            scores = (
+                np.add.reduceat(steps, given.offsets[:-1])
+                if sequences
+                else given.layout.restored(steps)
+            )
+            total = scores.min()
+        if not total > -np.inf:
+            given.check(self._emissions)
+        return scores
+
+    def _first_belief(self) -> Belief:
+        return Belief(self._states, self._dynamics, self._emissions, log(self._dynamics.initial[0]))
+
+    def state_distribution(self, t: int) -> Floats:
+        """P(state at row t) with nothing observed: πAᵗ. The first row is t = 0.
+
+        In a model with `end`, it is given that the sequence lasts that long.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> sj.MarkovChain(2, [0.8, 0.2], [[0.6, 0.4], [0.1, 0.9]]).state_distribution(1)
+        array([0.5, 0.5])
+        """
+        self._require("initial", "transitions", "end")
+        t = whole_number("t", t)
+        return self._first_belief().elapse(t).probabilities if t else self.initial.copy()
+
+    def stationary(self) -> Floats:
+        """The long-run share of time in each state. It is an error if that depends on the start.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> sj.MarkovChain(transitions=[[0.6, 0.4], [0.1, 0.9]]).stationary()
+        array([0.2, 0.8])
+        """
+        self._require("transitions")
+        if self._dynamics.ends:
+            raise SojournError("A chain with `end` has no long run. Use state_distribution(t).")
+        long_run.check_one_limit(self.transitions, self._states)
+        return long_run.stationary(self.transitions[None])[0]
+
+    def sample(self, n: int, seed: Any = None) -> Sample:
+        """Simulate a sequence of `n` rows, or of fewer if the model has `end` and it ends sooner.
+
+        Parameters
+        ----------
+        n : int
+        seed : int or numpy.random.Generator, optional
+            The same seed gives the same sample. By default each call differs.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> sj.MarkovChain(["a", "b"], [1, 0], [[0, 1], [1, 0]]).sample(3, seed=0).states.tolist()
+        ['a', 'b', 'a']
+        """
+        self._require()
+        rng = generator(seed)
+        path = self._dynamics.sample(whole_number("n", n, 1, MOST_SAMPLED_ROWS), rng)
+        return Sample(named(path, self._states), self._emissions.sample(path, rng))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, which `sj.load` reads back exactly."""
+        file.save(self, path)

@@ -1,0 +1,101 @@
+"""Every line of the forward and backward passes, to check a worked example against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats, log
+from sojourn.emissions import Emissions
+from sojourn.model.evidence import Evidence
+from sojourn.transitions import Dynamics
+
+_SHOWN_ROWS = 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Working:
+    """The result of `HMM.explain`. It prints as a table.
+
+    Attributes
+    ----------
+    predicted : (rows, states) array
+        P(state | earlier rows)
+    likelihood : (rows, states) array
+        P(row | state)
+    normaliser : (rows,) array
+        P(row | earlier rows)
+    filtered : (rows, states) array
+        P(state | rows so far)
+    log_alpha : (rows, states) array
+        log P(rows so far, state)
+    log_beta : (rows, states) array
+        log P(later rows | state), with the end if the model has one
+    smoothed : (rows, states) array
+        P(state | all rows)
+    """
+
+    states: Sequence[Any]
+    predicted: Floats
+    likelihood: Floats
+    normaliser: Floats
+    filtered: Floats
+    log_alpha: Floats
+    log_beta: Floats
+    smoothed: Floats
+
+    def __repr__(self) -> str:
+        columns = {
+            "predicted": self.predicted,
+            "likelihood": self.likelihood,
+            "filtered": self.filtered,
+            "log α": self.log_alpha,
+            "log β": self.log_beta,
+            "smoothed": self.smoothed,
+        }
+        count, half = len(self.predicted), _SHOWN_ROWS // 2
+        rows = range(count) if count <= _SHOWN_ROWS else [*range(half), *range(count - half, count)]
+        lines = [["row", "state", *columns]]
+        for row in rows:
+            if count > _SHOWN_ROWS and row == count - half:
+                lines.append(["..."] * len(lines[0]))
+            for k, state in enumerate(self.states):
+                numbers = (f"{values[row, k] + 0.0:.5g}" for values in columns.values())
+                lines.append(["" if k else str(row), str(state), *numbers])
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+
+
+def work_out(
+    evidence: Evidence,
+    emissions: Emissions,
+    dynamics: Dynamics,
+    states: Sequence[Any],
+    smoothed: Floats,
+) -> Working:
+    offsets, rows = evidence.offsets, len(smoothed)
+    source = evidence.source(emissions, dynamics, ended=False)
+    scores, log_filtered, log_next = engine.log_beliefs(dynamics.chain, source, offsets)
+    predicted = np.exp(np.roll(log_next, 1, axis=0))
+    predicted[offsets[:-1]] = dynamics.initial
+
+    # β is the forward pass over the rows in reverse, with every move turned round.
+    last = dynamics.end if dynamics.ends else np.ones(len(states))
+    turned, backwards = engine.Chain(last, dynamics.matrix.T), rows - offsets[::-1]
+    later, _, log_earlier = engine.log_beliefs(
+        turned, lambda r: source(rows - 1 - np.r_[r]), backwards
+    )
+    log_beta = np.roll(log_earlier + _running_totals(later, backwards), 1, axis=0)[::-1]
+    log_beta[offsets[1:] - 1] = log(last)
+
+    likelihood = np.exp(engine.log_densities(source, rows, len(states)))
+    log_alpha = log_filtered + _running_totals(scores, offsets)
+    columns = predicted, likelihood, np.exp(scores), np.exp(log_filtered), log_alpha, log_beta
+    return Working(states, *map(evidence.layout.restored, (*columns, smoothed)))
+
+
+def _running_totals(scores: Floats, offsets: Any) -> Floats:
+    """Within each sequence, as a column."""
+    return np.concatenate([part.cumsum() for part in np.split(scores, offsets[1:-1])])[:, None]
