@@ -9,7 +9,7 @@ from sojourn.parameters import Marked
 
 
 class Value:
-    """Its `arguments` give it equality, a representation, pickling and a place in the model file."""
+    """Its `arguments` give it equality, a representation, pickling and a form in the file."""
 
     __slots__ = ()
 

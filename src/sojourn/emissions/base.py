@@ -141,7 +141,9 @@ class Emissions(Value):
 
     def read(self, table: Table) -> Any:
         """Rows from the selected columns, as anything that can be sliced."""
-        return table.numbers()
+        x = table.numbers()
+        # Half precision cannot hold the limits that values are compared with.
+        return x.astype(np.float32) if x.dtype.char == "e" else x
 
     def check(self, x: Any, table: Table) -> None:
         """Raise a `BadValueError` for a value that no state could emit, whatever its parameters.

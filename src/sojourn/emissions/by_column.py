@@ -15,7 +15,7 @@ from sojourn.errors import SojournError
 from sojourn.labels import distinct, listed, plain
 
 
-class ByColumn(Composite, Mapping):  # type: ignore[misc]
+class ByColumn(Composite, Mapping):
     """Columns that are independent given the state. A key is a column, or a tuple of columns."""
 
     def __init__(self, families: Mapping[Any, Emissions]) -> None:
@@ -101,9 +101,12 @@ class ByColumn(Composite, Mapping):  # type: ignore[misc]
         drawn = [part.sample(states, rng).reshape(len(states), -1) for part in self.parts]
         columns, names = [column for part in drawn for column in part.T], self.columns or ()
         if all(isinstance(name, str) for name in names):
-            return np.rec.fromarrays(
-                columns, [*zip(names, (c.dtype for c in columns), strict=True)]
-            ).view(np.ndarray)
+            rows = np.empty(
+                len(states), [(n, c.dtype) for n, c in zip(names, columns, strict=True)]
+            )
+            for name, column in zip(names, columns, strict=True):
+                rows[name] = column
+            return rows
         if set(names) == set(range(len(names))):
             columns = [columns[names.index(index)] for index in range(len(names))]
         numeric = all(column.dtype.kind in "biuf" for column in columns)

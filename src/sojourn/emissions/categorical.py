@@ -1,6 +1,7 @@
 """Symbols from an alphabet."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from sojourn.errors import SojournError
 from sojourn.labels import distinct, in_order, is_missing, listed, named
 from sojourn.parameters import DISTRIBUTION, distributions
 from sojourn.parameters.marks import marked
-from sojourn.parameters.parsing import by_labels, in_order_of, keys_of, parse, sized
+from sojourn.parameters.parsing import by_labels, in_order_of, keys_of, parse, sized, under_keys
 
 # Alphabets larger than this are embedded by random directions.
 _FEATURES = 24
@@ -31,7 +32,7 @@ class Categorical(Shares):
     ----------
     probabilities : (states, symbols) array_like, or a dict of dicts, optional
     symbols : sequence, optional
-        By default 0, 1, ... if `probabilities` is an array, and otherwise those in the data, sorted.
+        By default 0, 1, ... if `probabilities` is an array, and otherwise the data's, sorted.
     missing : sequence, optional
         Symbols that mean that nothing was observed, such as "N" in DNA.
     unknown : {"rare", "shape"}, optional
@@ -65,6 +66,8 @@ class Categorical(Shares):
         rows = list(given.values()) if isinstance(given, Mapping) else given
         if symbols is None and isinstance(rows, list) and rows and isinstance(rows[0], Mapping):
             symbols = dict.fromkeys(key for row in rows if isinstance(row, Mapping) for key in row)
+        if isinstance(symbols, set | frozenset):
+            raise SojournError("`symbols` is a set, which has no order. Give sorted(symbols).")
         symbols = None if symbols is None else distinct("symbols", symbols)
         probabilities = by_labels("probabilities", probabilities, self._labels, symbols)
         shares = parse("probabilities", DISTRIBUTION, probabilities, (2,), self._labels)
@@ -75,12 +78,7 @@ class Categorical(Shares):
                     f"`probabilities` has {shares.values.shape[1]} columns, "
                     f"but there are {len(symbols)} symbols. Give a column for each."
                 )
-        if missing is not None:
-            missing = distinct(
-                "missing", missing if isinstance(missing, list | tuple | set) else [missing]
-            )
-            if both := [symbol for symbol in missing if symbol in (symbols or ())]:
-                raise SojournError(f"{listed(both)} cannot be both in `symbols` and `missing`.")
+        missing = _missing_symbols(missing, symbols or ())
         if unknown and symbols and words.UNKNOWN not in symbols:
             if shares.values is not None:
                 raise SojournError(f"With `unknown`, `symbols` must include {words.UNKNOWN!r}.")
@@ -90,6 +88,11 @@ class Categorical(Shares):
         if len(self.columns or ()) > 1:
             raise SojournError("A Categorical reads one column. For several, give a dict of them.")
         self._alphabet = symbols and _Alphabet(symbols, missing, unknown)
+
+    def arguments(self) -> dict[str, Any]:
+        given = super().arguments()
+        rows = under_keys(self.probabilities, self._labels)
+        return given | {"probabilities": replace(given["probabilities"], values=rows)}
 
     @property
     def state_labels(self) -> Sequence[Any] | None:
@@ -144,8 +147,8 @@ class Categorical(Shares):
 
     def cumulative(self, x: Any) -> Floats:
         """In the order of the symbols."""
-        totals = np.vstack([self.probabilities.T.cumsum(axis=0), np.nan * self.positions()])
-        return totals[self._codes(x), :, None]
+        totals = self.probabilities.T.cumsum(axis=0)
+        return np.vstack([totals, np.nan * totals[0]])[self._codes(x), :, None]
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         drawn = engine.walk(self.probabilities, rng.random(len(states)), states)
@@ -153,7 +156,7 @@ class Categorical(Shares):
 
     def _codes(self, x: Any) -> Ints:
         """With one past the last for a missing symbol."""
-        return np.where(x[:, 0] == x[:, 0], x[:, 0], len(self.symbols)).astype(np.int64)
+        return np.nan_to_num(x[:, 0], nan=len(self.symbols)).astype(np.int64)
 
     def embed(self, x: Any, rng: np.random.Generator) -> Floats:
         size = len(self.symbols)
@@ -171,6 +174,21 @@ class Categorical(Shares):
     def positions(self) -> Floats:
         numeric = all(isinstance(symbol, int | float) for symbol in self.symbols)
         return self.probabilities @ (self.symbols if numeric else np.arange(len(self.symbols)))
+
+
+def _missing_symbols(given: Any, symbols: Sequence[Any]) -> tuple[Any, ...] | None:
+    """The checked `missing` argument: one symbol or several."""
+    if isinstance(given, set | frozenset):
+        given = in_order(given)
+    elif not isinstance(given, list | tuple | range | np.ndarray):
+        given = [given]
+    # None and NaN are missing anyway.
+    if not (given := [symbol for symbol in given if not is_missing(symbol)]):
+        return None
+    missing = distinct("missing", given)
+    if both := [symbol for symbol in missing if symbol in symbols]:
+        raise SojournError(f"{listed(both)} cannot be both in `symbols` and `missing`.")
+    return missing
 
 
 class _Alphabet:

@@ -6,16 +6,18 @@ from typing import Any, Self
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, log
+from sojourn.arrays import Floats, Ints, log
 from sojourn.data import BadValueError, Table
 from sojourn.emissions.base import Emissions, column_names
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.support import NOT_NEGATIVE, Support
 from sojourn.errors import SojournError
 from sojourn.parameters import POSITIVE, Parameter, Slope, fixed
-from sojourn.parameters.parsing import by_labels, in_order_of, keys_of, parse, sized
+from sojourn.parameters.parsing import by_labels, in_order_of, keys_of, parse, sized, under_keys
 
 _LOGARITHMS = Support("finite or −∞", lambda x: x < np.inf)
+# What each likelihood is divided by. It is never learnt, but it counts a stack's states.
+_NO_PRIOR = parse("prior", POSITIVE, fixed(1.0), (0,))
 
 
 class Likelihoods(Emissions):
@@ -37,13 +39,11 @@ class Likelihoods(Emissions):
     array([[0.75, 0.25]])
     """
 
-    settings: Any = ("log",)
     _labels: Sequence[Any] = ()
 
     def __init__(self, log: bool = False, *, columns: Any = None) -> None:
         self.log, self.columns = bool(log), column_names(columns)
-        # What each likelihood is divided by. It is never learnt, but it counts a stack's states.
-        self.own = (parse("prior", POSITIVE, fixed(1.0), (0,)),)
+        self.own = (_NO_PRIOR,)
 
     def arguments(self) -> dict[str, Any]:
         return {"log": self.log, "columns": self.columns}
@@ -58,12 +58,14 @@ class Likelihoods(Emissions):
         return self.but(own=(self._divisor(labels),), _labels=tuple(labels))
 
     def _divisor(self, labels: Sequence[Any]) -> Parameter:
-        return sized(parse("prior", POSITIVE, fixed(1.0), (0,)), (len(labels),))
+        return sized(_NO_PRIOR, (len(labels),))
 
     def for_table(self, table: Table) -> Self:
         return self
 
-    def reordered(self, order: Any) -> Emissions:
+    def reordered(self, order: Ints) -> Emissions:
+        if (order == np.arange(len(order))).all():
+            return self
         if self.columns is None and self._labels == tuple(range(len(order))):
             raise SojournError("These states are tied to the data's columns. Name them first.")
         columns = tuple((self.columns or self._labels)[index] for index in order)
@@ -92,7 +94,9 @@ class Likelihoods(Emissions):
         return engine.Block(engine.table(np.fmax(densities, -np.inf)), codes, lambda _: 0.0)
 
     def embed(self, x: Any, rng: np.random.Generator) -> Floats:
-        return np.exp(np.minimum(x, 0.0)) if self.log else x.astype(np.float64)
+        """Only the ratios within a row say anything about its state."""
+        logs = np.maximum(self.encode(x), -1e300)
+        return np.exp(logs - logs.max(axis=1, keepdims=True))
 
     def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
         return self.holding([self.own[0].started(np.ones(groups.count))])
@@ -135,7 +139,7 @@ class Classifier(Likelihoods):
         self.own = (given if abs(total - 1) < 1e-13 else given.holding(given.values / total),)
 
     def arguments(self) -> dict[str, Any]:
-        return {"prior": self.prior, **super().arguments()}
+        return {"prior": under_keys(self.prior, self._keys), **super().arguments()}
 
     @property
     def state_labels(self) -> Sequence[Any] | None:

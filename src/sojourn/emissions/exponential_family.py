@@ -1,4 +1,4 @@
-"""Families whose log-density is a sum of features of the value times functions of the parameters."""
+"""Families whose log-density sums features of the value times functions of the parameters."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ class ExponentialFamily(Scalar, abstract=True):
     def features(self, x: Floats) -> tuple[Floats, ...]:
         raise NotImplementedError
 
-    def natural(self, *values: Floats) -> tuple[Floats, ...]:
+    def natural(self, *values: Any, **named: Any) -> tuple[Floats, ...]:
         raise NotImplementedError
 
     def encode(self, x: Any) -> Floats:
@@ -31,13 +31,13 @@ class ExponentialFamily(Scalar, abstract=True):
             encoded[np.isnan(x)] = 0.0
         return encoded.reshape(len(x), -1)
 
-    def term(self, *values: Floats) -> engine.Term:
+    def term(self, *values: Any, **named: Any) -> engine.Term:
         natural = np.array(self.natural(*values))
         return engine.Term("linear", natural, len(natural), len(natural))
 
-    def objective(self, statistics: Floats, *values: Floats) -> Floats:
+    def objective(self, statistics: Floats, *values: Any, **named: Any) -> Any:
         pairs = zip(statistics, self.natural(*values), strict=True)
-        return sum(total * coefficient for total, coefficient in pairs)  # type: ignore[return-value]
+        return sum(total * coefficient for total, coefficient in pairs)
 
     def narrowness(self, *values: Floats) -> Any:
         cancelling = np.sqrt(abs(self.natural(*values)[0]) / _LARGEST_TERM)

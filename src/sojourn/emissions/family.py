@@ -41,7 +41,7 @@ class Family(Scalar, abstract=True):
 
     exact = False
 
-    def log_density(self, x: Floats, *values: Floats) -> Floats:
+    def log_density(self, x: Floats, *values: Any, **named: Any) -> Floats:
         """The logarithm of the density, or of the probability, at `x`."""
         raise NotImplementedError(f"{type(self).__name__} needs a `log_density` method.")
 
@@ -57,20 +57,20 @@ class Family(Scalar, abstract=True):
         _, gradient, hessian = newton.expand(weighted, own)
         return np.concatenate([weights.sum(axis=0, keepdims=True), gradient, *hessian])
 
-    def objective(self, statistics: Floats, *values: Floats) -> Floats:
+    def objective(self, statistics: Floats, *values: Any, **named: Any) -> Floats:
         size = len(values)
         gradient, hessian = statistics[1 : 1 + size], statistics[1 + size :]
-        expansion = newton.Expansion(
-            0 * gradient[0], gradient, hessian.reshape(size, *gradient.shape)
-        )
+        hessian = hessian.reshape(size, *gradient.shape)
+        expansion = newton.Expansion(0 * gradient[0], gradient, hessian)
         return newton.quadratic(expansion, self.own, mend=False)(*values)
 
     def block(self, encoded: Any) -> engine.Block:
         if self.support.counts:
             top = encoded.max()
-            top = np.fmax.reduce(encoded, axis=None, initial=0.0) if top != top else top
+            if np.isnan(top):
+                top = np.fmax.reduce(encoded, axis=None, initial=0.0)
             if top < max(_SMALL_COUNT, len(encoded) // 8):
-                return self._counts_block(encoded, 1 << max(int(top), 1).bit_length())
+                return self._counts_block(encoded, 1 << int(max(top, 1)).bit_length())
         columns = [self._column_block(x, column) for column, x in enumerate(encoded.T)]
         return engine.together(columns, self.joined)
 

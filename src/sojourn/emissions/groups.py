@@ -1,13 +1,15 @@
 """Guesses at which rows share a state, from which families take their first values."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
 
 
-class Groups(NamedTuple):
+@dataclass(frozen=True)
+class Groups:
     """For each of several guesses, a state for each row, or −1 for a row that is left out."""
 
     labels: Ints
@@ -30,7 +32,8 @@ class Groups(NamedTuple):
         """(groups, columns) from (rows, columns), or from (guesses, rows, columns)."""
         flat = self.flat.ravel()
         columns = np.moveaxis(np.broadcast_to(values, (*self.labels.shape, values.shape[-1])), 2, 0)
-        return np.array([np.bincount(flat, c.ravel(), self.count + 1)[:-1] for c in columns]).T
+        sums = [np.bincount(flat, column.ravel(), self.count + 1)[:-1] for column in columns]
+        return np.array(sums, np.float64).T
 
     def ranks(self, keys: Floats) -> Floats:
         """For each guess and row, the share of its group's rows that have a lower key."""

@@ -11,6 +11,7 @@ from sojourn.data import Table
 from sojourn.emissions.base import Emissions, as_family
 from sojourn.emissions.by_column import ByColumn
 from sojourn.emissions.composite import Bundle
+from sojourn.emissions.computed import Likelihoods
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.wrapper import Wrapper
 from sojourn.errors import SojournError, whole_number
@@ -50,7 +51,11 @@ class Mixture(Wrapper):
             components = len(components)
         if components is None:
             components = len(given) if listed else (*np.shape(shares.values), None, None)[1]
+        if components is None:
+            raise SojournError("Say how many components there are: Mixture(base, components=2).")
         count = whole_number("components", components, 1, MOST_COMPONENTS)
+        if any(isinstance(each, Likelihoods) for each in given):
+            raise SojournError("Evidence that you computed cannot be mixed. Mix it yourself first.")
         if listed and count != len(given):
             raise SojournError(f"There are {len(given)} families for {count} components.")
         if not listed and count > 1 and all(p.values is not None for p in given[0].parameters):
@@ -58,10 +63,8 @@ class Mixture(Wrapper):
                 "Components with the same values would never part. Give a list with a family "
                 "for each component, or leave the values out."
             )
-        if (
-            len({_reading(each) for each in given}) > 1
-            or len({e.width for e in given} - {None}) > 1
-        ):
+        widths = {each.width for each in given} - {None}
+        if len(widths) > 1 or len(set(map(_reading, given))) > 1:
             raise SojournError("A mixture's components must be of one kind, on the same columns.")
         self.own, self.parts = (shares,), tuple(given if listed else given * count)
 
@@ -134,9 +137,8 @@ class Mixture(Wrapper):
         added, prior = super().with_counts(statistics, counts, states)
         if isinstance(counts, Mapping) or np.ndim(counts):
             return added, prior
-        counts = distributions.pseudo_counts(
-            "emissions", counts, (1, len(self.parts)), len(added[0])
-        )
+        shape = (1, len(self.parts))
+        counts = distributions.pseudo_counts("emissions", counts, shape, len(added[0]))
         prior = prior + distributions.log_probability(self.own[0], counts)
         return Bundle([added[0] + counts, *added[1:]]), prior
 
@@ -144,28 +146,20 @@ class Mixture(Wrapper):
         return np.einsum("km,mk->k", self.weights, [part.positions() for part in self.parts])
 
     def in_canonical_order(self, given: Emissions) -> Self:
-        """Each state's components by their positions, if nothing that was given tells them apart."""
-        alike = all(part == given.parts[0] for part in given.parts)
-        if (
-            not alike
-            or given.own[0].values is not None
-            or any(p.ties is not None for p in self.parameters)
-        ):
+        """Each state's components by position, if nothing that was given tells them apart."""
+        alike = given.own[0].values is None and all(p == given.parts[0] for p in given.parts)
+        if not alike or any(parameter.ties is not None for parameter in self.parameters):
             return self
         order = np.argsort([part.positions() for part in self.parts], axis=0, kind="stable")
-        states = np.arange(order.shape[1])
+        states, first = np.arange(order.shape[1]), self.parts[0].parameters
         stacks = [
-            np.array([p.values for p in each])
-            for each in zip(*(q.parameters for q in self.parts), strict=True)
+            np.array([part.parameters[index].values for part in self.parts])
+            for index in range(len(first))
         ]
-        parts = (
-            part.holding(
-                p.holding(stack[chosen, states])
-                for p, stack in zip(part.parameters, stacks, strict=True)
-            )
-            for part, chosen in zip(self.parts, order, strict=True)
-        )
-        return self.with_parts(parts).but(own=(self.own[0].holding(self.weights[states, order].T),))
+        parameters = [self.own[0].holding(self.weights[states, order].T)]
+        for chosen in order:
+            parameters += [p.holding(v[chosen, states]) for p, v in zip(first, stacks, strict=True)]
+        return self.holding(parameters)
 
 
 def _reading(family: Emissions) -> Any:

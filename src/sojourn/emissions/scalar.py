@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from sojourn.emissions.support import POSITIVES, REALS, Support
 from sojourn.errors import SojournError
 from sojourn.parameters import Domain, Slope, newton
 from sojourn.parameters.distributions import NO_WEIGHT
-from sojourn.parameters.parsing import common_shape, parse, sized
+from sojourn.parameters.parsing import column_axis, common_shape, parse, sized
 
 
 class Scalar(Emissions, abstract=True):
@@ -37,48 +38,54 @@ class Scalar(Emissions, abstract=True):
         super().__init_subclass__(abstract)
         if taken := [name for name in cls.domains if hasattr(cls, name)]:
             raise SojournError(f"Every family has a `{taken[0]}`. Give the parameter another name.")
+        if absent := {domain.unit for domain in cls.domains.values()} - {None, *cls.domains}:
+            raise SojournError(f"`in_units_of` names {absent.pop()!r}, which is not in `domains`.")
         if cls.__init__ is Scalar.__init__:
             cls.__signature__ = _signature(cls.domains)  # type: ignore[attr-defined]
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        given = _signature(self.domains).bind(*values, **named).arguments
+        try:
+            given = _signature(self.domains).bind(*values, **named).arguments
+        except TypeError as error:
+            takes = ", ".join(self.domains)
+            raise TypeError(f"{type(self).__name__} takes {takes}: {error}") from None
         self.columns = column_names(given.get("columns"))
         self.own = tuple(
             parse(name, domain, given.get(name), (0, 1, 2)) for name, domain in self.domains.items()
         )
         common_shape(self.own, self.columns)
 
-    # What a family supplies
+    # What a family supplies. Open signatures let it name its own parameters.
 
     def from_moments(self, mean: Floats, variance: Floats) -> tuple[Any, ...]:
         """Rough parameters for data with this mean and variance: where a fit starts."""
-        raise NotImplementedError(f"{type(self).__name__} needs `from_moments` to be fitted.")
+        raise SojournError(f"{type(self).__name__} needs starting values, or `from_moments`.")
 
-    def centre(self, *values: Floats) -> Floats:
+    def centre(self, *values: Any, **named: Any) -> Floats:
         """The mean, which orders the states. By default, the first parameter."""
         return values[0]
 
-    def spread(self, *values: Floats) -> Any:
+    def spread(self, *values: Any, **named: Any) -> Any:
         """Roughly the standard deviation, if it can shrink onto a value, and otherwise None.
 
         By default it is the parameter that `Domain.in_units_of` names.
         """
-        named = dict(zip(self.domains, values, strict=True))
-        return next((named[domain.unit] for domain in self.domains.values() if domain.unit), None)
+        unit = next((domain.unit for domain in self.domains.values() if domain.unit), None)
+        return None if unit is None else values[list(self.domains).index(unit)]
 
-    def draw(self, rng: np.random.Generator, *values: Floats) -> Any:
+    def draw(self, rng: np.random.Generator, *values: Any, **named: Any) -> Any:
         """A random value for each element of the parameters."""
         raise SojournError(f"{type(self).__name__} needs a `draw` method to be sampled.")
 
-    def cdf(self, x: Floats, *values: Floats) -> Floats:
+    def cdf(self, x: Floats, *values: Any, **named: Any) -> Floats:
         """P(X ≤ x)"""
         raise SojournError(f"{type(self).__name__} has no `cdf` method.")
 
-    def term(self, *values: Floats) -> engine.Term:
+    def term(self, *values: Any, **named: Any) -> engine.Term:
         """The compiled log-density of one column."""
         raise NotImplementedError
 
-    def objective(self, statistics: Floats, *values: Floats) -> Floats:
+    def objective(self, statistics: Floats, *values: Any, **named: Any) -> Floats:
         """The weighted log-density of the rows behind `statistics`, up to a constant."""
         raise NotImplementedError
 
@@ -99,21 +106,20 @@ class Scalar(Emissions, abstract=True):
 
     @property
     def width(self) -> int | None:
-        shape = common_shape(self.own, self.columns)
-        return (*shape, 1)[1] if shape else self.columns and len(self.columns)  # type: ignore[return-value]
+        if shape := common_shape(self.own, self.columns):
+            return (*shape, 1)[1]
+        return None if self.columns is None else len(self.columns)
 
     def for_states(self, labels: Sequence[Any]) -> Self:
-        family = self.but(_states=len(labels))
-        if all(values is not None for values in self.values):
-            return family._sized(self.width or 1)
-        return family if self.width is None else family._sized(self.width)
+        family, complete = self.but(_states=len(labels)), all(v is not None for v in self.values)
+        return family._sized(self.width or 1) if complete or self.width else family
 
     def for_table(self, table: Table) -> Self:
         return self._named(table)._sized(table.width)
 
     def _sized(self, width: int) -> Self:
-        rest = common_shape(self.own, None)[1:] or (width,) * (width > 1)
-        return self.but(own=tuple(sized(p, (self._states or 0, *rest)) for p in self.own))
+        shape = (self._states or 0, *column_axis(self.own, width))
+        return self.but(own=tuple(sized(parameter, shape) for parameter in self.own))
 
     def for_rows(self, x: Any) -> Self:
         if self.support.counts:
@@ -144,6 +150,9 @@ class Scalar(Emissions, abstract=True):
         return self.draw(rng, *(values[states] for values in self.values))
 
     def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
+        if all(values is not None for values in self.values):
+            unused = np.empty(groups.count)
+            return self.holding(parameter.started(unused) for parameter in self.own)
         mean, variance = groups.moments(x.astype(np.float64))
         floor = 1e-3 if self._resolution is None else 10 * self._resolution.floor
         with np.errstate(all="ignore"):
@@ -151,7 +160,7 @@ class Scalar(Emissions, abstract=True):
         return self.starting_at([np.broadcast_to(guess, mean.shape) for guess in guesses])
 
     def starting_at(self, guesses: Sequence[Floats]) -> Self:
-        rest = common_shape(self.own, None)[1:] or guesses[0].shape[1:] * (guesses[0].shape[1] > 1)
+        rest = column_axis(self.own, guesses[0].shape[1])
         return self.holding(
             parameter.started(parameter.domain.inside(guess).reshape(-1, *rest))
             for parameter, guess in zip(self.own, guesses, strict=True)
@@ -160,7 +169,7 @@ class Scalar(Emissions, abstract=True):
     def maximised(self, statistics: Floats) -> list[Floats]:
         if (closed := self._closed_form(statistics)) is not None:
             return closed
-        objective: newton.Objective = lambda *values: self.objective(statistics, *values)  # noqa: E731
+        objective: newton.Objective = partial(self.objective, statistics)
         if not self.exact:
             objective = newton.quadratic(newton.expand(objective, self.own), self.own)
         most = np.maximum(self.narrowness(*self.values), 1.0)
@@ -185,7 +194,7 @@ class Scalar(Emissions, abstract=True):
             return values if np.all(self.narrowness(*values) <= 1) else None
 
     def slopes(self, statistics: Floats) -> list[Slope]:
-        _, gradient, hessian = newton.expand(lambda *v: self.objective(statistics, *v), self.own)
+        _, gradient, hessian = newton.expand(partial(self.objective, statistics), self.own)
         return [p.slope(gradient[i], abs(hessian[i, i])) for i, p in enumerate(self.own)]
 
     def narrowness(self, *values: Floats) -> Any:
@@ -196,28 +205,31 @@ class Scalar(Emissions, abstract=True):
 
     def admissible(self) -> Any:
         with np.errstate(all="ignore"):
-            return self._in_all_columns(self.narrowness(*self.values) <= 1)
+            return ~_in_any_column(~(self.narrowness(*self.values) <= 1))
 
     def collapsed(self) -> Any:
         if self._resolution is None:
             return False
         narrow = self.narrowness(*self.values) > 0.2
-        return ~self._in_all_columns(~narrow | self._resolution.constant | self._held())
+        return _in_any_column(narrow & ~self._resolution.constant & self._can_narrow())
 
-    def _held(self) -> Any:
-        return np.all([parameter.held for parameter in self.own], axis=0)
-
-    def _in_all_columns(self, flags: Any) -> Any:
-        return flags.reshape(len(flags), -1).all(axis=1)
+    def _can_narrow(self) -> Any:
+        """Where a fit chooses the spread. A location has no part in that."""
+        scales = [p for p in self.own if p.domain.stride < np.inf] or self.own
+        return ~np.all([parameter.held for parameter in scales], axis=0)
 
     def starved(self, statistics: Floats) -> Any:
         free = sum(not parameter.constrained for parameter in self.own)
         if free < 2 or self._resolution is None or self.spread(*self.values) is None:
             return False
-        return ~self._in_all_columns(~too_few(statistics[0], 1))
+        return _in_any_column(too_few(statistics[0], 1))
 
     def positions(self) -> Floats:
         return self.centre(*self.by_column)[:, 0]
+
+
+def _in_any_column(flags: Any) -> Any:
+    return flags.reshape(len(flags), -1).any(axis=1)
 
 
 def _signature(domains: dict[str, Domain]) -> inspect.Signature:

@@ -9,6 +9,7 @@ from scipy import special
 from sojourn import engine
 from sojourn.arrays import Floats, Ints, log
 from sojourn.data import Table
+from sojourn.emissions.base import as_family
 from sojourn.emissions.composite import Abreast, Bundle
 from sojourn.emissions.family import Family
 from sojourn.emissions.gaussian import Gaussian
@@ -17,8 +18,8 @@ from sojourn.emissions.scalar import Scalar
 from sojourn.emissions.wrapper import Wrapper
 from sojourn.errors import SojournError
 from sojourn.parameters import PROBABILITY, Slope
-from sojourn.parameters.distributions import NO_WEIGHT
-from sojourn.parameters.parsing import as_marked, parse, sized
+from sojourn.parameters.distributions import NO_WEIGHT, chance, pseudo_counts
+from sojourn.parameters.parsing import as_marked, column_axis, parse, sized
 
 
 class ZeroInflated(Wrapper):
@@ -28,7 +29,7 @@ class ZeroInflated(Wrapper):
 
     Parameters
     ----------
-    base : a scalar family
+    base : a scalar family, or Gaussian
     zero : (states,) or (states, columns) array_like, optional
 
     Examples
@@ -40,10 +41,7 @@ class ZeroInflated(Wrapper):
     """
 
     def __init__(self, base: Any, zero: Any = None) -> None:
-        if isinstance(base, Gaussian):
-            if base.covariance in ("full", "tied") and (base.width or 1) > 1:
-                raise SojournError("ZeroInflated needs a Gaussian with independent columns.")
-        elif not isinstance(base, Scalar):
+        if not isinstance(as_family(base, "`base`"), Scalar | Gaussian):
             raise SojournError(
                 f"ZeroInflated needs a family of numbers, such as sj.Poisson(), not {base!r:.60}. "
                 "For a mixture, use Mixture(ZeroInflated(...))."
@@ -69,8 +67,11 @@ class ZeroInflated(Wrapper):
         return super().for_table(table)._sized(table.width)
 
     def _sized(self, width: int) -> Self:
-        rest = (width,) if width > 1 or np.ndim(self.zero) == 2 else ()
-        return self.but(own=(sized(self.own[0], (self._states, *rest)),))
+        return self.but(own=(sized(self.own[0], (self._states, *column_axis(self.own, width))),))
+
+    @property
+    def _zero_by_column(self) -> Floats:
+        return self.zero.reshape(len(self.zero), -1)
 
     @property
     def _counts(self) -> bool:
@@ -90,7 +91,7 @@ class ZeroInflated(Wrapper):
         return Abreast([codes, self.base.encode(_without_zeros(x))])
 
     def block(self, encoded: Abreast) -> engine.Block:
-        zero = self.zero.reshape(len(self.zero), -1)
+        zero = self._zero_by_column
         if "term" not in self.cache:
             natural = 0.0
             if self._counts:
@@ -99,68 +100,60 @@ class ZeroInflated(Wrapper):
             self.cache["term"] = engine.summed([engine.table(table) for table in tables])
             self.cache["natural"] = natural / np.maximum(zero + natural, 1e-300)
 
-        def statistics(parts: list[Any]) -> Bundle:
-            (others, zeros), base = (
-                parts[0].reshape(-1, 4, len(zero)).transpose(1, 2, 0)[:2],
-                parts[1],
-            )
-            natural = zeros * self.cache["natural"]
-            if self._counts:
-                at_zero = np.zeros((1, 1))
-                columns = (
-                    self.base.statistics(at_zero, w[None], c) for c, w in enumerate(natural.T)
-                )
-                base = base + self.base.joined(list(columns))
-            counts = np.array([zeros - natural, others + natural])
-            return Bundle([counts.reshape(2, *self.zero.shape), base])
-
         own = engine.Block(self.cache["term"], encoded.parts[0], lambda sums: sums)
-        return engine.together([own, self.base.block(encoded.parts[1])], statistics, self.cache)
+        blocks = [own, self.base.block(encoded.parts[1])]
+        return engine.together(blocks, self._statistics, self.cache)
+
+    def _statistics(self, parts: list[Any]) -> Bundle:
+        """Hand the base the share of the zeros that it would have given by itself."""
+        histograms, base = parts
+        others, zeros = histograms.reshape(-1, 4, len(self.zero)).transpose(1, 2, 0)[:2]
+        natural = zeros * self.cache["natural"]
+        if self._counts:
+            at_zero = np.zeros((1, 1))
+            columns = [self.base.statistics(at_zero, w[None], c) for c, w in enumerate(natural.T)]
+            base = base + self.base.joined(columns)
+        counts = np.array([zeros - natural, others + natural])
+        return Bundle([counts.reshape(2, *self.zero.shape), base])
 
     def cumulative(self, x: Any) -> Floats:
-        zero = self.zero.reshape(len(self.zero), -1)
+        zero = self._zero_by_column
         return zero * (x[:, None] >= 0) + (1 - zero) * self.base.cumulative(x)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         drawn = self.base.sample(states, rng)
-        return drawn * (rng.random(drawn.shape) >= self.zero[states].reshape(drawn.shape))
+        return np.where(rng.random(drawn.shape) < self.zero[states].reshape(drawn.shape), 0, drawn)
 
     def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
         share = (groups.sums((x == 0) * 1.0) + 0.5) / (groups.sums((x == x) * 1.0) + 1)
         if self._counts:
             share *= rng.uniform(0.3, 0.95, share.shape)
-        rest = np.shape(self.zero)[1:] or share.shape[1:] * (share.shape[1] > 1)
+        rest = column_axis(self.own, share.shape[1])
         family = self.with_parts([self.base.started(_without_zeros(x), groups, rng)])
         return family.but(own=(self.own[0].started(share.reshape(-1, *rest)),))
 
     def maximised(self, statistics: Bundle) -> list[Floats]:
         zero = self.own[0]
         zeros, others = map(zero.pooled, statistics[0])
-        share = np.minimum(
-            zeros / np.maximum(zeros + others, NO_WEIGHT), 1 - 2.0**-53 * (others > 0)
-        )
-        share = np.where(zeros + others > NO_WEIGHT, share, zero.values)
+        share = np.where(zeros + others > NO_WEIGHT, chance(zeros, others), zero.values)
         return [zero.updated(share), *super().maximised(statistics)]
 
     def slopes(self, statistics: Bundle) -> list[Slope]:
         (zeros, others), zero = statistics[0], self.zero
-        own = self.own[0].slope(
-            zeros * (1 - zero) - others * zero, (zeros + others) * zero * (1 - zero)
-        )
-        return [own, *super().slopes(statistics)]
+        gradient = zeros * (1 - zero) - others * zero
+        information = (zeros + others) * zero * (1 - zero)
+        return [self.own[0].slope(gradient, information), *super().slopes(statistics)]
 
     def with_counts(self, statistics: Bundle, counts: Any, states: int) -> tuple[Bundle, Any]:
         added, prior = super().with_counts(statistics, counts, states)
         if np.ndim(counts):
             return added, prior
-        counts = counts * ~self.own[0].held
-        own = (
-            special.xlogy(counts, self.zero * (1 - self.zero)).reshape(len(counts), -1).sum(axis=1)
-        )
-        return Bundle([added[0] + counts, added[1]]), prior + own
+        counts = pseudo_counts("emissions", counts, (1,), 1) * ~self.own[0].held
+        own = special.xlogy(counts, self.zero * (1 - self.zero)).reshape(len(counts), -1)
+        return Bundle([added[0] + counts, added[1]]), prior + own.sum(axis=1)
 
     def positions(self) -> Floats:
-        return (1 - self.zero.reshape(len(self.zero), -1)[:, 0]) * self.base.positions()
+        return (1 - self._zero_by_column[:, 0]) * self.base.positions()
 
 
 def _without_zeros(x: Any) -> Floats:

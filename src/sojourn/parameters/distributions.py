@@ -18,10 +18,8 @@ def shared_out(parameter: Parameter, weights: Floats) -> Floats:
     old, left = parameter.values, 1.0
     if parameter.fixed is not None:
         held = parameter.held
-        weights, left = (
-            np.where(held, 0.0, weights),
-            np.where(held, 0.0, old).sum(-1, keepdims=True),
-        )
+        weights = np.where(held, 0.0, weights)
+        left = np.where(held, 0.0, old).sum(axis=-1, keepdims=True)
     totals = weights.sum(axis=-1, keepdims=True)
     if totals.min() > NO_WEIGHT:
         return parameter.updated(weights / (totals / left))
@@ -32,6 +30,12 @@ def shared_out(parameter: Parameter, weights: Floats) -> Floats:
 def most_likely(parameter: Parameter, counts: Floats) -> Floats:
     """The M-step."""
     return shared_out(parameter, parameter.pooled(counts))
+
+
+def chance(successes: Floats, failures: Floats) -> Floats:
+    """The M-step for one probability. Rounding must not make a failure that was seen impossible."""
+    share = successes / np.maximum(successes + failures, NO_WEIGHT)
+    return np.minimum(share, 1 - 2.0**-53 * (failures > 0))
 
 
 def started(parameter: Parameter, counts: Floats) -> Parameter:

@@ -77,6 +77,11 @@ class Domain:
         """The nearest values that coordinates can reach."""
         return np.minimum(self.from_coordinates(self.to_coordinates(values)), self.limit)
 
+    def step(self, start: Floats, values: Floats) -> Floats:
+        """From the coordinates `start` to those of `values`. An angle takes the shorter way."""
+        step = self.to_coordinates(values) - start
+        return _wrapped(step) if self.from_coordinates is _wrapped else step
+
     def at_edge(self, values: Floats) -> Any:
         flags = np.zeros(values.shape, bool)
         for edge in self.edges:

@@ -7,7 +7,7 @@ objective takes the parameters' values, which may have further leading axes, and
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,14 +87,12 @@ def quadratic(
     centre, gradient = coordinates(parameters), expansion.gradient
     hessian = concave(expansion.hessian) if mend else expansion.hessian
 
-    def objective(*values: Floats) -> Floats:
-        moved = coordinates(
-            [each.holding(new) for each, new in zip(parameters, values, strict=True)]
-        )
-        steps = [new - old for new, old in zip(moved, centre, strict=True)]
+    def objective(*values: Floats) -> Any:
+        moves = zip(parameters, centre, values, strict=True)
+        steps = [each.domain.step(old, new) for each, old, new in moves]
         pairs = np.ndindex(len(steps), len(steps))
         bend = sum(hessian[i, j] * steps[i] * steps[j] for i, j in pairs)
-        return sum(slope * step for slope, step in zip(gradient, steps, strict=True)) + bend / 2  # type: ignore[return-value]
+        return sum(slope * step for slope, step in zip(gradient, steps, strict=True)) + bend / 2
 
     return objective
 
@@ -117,20 +115,24 @@ def climb(objective: Objective, parameters: Sequence[Parameter], rounds: int) ->
 def _step(
     objective: Objective, parameters: list[Parameter], turn: list[bool]
 ) -> tuple[list[Parameter], float]:
-    pooled = parameters[turn.index(True)].pooled
+    """Move the parameters whose `turn` it is, and give the size of the largest step."""
+    leader = parameters[turn.index(True)]
+    pooled = leader.pooled
     value, gradient, hessian = expand(objective, parameters)
+    gradient = np.array([pooled(row) for row in gradient])
     free: Flags = np.array(
         [
             moves & ~each.held & ~((each.values >= each.domain.limit) & (slope > 0))
             for each, moves, slope in zip(parameters, turn, gradient, strict=True)
         ]
     )
-    gradient = np.array([pooled(row) for row in gradient]) * free
+    gradient *= free
     hessian = np.array([[pooled(cell) for cell in row] for row in hessian]) * free * free[:, None]
     matrices = np.moveaxis(concave(hessian), (0, 1), (-2, -1))
     step = np.linalg.solve(-matrices, np.moveaxis(gradient, 0, -1)[..., None])[..., 0]
     step = np.moveaxis(step, -1, 0) * free
-    size = abs(step / _units(parameters)).max(axis=0)
+    # States that are tied must be cut short alike, though their units differ.
+    size = leader.averaged(abs(step / _units(parameters)).max(axis=0))
     step *= _LONGEST_STEP / np.maximum(size, _LONGEST_STEP)
 
     fractions = _FRACTIONS.reshape(-1, *[1] * value.ndim)

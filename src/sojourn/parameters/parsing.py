@@ -116,6 +116,11 @@ def common_shape(parameters: Sequence[Parameter], columns: Sequence[Any] | None)
     return shaped[0][1] if shaped else ()
 
 
+def column_axis(parameters: Sequence[Parameter], width: int) -> tuple[int, ...]:
+    """The shape of a state's values. One column has no axis unless it was given one."""
+    return (width,) if width > 1 or any(np.ndim(p.values) == 2 for p in parameters) else ()
+
+
 def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
     """Check a parameter against its model's shape. A single number stands for every state."""
     name, _, values, held, ties, _ = parameter
@@ -173,9 +178,15 @@ def in_order_of(parameter: Parameter, keys: list[Any] | None, labels: Sequence[A
         return parameter
     if set(keys) != set(labels):
         raise SojournError(
-            f"`{parameter.name}` has entries for {listed(keys)}, but the states are {listed(labels)}."
+            f"`{parameter.name}` has entries for {listed(keys)}, "
+            f"but the states are {listed(labels)}."
         )
     return parameter.reordered(np.array([keys.index(label) for label in labels]))
+
+
+def under_keys(values: Any, keys: list[Any] | None) -> Any:
+    """Rows as a dict again, if that is how they were given and no states have ordered them yet."""
+    return values if keys is None else dict(zip(keys, values, strict=True))
 
 
 def as_marked(parameter: Parameter) -> Marked:

@@ -1,16 +1,16 @@
 """Successes in a known number of trials."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
 
-from sojourn.arrays import Floats
+from sojourn.arrays import Floats, Ints
 from sojourn.emissions.family import Family
 from sojourn.emissions.support import counts_up_to
 from sojourn.errors import whole_number
 from sojourn.parameters import PROBABILITY
-from sojourn.parameters.distributions import pseudo_counts
+from sojourn.parameters.distributions import chance, pseudo_counts
 
 
 def binomial_cdf(x: Floats, trials: Any, p: Floats) -> Floats:
@@ -38,7 +38,7 @@ class Binomial(Family):
     """
 
     domains = {"p": PROBABILITY}
-    settings: Any = ("trials",)
+    settings: ClassVar[tuple[str, ...]] = ("trials",)
     exact = True
 
     def __init__(self, trials: int, p: Any = None, *, columns: Any = None) -> None:
@@ -54,7 +54,7 @@ class Binomial(Family):
     def cdf(self, x: Floats, p: Floats) -> Floats:
         return binomial_cdf(x, self.trials, p)
 
-    def draw(self, rng: np.random.Generator, p: Floats) -> Floats:
+    def draw(self, rng: np.random.Generator, p: Floats) -> Ints:
         return rng.binomial(self.trials, p)
 
     def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats]:
@@ -69,8 +69,7 @@ class Binomial(Family):
         return special.xlogy(statistics[1], p) + special.xlog1py(statistics[2], -p)
 
     def estimate(self, statistics: Floats) -> tuple[Floats]:
-        # Rounding must not make a failure that was seen impossible.
-        return (np.minimum(statistics[1] / statistics[0], 1 - 2.0**-53 * (statistics[2] > 0)),)
+        return (chance(statistics[1], statistics[2]),)
 
     def with_counts(self, statistics: Floats, counts: Any, states: int) -> tuple[Floats, Floats]:
         p = self.own[0]

@@ -38,7 +38,8 @@ class Exponential(ExponentialFamily):
     def centre(self, rate: Floats) -> Floats:
         return 1 / rate
 
-    spread = centre
+    def spread(self, rate: Floats) -> Floats:
+        return 1 / rate
 
     def cdf(self, x: Floats, rate: Floats) -> Floats:
         return -np.expm1(-rate * np.maximum(x, 0))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from sojourn.arrays import Floats
+from sojourn.arrays import Floats, Ints
 from sojourn.emissions.families.gamma_ratio import log_gamma_ratio
 from sojourn.emissions.family import Family
 from sojourn.emissions.support import COUNTS
@@ -36,7 +36,7 @@ class NegativeBinomial(Family):
     def cdf(self, x: Floats, mean: Floats, size: Floats) -> Floats:
         return np.where(x < 0, 0.0, special.betaincc(np.floor(x) + 1, size, mean / (mean + size)))
 
-    def draw(self, rng: np.random.Generator, mean: Floats, size: Floats) -> Floats:
+    def draw(self, rng: np.random.Generator, mean: Floats, size: Floats) -> Ints:
         return rng.poisson(rng.gamma(size, mean / size))
 
     def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:

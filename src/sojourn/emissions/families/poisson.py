@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from sojourn.arrays import Floats
+from sojourn.arrays import Floats, Ints
 from sojourn.emissions.family import Family
 from sojourn.emissions.support import COUNTS
 from sojourn.parameters import RATE
@@ -35,7 +35,7 @@ class Poisson(Family):
     def cdf(self, x: Floats, rate: Floats) -> Floats:
         return np.where(x < 0, 0.0, special.pdtr(x, rate))
 
-    def draw(self, rng: np.random.Generator, rate: Floats) -> Floats:
+    def draw(self, rng: np.random.Generator, rate: Floats) -> Ints:
         return rng.poisson(rate)
 
     def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats]:

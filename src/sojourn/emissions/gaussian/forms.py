@@ -28,12 +28,13 @@ def parse_spread(sd: Any, cov: Any, form: str | None) -> tuple[str, Parameter]:
         form = "full" if sd is None else "diagonal"
     if form not in FORMS:
         raise SojournError(f"`covariance` must be one of {FORMS}, not {form!r:.40}.")
-    if cov is None:
-        spread = parse("sd", POSITIVE, sd, (0, 1, 2))
+    if (values := marked(cov).values) is None:
+        spread = parse("sd", POSITIVE, sd if cov is None else cov, (0, 1, 2))
     else:
-        values = marked(cov).values
-        shape = () if values is None else numbers("cov", values).shape
-        matrices = len(shape) == 3 or (len(shape) == 2 and form == "tied" and shape[1] > 1)
+        shape = numbers("cov", values).shape
+        # Tied variances of one column are (states, 1). Any other table is the tied matrix.
+        one_matrix = form == "tied" and len(shape) == 2 and (shape[1] > 1 or shape[0] == 1)
+        matrices = len(shape) == 3 or one_matrix
         if len(shape) == 2 and form == "full" and shape[1] > 1:
             raise SojournError(
                 f"`cov` has shape {shape}, but full covariances are (states, columns, columns). "
@@ -42,6 +43,8 @@ def parse_spread(sd: Any, cov: Any, form: str | None) -> tuple[str, Parameter]:
         spread = parse("cov", COVARIANCE if matrices else POSITIVE, cov, (0, 1, 2, 3))
         if matrices:
             spread = _checked_matrices(spread)
+    if form == "tied" and isinstance(spread.ties, np.ndarray) and spread.ties.any():
+        raise SojournError('covariance="tied" ties all states. To tie groups, leave it out.')
     return form, spread._replace(ties=True) if form == "tied" else spread
 
 

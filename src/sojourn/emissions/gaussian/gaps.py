@@ -4,8 +4,6 @@ Each is scored by the columns that it has. In the statistics, the others count t
 mean and covariance given those.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from sojourn import engine
@@ -39,7 +37,7 @@ def _by_pattern(rows: Ints, missing: Flags) -> tuple[Ints, list[tuple[slice, Fla
     keys = np.packbits(missing, axis=1)
     order = np.lexsort(keys.T)
     cuts = np.flatnonzero((keys[order[1:]] != keys[order[:-1]]).any(axis=1)) + 1
-    bounds: Iterator[tuple[int, int]] = zip([0, *cuts], [*cuts, len(rows)], strict=True)
+    bounds = zip([0, *cuts], [*cuts, len(rows)], strict=True)
     return rows[order], [(slice(low, high), ~missing[order[low]]) for low, high in bounds]
 
 
