@@ -1,0 +1,50 @@
+"""The `sojourn` command.
+
+Commands import NumPy, Polars and the models only when they run, so that `--help` is quick.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from sojourn import __version__
+from sojourn.cli.commands import decode, example, fit
+from sojourn.cli.terminal import tell
+from sojourn.errors import SojournError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (fit.fit, decode.decode, example.example):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sojourn {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shared(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Fit hidden Markov models to CSV files, and find the states behind their rows."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command and exit: with 1 for input that cannot be used, and 2 for wrong usage."""
+    try:
+        app(arguments, prog_name="sojourn")
+    except SojournError as error:
+        tell(f"Error: {error}")
+        raise SystemExit(1) from None
+    except MemoryError:
+        tell("Error: There is not enough memory. Try fewer states or fewer rows.")
+        raise SystemExit(1) from None

@@ -1,0 +1,43 @@
+"""Where a command's result goes."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from sojourn.errors import SojournError
+from sojourn.files import replacing
+
+
+def check_destination(output: Path | None, *inputs: Path) -> None:
+    """Refuse a bad `-o` before the work is done."""
+    if output is None:
+        return
+    if str(output) == "-":
+        raise SojournError("-o needs the name of a file. Without -o, results are printed.")
+    if os.path.isdir(output):
+        raise SojournError(f"Cannot write {output}: it is a folder. Give -o the name of a file.")
+    if not os.path.isdir(output.parent):
+        raise SojournError(f"Cannot write {output}: there is no folder {output.parent}.")
+    for given in inputs:
+        source = "/dev/stdin" if str(given) == "-" else given
+        if os.path.isfile(output) and os.path.exists(source) and output.samefile(source):
+            raise SojournError(f"-o {output} would overwrite the input. Give it another name.")
+
+
+@contextmanager
+def opened(output: Path | None) -> Iterator[BinaryIO]:
+    """A file that ends up whole or untouched, or else standard output."""
+    if output is not None:
+        with replacing(output) as stream:
+            yield stream
+        return
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:  # Typer ends quietly on this.
+        raise
+    except OSError as error:
+        raise SojournError(f"Cannot write to standard output: {error.strerror}.") from error
