@@ -71,13 +71,16 @@ def cut_sparingly(offsets: Ints, count: int, longest: int) -> Ints:
     """About `count` pieces, cutting inside a sequence only to keep them to `longest` rows."""
     rows = int(offsets[-1])
     whole = cut(offsets, count, 0, rows)
-    lengths = whole[:, STOP] - whole[:, START]
-    if lengths.max() <= longest:
-        return whole
+    return between(offsets, subdivided(np.append(whole[:, START], rows), longest), 0)
+
+
+def subdivided(cuts: Ints, longest: int) -> Ints:
+    """With further cuts, evenly spaced, wherever two are more than `longest` apart."""
+    lengths = np.diff(cuts)
     parts = -(-lengths // longest)
     index = np.arange(parts.sum()) - (parts.cumsum() - parts).repeat(parts)
-    cuts = whole[:, START].repeat(parts) + index * lengths.repeat(parts) // parts.repeat(parts)
-    return between(offsets, np.append(cuts, rows), 0)
+    starts = cuts[:-1].repeat(parts) + index * lengths.repeat(parts) // parts.repeat(parts)
+    return np.append(starts, cuts[-1])
 
 
 def joints(offsets: Ints, pieces: Ints) -> Ints:

@@ -4,6 +4,7 @@ import numpy as np
 
 from sojourn.arrays import Floats, Ints
 from sojourn.data import Layout
+from sojourn.engine.pieces import subdivided
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import Dynamics
 
@@ -11,54 +12,52 @@ _WINDOWS = 24
 
 
 class Excerpts:
-    """The data cut into stretches, and an even choice of those if it is large."""
+    """The data cut into stretches. It is `large` if a sample of those is worth taking."""
 
     def __init__(self, evidence: Evidence, dynamics: Dynamics, rng: np.random.Generator) -> None:
-        self.evidence, self.cuts = evidence, evidence.offsets
+        self.evidence, self.rng, self.cuts = evidence, rng, evidence.offsets
         rows, states = int(self.cuts[-1]), dynamics.states
         enough = max(300 * states, int(4e6 / (50 + states * (8 + states / 3))))
-        self.chosen: Ints | None = None
-        if rows <= 1.5 * enough:
-            return
-        # A sequence can be entered midway only if the chain could begin and end anywhere.
-        if not dynamics.ends and not any(
-            p.fixed is not None and (p.values[p.fixed] == 0).any() for p in dynamics.parameters
-        ):
-            self.cuts = _cut(self.cuts, enough // _WINDOWS)
-        count = len(self.cuts) - 1
-        wanted = -(-count * enough // rows)
-        if 4 <= wanted < count:
-            self.chosen = np.unique(
-                ((np.arange(wanted) + rng.random(wanted)) * count / wanted).astype(int)
-            )
+        self.share = enough / rows
+        if self.share < 0.6 and _can_be_entered_midway(dynamics):
+            self.cuts = subdivided(self.cuts, enough // _WINDOWS)
+        self.large = self.share < 0.6 and self.share * (len(self.cuts) - 1) >= 4
 
     def sample(self) -> Evidence:
-        return self.evidence if self.chosen is None else self._taken(self.chosen)
+        return self._taken(self._spread(self.share)) if self.large else self.evidence
 
-    def with_worst(self, row_scores: Floats) -> Evidence:
-        """The sample, and the stretches that a model explains least: where a rare state would be."""
-        assert self.chosen is not None
-        starts, more = self.cuts[:-1], max(1, len(self.chosen) // 8)
+    def with_extremes(self, times: int, row_scores: Floats) -> Evidence:
+        """A sample some `times` as large, with the stretches that a model scores lowest and
+        highest: where a rare state would be."""
+        if times * self.share > 0.7:
+            return self.evidence
+        starts, chosen = self.cuts[:-1], self._spread(times * self.share)
         means = np.add.reduceat(row_scores, starts) / np.diff(self.cuts)
         ranked = np.argsort([means, np.minimum.reduceat(row_scores, starts), -means], axis=1)
-        return self._taken(np.union1d(self.chosen, ranked[:, :more]))
+        return self._taken(np.union1d(chosen, ranked[:, : max(1, len(chosen) // (8 * times))]))
+
+    def _spread(self, share: float) -> Ints:
+        count = len(self.cuts) - 1
+        wanted = int(np.ceil(count * share))
+        return np.unique((np.arange(wanted) + self.rng.random(wanted)) * count // wanted).astype(int)
 
     def _taken(self, stretches: Ints) -> Evidence:
-        x, table, layout, labels, weights, encoded = self.evidence
-        starts, lengths = self.cuts[stretches], np.diff(self.cuts)[stretches]
+        whole, starts, lengths = self.evidence, self.cuts[stretches], np.diff(self.cuts)[stretches]
         offsets = np.append(0, lengths.cumsum())
         rows = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
-        if weights is not None:
-            weights = weights[np.searchsorted(layout.offsets, starts, "right") - 1]
-        labels = None if labels is None else labels[rows]
-        return Evidence(x[rows], table, Layout(offsets), labels, weights, encoded[rows])
+        sequences = np.searchsorted(whole.offsets, starts, "right") - 1
+        return whole._replace(
+            x=whole.x[rows],
+            encoded=whole.encoded[rows],
+            layout=Layout(offsets),
+            labels=None if whole.labels is None else whole.labels[rows],
+            weights=None if whole.weights is None else whole.weights[sequences],
+        )
 
 
-def _cut(offsets: Ints, longest: int) -> Ints:
-    lengths = np.diff(offsets)
-    parts = -(-lengths // longest)
-    index = np.arange(parts.sum()) - (parts.cumsum() - parts).repeat(parts)
-    return np.append(
-        offsets[:-1].repeat(parts) + index * lengths.repeat(parts) // parts.repeat(parts),
-        offsets[-1],
-    )
+def _can_be_entered_midway(dynamics: Dynamics) -> bool:
+    """Whether the chain may begin in any state, and says nothing about where it ends."""
+    first = dynamics.first
+    if first is None:
+        return dynamics.rows.fixed is None or bool(dynamics.initial.all())
+    return not dynamics.ends and (first.fixed is None or bool(first.values.all()))

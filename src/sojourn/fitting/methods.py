@@ -38,7 +38,9 @@ def direct(runs: Runs, most_steps: int, tolerance: float) -> bool:
             optimiser.step()
         small = small + 1 if _is_small(runs.scores[0] - before, runs, tolerance) else 0
         if small == 3:
-            return True
+            if runs.steps == most_steps or not optimiser.revive():
+                return True
+            small = 0
     return False
 
 

@@ -1,11 +1,13 @@
 """Expectation-maximisation from one start, or from many in step."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sojourn.arrays import Flags, Floats, Ints
+from sojourn.fitting.chart import Chart
 from sojourn.fitting.objective import Evaluation, Objective
 
 
@@ -48,6 +50,10 @@ class Runs:
         self.fell = np.zeros(len(points), bool)
         self._reach = np.full(len(points), 4.0)
         watch(self)
+
+    @cached_property
+    def chart(self) -> Chart:
+        return Chart(self.objective.space)
 
     @property
     def points(self) -> Floats:
@@ -122,13 +128,13 @@ class Runs:
 
         Lengths are measured by the information, so they do not depend on units.
         """
-        space, information = self.objective.space, self.evaluation.slope().information
-        first, second, third = map(space.coordinates, (before, self.points, self.ahead))
+        information = self.chart.slope(self.points, self.evaluation.slope()).information
+        first, second, third = map(self.chart.coordinates, (before, self.points, self.ahead))
         step, bend = second - first, third - 2 * second + first
         squares = (information * step**2).sum(axis=1), (information * bend**2).sum(axis=1)
         length = np.clip(np.nan_to_num(np.sqrt(squares[0] / squares[1])), 1.0, self._reach)
         beyond = 2 * (length - 1)[:, None] * step + (length**2 - 1)[:, None] * bend
-        points, taken = space.moved(self.ahead, beyond)
+        points, taken = self.chart.moved(self.ahead, beyond)
         gained = self.attempt(points) & taken
         longer = np.where(length == self._reach, 4 * self._reach, self._reach)
         self._reach = np.where(gained, longer, np.maximum(length / 3, 2.0))

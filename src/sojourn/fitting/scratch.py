@@ -19,6 +19,8 @@ from sojourn.model import MarkovChain
 from sojourn.model.base import Model
 from sojourn.model.evidence import Evidence
 
+_SLOW_STEPS = 20
+
 
 class Found(NamedTuple):
     """Runs to finish, best first, and how many of how many starts reached the best."""
@@ -62,27 +64,29 @@ class Scratch:
             run.flaws == runs[0].flaws and run.score > runs[0].score - SAME for run in first
         ]
         found = Found(distinct(runs, 3), count, max(1, sum(agreeing)))
-        if self.excerpts.chosen is None:
+        if not self.excerpts.large:
             return found
-
-        points = [run.point for run in found.runs]
         if self.thorough:
-            points.append(self._with_rare_states(whole, search, found.runs[0].point))
+            watch.stage = "Looking for rare states"
+            runs = self._on_more_rows(whole, search, found.runs)
         watch.stage, watch.best = "Fitting all the rows", None
-        runs = replace(search, objective=whole).contest(self._opened(np.array(points)))
+        runs = replace(search, objective=whole).contest(self._opened(distinct(runs, 3)))
         return found._replace(runs=distinct(runs, 3))
 
-    def _with_rare_states(self, whole: Objective, search: Search, point: Floats) -> Floats:
-        points = self._opened(point[None])
-        scores: Any = whole.evidence.ask(engine.row_scores, *self.space.parts(points))
-        evidence, old = self.excerpts.with_worst(np.maximum(scores, -1e6)), self.starter
+    def _on_more_rows(self, whole: Objective, search: Search, runs: list[Run]) -> list[Run]:
+        """A fit that was slow has states that overlap, which few rows cannot tell apart."""
+        points, old = self._opened(runs), self.starter
+        scores: Any = whole.evidence.ask(engine.row_scores, *self.space.parts(points[:1]))
+        times = 4 if len(runs[0].history) > _SLOW_STEPS else 1
+        evidence = self.excerpts.with_extremes(times, np.maximum(scores, -1e6))
         search.watch.best = None
         search = replace(search, objective=replace(whole, evidence=evidence))
         starter = Starter(old.emissions, old.dynamics, evidence, old.rng)
-        return search.improved(search.contest(points), starter, min(len(self.points), 32))[0].point
+        return search.improved(search.contest(points), starter, min(len(self.points), 32))
 
-    def _opened(self, points: Floats) -> Floats:
+    def _opened(self, runs: list[Run]) -> Floats:
         """Other rows may need what a sample never showed, and may begin in any state."""
+        points = np.array([run.point for run in runs])
         parameters = (p._replace(learnt=True) for p in self.space.parameters(points))
         return self.space.packed(
             reopened(p, 0.5 if p.name == "initial" else 1e-5).values for p in parameters

@@ -1,14 +1,14 @@
 """Models as rows of numbers, so that an optimiser can treat them all alike."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from sojourn.arrays import Flags, Floats
 from sojourn.emissions import Emissions
-from sojourn.parameters import DISTRIBUTION, Parameter, distributions
+from sojourn.parameters import DISTRIBUTION, Domain, Parameter, distributions
 from sojourn.transitions import Dynamics
 
 
@@ -27,11 +27,10 @@ class Space:
             for parameter, start, stop in zip(self._parameters, [0, *ends], ends, strict=False)
         ]
 
-    @cached_property
-    def strides(self) -> Floats:
-        return np.concatenate(
-            [np.full(at.stop - at.start, p.domain.stride) for p, at, _ in self._places]
-        )
+    def by_number(self, describe: Callable[[Domain], Any]) -> Any:
+        """Something about its domain for each number of a point."""
+        sizes = [at.stop - at.start for _, at, _ in self._places]
+        return np.repeat([describe(parameter.domain) for parameter in self._parameters], sizes)
 
     def packed(self, arrays: Iterable[Floats]) -> Floats:
         """Points from an array for each parameter."""
@@ -65,7 +64,7 @@ class Space:
         arrays = []
         for parameter, step in zip(self.parameters(points), self.parameters(steps), strict=True):
             domain, old = parameter.domain, parameter.values
-            new = domain.to_coordinates(old) + np.clip(step.values, -domain.stride, domain.stride)
+            new = domain.to_coordinates(old) + step.values
             new = np.minimum(domain.from_coordinates(new), np.maximum(domain.limit, old))
             new = np.where(step.values == 0, old, new)
             shared = domain is DISTRIBUTION
@@ -78,6 +77,6 @@ class Space:
         taken &= self.by_model(self.parts(moved)[0].admissible(), len(points)).all(axis=1)
         return np.where(taken[:, None], moved, points), taken
 
-    def by_model(self, by_state: object, count: int) -> np.ndarray:
+    def by_model(self, by_state: Any, count: int) -> Any:
         """(models, states) from something for each state of a stack, or one for all."""
-        return np.broadcast_to(by_state, count * self.dynamics.states).reshape(count, -1)  # type: ignore[call-overload]
+        return np.broadcast_to(by_state, count * self.dynamics.states).reshape(count, -1)

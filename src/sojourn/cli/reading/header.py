@@ -17,11 +17,12 @@ UNSPLIT = "\x1f"
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 2_000_000
 _NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
+_PREAMBLE = re.compile(r"#\s*\S|sep=")
 _DATE = re.compile(r"\s*\d+[-/.]\d+[-/.]\d+.*")
 
 
 class Header(NamedTuple):
-    """`names` are as written, and lie on the lines from `first_line` to `last_line`."""
+    """A row that may be the header: its cells as written, and the lines on which they lie."""
 
     names: list[str]
     first_line: int
@@ -46,7 +47,8 @@ def find_header(name: str, text: str, wanted: Sequence[str]) -> Header:
     named = [row for row in tabular if wanted and {*map(folded, wanted)} <= _folded(row)]
     if named:
         return named[0]
-    header = next(row for row in rows if _width(row) >= width)
+    rows = _without_preamble(rows)
+    header = next((row for row in rows if _width(row) >= width), rows[0])
     if _is_data(header):
         # The data may have cells beyond the header's last name.
         above = [row for row in tabular if row.first_line < header.first_line]
@@ -95,6 +97,12 @@ def _rows(sample: str, separator: str) -> list[Header]:
             rows.append(Header(cells, previous + 1, reader.line_num, separator))
         previous = reader.line_num
     return rows
+
+
+def _without_preamble(rows: list[Header]) -> list[Header]:
+    """Comments and Excel's `sep=` go, but a comment right above the numbers is their header."""
+    first = next((i for i, row in enumerate(rows) if not _PREAMBLE.match(row.names[0])), 0)
+    return rows[max(first - 1, 0) if _is_data(rows[first]) else first :]
 
 
 def _below_titles(header: Header, rows: list[Header]) -> Header:

@@ -6,12 +6,11 @@ from sojourn.cli.reading.choices import Choices, DateOrder
 from sojourn.cli.reading.numbers import numbers
 from sojourn.cli.reading.sheet import Sheet
 
-# Dates are matched once their parts have single spaces between them. Months are in English.
-_FORMATS = ["%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y"]
-_FORMATS += ["%Y %m", "%m %Y", "%Y %b", "%b %Y", "%Y%m%d"]
+# Dates are matched once their parts have single hyphens between them. Months are in English.
+_FORMATS = ["%Y-%m-%d", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"]
 _ORDERED_FORMATS = {
-    DateOrder.DAY_FIRST: ["%d %m %Y", "%d %m %y"],
-    DateOrder.MONTH_FIRST: ["%m %d %Y", "%m %d %y"],
+    DateOrder.DAY_FIRST: ["%d-%m-%Y", "%d-%m-%y"],
+    DateOrder.MONTH_FIRST: ["%m-%d-%Y", "%m-%d-%y"],
 }
 _RESPELLINGS = {
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*": "",
@@ -19,7 +18,11 @@ _RESPELLINGS = {
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*": " $1 ",
     r"^q([1-4])\W*(\d{4})$": "$2 $1",  # Quarters sort as the first four months would.
     r"^(\d{4})\W*[qm](\d+)$": "$1 $2",
-    r"[-/.,\s]+": " ",
+    r"[-/.,\s]+": "-",
+    r"^-|-$": "",
+    r"^(\d{4})(\d\d)(\d\d)$": "$1-$2-$3",
+    r"^(\w+)-(\d{4})$": "$2-$1",
+    r"^(\d{4}-\w+)$": "$1-1",  # A month stands for its first day.
 }
 _CLOCK = (
     r"(?:^|t|\s)(?<hour>[01]?\d|2[0-4]):(?<minute>[0-5]\d)(?::(?<second>[0-6]\d(?:[.,]\d+)?))?"
@@ -65,7 +68,6 @@ def _moments(
     distinct = spelled = dates.unique()
     for pattern, replacement in _RESPELLINGS.items():
         spelled = spelled.str.replace_all(pattern, replacement)
-    spelled = spelled.str.strip_chars()
 
     readings = []
     for each in [order] if order else DateOrder:

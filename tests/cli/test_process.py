@@ -1,0 +1,41 @@
+"""How the command behaves towards the shell."""
+
+import subprocess
+import sys
+from subprocess import PIPE
+
+import sojourn as sj
+
+COMMAND = [sys.executable, "-m", "sojourn"]
+
+
+def test_help_imports_nothing_heavy():
+    timed = [sys.executable, "-X", "importtime", "-m", "sojourn", "fit", "--help"]
+    result = subprocess.run(timed, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numba", "numpy", "polars", "scipy"}
+
+
+def test_between_pipes_and_quiet_when_one_closes(save):
+    save(sj.Poisson([1, 20]))
+    line = [*COMMAND, "decode", "model.json", "-"]
+    with subprocess.Popen(line, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
+        process.stdin.write(b"n\n" + b"1\n" * 300_000)
+        process.stdin.close()
+        assert process.stdout.readline() == b"n,state\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_exit_statuses(run):
+    assert run("--version") == (0, f"sojourn {sj.__version__}\n", "")
+    assert run("fit absent.csv -f poisson -k 2")[:2] == (1, "")
+    assert run("decode absent.json absent.csv")[:2] == (1, "")
+    assert run("fit absent.csv -f poisson -k 0")[:2] == (2, "")
+
+
+def test_the_example_replaces_only_itself(run, folder):
+    assert [run("example -o calls.csv").status for _ in range(2)] == [0, 0]
+    assert run("example -o data.csv", "mine").status == 1
+    assert (folder / "data.csv").read_text() == "mine"
