@@ -37,5 +37,7 @@ class Chart:
         """As `Space.moved`. A root that passes zero comes back on this side."""
         roots = np.sqrt(np.maximum(points, 1e-300))
         growth = np.maximum(abs(roots + steps), np.minimum(roots, _LEAST_ROOT)) / roots
-        steps = np.where(self.rooted, 2 * np.log(growth), np.clip(steps, -self._strides, self._strides))
+        steps = np.where(
+            self.rooted, 2 * np.log(growth), np.clip(steps, -self._strides, self._strides)
+        )
         return self.space.moved(points, steps)

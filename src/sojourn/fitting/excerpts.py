@@ -39,7 +39,9 @@ class Excerpts:
     def _spread(self, share: float) -> Ints:
         count = len(self.cuts) - 1
         wanted = int(np.ceil(count * share))
-        return np.unique((np.arange(wanted) + self.rng.random(wanted)) * count // wanted).astype(int)
+        return np.unique((np.arange(wanted) + self.rng.random(wanted)) * count // wanted).astype(
+            int
+        )
 
     def _taken(self, stretches: Ints) -> Evidence:
         whole, starts, lengths = self.evidence, self.cuts[stretches], np.diff(self.cuts)[stretches]
