@@ -68,14 +68,11 @@ class Chain:
         if ring != REAL:
             initial = log(initial) if self._log_initial is None else self._log_initial
             matrix = log(matrix)
-        if self.stacked:
-            initial = in_banks(initial)
-        else:
-            initial = initial.repeat(LANES).reshape(1, -1)
+        initial = in_banks(initial) if self.stacked else initial.repeat(LANES).reshape(1, -1)
 
         if ring == LOG or self.sparse:
             destinations, origins = np.nonzero(self._possible.T)
-            edges = np.nonzero(self._possible)
+            edges: Any = np.nonzero(self._possible)
             forward = matrix[..., origins, destinations], self._links(destinations, origins)
             backward = forward if ring == MAX else (matrix[..., *edges], self._links(*edges))
             moves, links = (forward[0], backward[0]), np.array([forward[1], backward[1]])

@@ -103,10 +103,11 @@ class _Fitter:
         self.model, self.evidence = prepared(model, data)
         self.method, self.most_steps, self.tolerance = method, most_steps, tolerance
         self.watch, self.interrupted = watch, False
-        observed, weights = self.model.parts[0].observed(self.evidence.x), self.evidence.weights
+        observed: Any = self.model.parts[0].observed(self.evidence.x)
+        weights = self.evidence.weights
         if weights is not None:
             observed = np.add.reduceat(observed, self.evidence.offsets[:-1], dtype=int) * weights
-        self.rows = np.count_nonzero(observed) if weights is None else float(observed.sum())
+        self.rows = int(np.count_nonzero(observed)) if weights is None else float(observed.sum())
         if not self.rows:
             raise SojournError("Every value in the data is missing, so there is nothing to fit.")
 

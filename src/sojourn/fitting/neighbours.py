@@ -7,7 +7,7 @@ these merge two states and split a third. The rest keep the emissions and loosen
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, Ints
+from sojourn.arrays import Flags, Floats, Ints
 from sojourn.fitting.landscape import clusters, slices
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.starts import Starter
@@ -68,7 +68,7 @@ def _merged_and_split(
     for index, split in enumerate(targets):
         rank = int(rng.geometric(0.6 / (1 + turn))) - 1 if turn or index >= states else 0
         freed = spare[spare != split][rank % (states - 1)]
-        taker = losses[freed].argmin()
+        taker = int(losses[freed].argmin())
         absorbed = rng.random(len(rows)) < sizes[freed] / sizes[taker]
         labels = np.where(owners == freed, np.where(absorbed, taker, -1), owners)
         kind = (
@@ -86,7 +86,7 @@ def _merged_and_split(
     return objective.space.points(*starter.from_guesses(rows, labels, matrices))
 
 
-def _halved(starter: Starter, kind: str, rows: Ints) -> tuple[Floats, int]:
+def _halved(starter: Starter, kind: str, rows: Ints) -> tuple[Flags, int]:
     points, window = starter.land.view(kind, rows, starter.states)
     rng = starter.rng
     if rng.random() < 0.5:

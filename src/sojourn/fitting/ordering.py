@@ -35,7 +35,7 @@ def _is_symmetric(model: Model, order: Ints) -> bool:
         *(p.reordered(order) for p in emissions.parameters),
     )
     return all(
-        a is b or np.array_equal(a, b, equal_nan=True)
+        a is b or (a is not None and b is not None and np.array_equal(a, b, equal_nan=True))
         for p, q in zip(model.parameters, new, strict=True)
         for a, b in zip((p.values, p.fixed, p.ties), (q.values, q.fixed, q.ties), strict=True)
     )

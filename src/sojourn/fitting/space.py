@@ -72,7 +72,7 @@ class Space:
                 distributions.shared_out(parameter, new) if shared else parameter.updated(new)
             )
         moved = self.packed(arrays)
-        taken = np.isfinite(moved).all(axis=1)
+        taken: Any = np.isfinite(moved).all(axis=1)
         moved = np.where(taken[:, None], moved, points)
         taken &= self.by_model(self.parts(moved)[0].admissible(), len(points)).all(axis=1)
         return np.where(taken[:, None], moved, points), taken

@@ -16,7 +16,7 @@ from sojourn.model.alignment import best_match
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import Counts, Dynamics
 
-_KINDS = (
+_KINDS: tuple[str, ...] = (
     *("values", "level", "volatility", "ranks", "values", "both", "column", "pairs"),
     *("values", "level", "spreads", "ranks", "column", "both", "noise", "level"),
 )
@@ -60,7 +60,7 @@ class Starter:
         return emissions, self.dynamics.started(counts)
 
     def _rows(self) -> Ints:
-        """All rows, or pairs of neighbours from throughout the data and some of each known state."""
+        """All rows, or pairs of neighbours from all over the data and some of each known state."""
         count, pairs = len(self.evidence.x), max(_PAIRS, _PAIRS_PER_STATE * self.states)
         if count <= 2 * pairs:
             return np.arange(count)
@@ -99,7 +99,7 @@ class Starter:
         return labels, moves
 
     def numbered(self, labels: Ints, rows: Ints, by: str | None = None) -> Ints:
-        """Renumber groups to agree with known states, or to lie in an order that a chain may want."""
+        """Renumber groups to agree with known states, or in an order that a chain may want."""
         states = self.states
         if self.evidence.labels is not None:
             known = np.nan_to_num(self.evidence.labels[rows], nan=states).astype(np.int64)

@@ -130,6 +130,7 @@ class Model(Value):
         if per not in (None, "sequence", "step"):
             raise SojournError(f'`per` must be None, "sequence" or "step", not {per!r:.40}.')
         given = self._read(data)
+        scores: Any
         if per is None:
             total = scores = given.ask(engine.score, *self.parts, given.weights)
         else:
