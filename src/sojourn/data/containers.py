@@ -35,9 +35,8 @@ def is_frame(data: Any) -> bool:
 def as_array(data: Any) -> Any:
     """An array in which None stays missing, and numbers are not turned into text."""
     if isinstance(data, np.ma.MaskedArray):
-        return np.where(
-            np.ma.getmaskarray(data), np.nan if data.dtype.kind in NUMERIC else None, data
-        )  # type: ignore[arg-type]
+        missing: Any = np.nan if data.dtype.kind in NUMERIC else None
+        return np.where(np.ma.getmaskarray(data), missing, data)
     if isinstance(data, np.ndarray):
         return data
     if isinstance(data, str):

@@ -56,8 +56,6 @@ def column(series: Any) -> Any:
 
 def times(series: Any) -> Any:
     """A column of times as an array. Those with a time zone come as UTC."""
-    if isinstance(series, np.ndarray):
-        return series
     if series.dtype == nw.Date:
         series = series.cast(nw.Datetime("ms"))
     return series.to_numpy()

@@ -122,8 +122,8 @@ def _not_rising(layout: Layout, times: Any) -> Ints:
     return np.zeros(0, np.int64) if rising.all() else np.flatnonzero(~rising)
 
 
-def spaced(layout: Layout, times: Any, step: Any) -> tuple[Ints, Ints]:
-    """The place of each row, and the offsets, once there is a row for every step."""
+def spaced(layout: Layout, order: Ints | None, times: Any, step: Any) -> tuple[Layout, Ints | None]:
+    """The layout and the order once there is a row for every step, with −1 for the absent ones."""
     size, times = _step_size(step, times)
     gaps = (times[1:] - times[:-1]) / size
     gaps[layout.offsets[1:-1] - 1] = 1
@@ -142,15 +142,18 @@ def spaced(layout: Layout, times: Any, step: Any) -> tuple[Ints, Ints]:
             f"the limit is {MOST_ABSENT_ROWS:,}. Check its unit, or split the data at long gaps."
         )
     places = np.append(0, steps.astype(np.int64).cumsum())
-    return places, np.append(places[layout.offsets[:-1]], places[-1] + 1)
+    if places[-1] < len(times):
+        return layout, order
+    spread = np.full(places[-1] + 1, -1)
+    spread[places] = np.arange(len(times)) if order is None else order
+    return layout._replace(offsets=np.append(places[layout.offsets[:-1]], len(spread))), spread
 
 
 def _step_size(step: Any, times: Any) -> tuple[Any, Any]:
     """The step, and the times in a type that can be divided by it."""
     if times.dtype.kind in NUMERIC:
-        if isinstance(step, int | float | np.integer | np.floating) and 0 < step < np.inf:
-            if not isinstance(step, np.timedelta64):
-                return step, times if times.dtype.kind == "f" else times.astype(np.int64)
+        if np.ndim(step) == 0 and np.asarray(step).dtype.kind in "iuf" and 0 < step < np.inf:
+            return step, times if times.dtype.kind == "f" else times.astype(np.int64)
         raise SojournError(
             f"The times are numbers, so `step` must be a positive one, not {step!r}."
         )

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import count
-from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,12 +76,10 @@ def coded(column: Any) -> Coded:
 
 
 def _number(value: Any) -> float:
-    if (not isinstance(value, Number) and not hasattr(value, "__float__")) or isinstance(
-        value, complex
-    ):
+    if isinstance(value, complex) or not hasattr(value, "__float__"):
         raise ValueError("is not a number. Correct it, or use None or NaN if it is missing")
     try:
-        return float(value)  # type: ignore[arg-type]
+        return float(value)
     except OverflowError:
         raise ValueError("is too large for a float") from None
 

@@ -21,7 +21,7 @@ MOST_BYTES = 2_000_000_000
 #: Every kind of model by the name under which it is saved.
 MODELS: dict[str, Any] = {}
 
-_MARKS = {"values": None, "fixed": False, "tied": None, "learnt": False}
+_MARKS: dict[str, Any] = {"values": None, "fixed": False, "tied": None, "learnt": False}
 _LABELS = ("states", "symbols", "missing", "columns")
 
 

@@ -1,6 +1,7 @@
 """Where a chain is after many steps."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def check_one_limit(matrix: Floats, labels: Sequence[Any]) -> None:
         np.arange(count), classes[origins[classes[origins] != classes[destinations]]]
     )
     if len(closed) > 1:
-        a, b = ([labels[k] for k in np.flatnonzero(classes == each)] for each in closed[:2])
+        a, b = (list(compress(labels, classes == each)) for each in closed[:2])
         raise SojournError(
             f"The stationary distribution is not unique: the chain never leaves states "
             f"[{listed(a)}], and never leaves states [{listed(b)}]. "

@@ -37,7 +37,8 @@ def state_labels(states: Any, *hints: Any) -> tuple[Any, ...] | None:
 
 
 def _has_length(values: Any) -> bool:
-    return hasattr(values, "__len__") and not isinstance(values, str) and getattr(values, "ndim", 1)
+    single = isinstance(values, str) or getattr(values, "ndim", None) == 0
+    return hasattr(values, "__len__") and not single
 
 
 def parse_dynamics(labels: Sequence[Any], initial: Any, transitions: Any, end: Any) -> Dynamics:
