@@ -71,7 +71,7 @@ def _refuse_missing(role: str, row: int) -> None:
 
 
 def as_times(times: Any) -> Any:
-    """Numbers or dates, none of them missing."""
+    """Finite numbers or dates, none of them missing."""
     if times.dtype.kind not in NUMERIC + "Mm":
         missing = [is_missing(time) for time in times]
         if any(missing):
@@ -84,16 +84,19 @@ def as_times(times: Any) -> Any:
                 "Text does not sort reliably, so convert it first."
             )
         times = np.array([np.datetime64(time, "us") for time in times])
+    if times.dtype.kind in "fMm" and not (finite := np.isfinite(times)).all():
+        row = int(finite.argmin())
+        if np.isinf(times[row]):
+            raise SojournError(f"`time` is {times[row]} in row {row}. Correct it, or drop the row.")
+        _refuse_missing("time", row)
     return times
 
 
 def in_time_order(layout: Layout, order: Ints | None, times: Any) -> tuple[Ints | None, Any]:
     """The order of the rows once each sequence's are sorted, and their times in that order."""
     ordered = times if order is None else times[order]
-    if len(_not_rising(layout, ordered)) == 0 and np.isfinite(ordered[layout.offsets[:-1]]).all():
+    if len(_not_rising(layout, ordered)) == 0:
         return order, ordered
-    if not np.isfinite(times).all():
-        _refuse_missing("time", int(np.argmin(np.isfinite(times))))
     by_time = np.argsort(ordered, kind="stable")
     if len(layout.offsets) > 2:
         count = len(layout.offsets) - 1
@@ -152,7 +155,8 @@ def spaced(layout: Layout, order: Ints | None, times: Any, step: Any) -> tuple[L
 def _step_size(step: Any, times: Any) -> tuple[Any, Any]:
     """The step, and the times in a type that can be divided by it."""
     if times.dtype.kind in NUMERIC:
-        if np.ndim(step) == 0 and np.asarray(step).dtype.kind in "iuf" and 0 < step < np.inf:
+        number = isinstance(step, int | float | np.integer | np.floating)
+        if number and not isinstance(step, np.timedelta64) and 0 < step < np.inf:
             return step, times if times.dtype.kind == "f" else times.astype(np.int64)
         raise SojournError(
             f"The times are numbers, so `step` must be a positive one, not {step!r}."

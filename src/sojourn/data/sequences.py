@@ -117,8 +117,16 @@ def _grouped(given: Sequences, source: Source) -> tuple[Layout, Ints | None]:
     return Layout(_offsets([source.rows] if lengths is None else lengths, source.rows)), None
 
 
+def _as_array(given: Any) -> Any:
+    """A ragged list becomes an array of objects, which is then refused as not numeric."""
+    try:
+        return np.asarray(given)
+    except ValueError:
+        return np.fromiter(given, object)
+
+
 def _offsets(lengths: Any, rows: int | None) -> Ints:
-    given = np.asarray(lengths)
+    given = _as_array(lengths)
     whole = given.dtype.kind in "iu" or (
         given.dtype.kind == "f" and (np.rint(given) == given).all()
     )
@@ -147,7 +155,7 @@ def _weights(given: Any, source: Source, layout: Layout, order: Ints | None) -> 
                 f"{layout.name(layout.locate(odd[0])[0])!r}. A sequence has one weight."
             )
     else:
-        weights = np.asarray(given)
+        weights = _as_array(given)
     if weights.shape != (count,) or weights.dtype.kind not in "biuf":
         raise SojournError(f"`weights` must be a number for each of the {count} sequences.")
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))) or not weights.any():

@@ -45,7 +45,7 @@ def banded(states: int, width: int = 1, stay: float = 0.8) -> Floats:
 
 
 def _band(states: int, down: int, up: int, stay: float) -> Floats:
-    if not 0 <= stay < 1:
+    if not isinstance(stay, int | float | np.number) or not 0 <= stay < 1:
         raise SojournError(f"`stay` must be at least 0 and below 1, not {stay!r}.")
     index = np.arange(whole_number("states", states, 1, MOST_STATES))
     distance = index - index[:, None]
