@@ -1,0 +1,159 @@
+"""Frames in and out. The expected values come from plain arrays, a sequence at a time."""
+
+from datetime import date, datetime, timedelta
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import sojourn as sj
+from tests import reference
+from tests.models import INITIAL, LEVELS, TRANSITIONS, WEATHER, blank, hmm, normal_densities
+
+MODEL = LEVELS.rename(["low", "high"])
+IDS, DAYS = np.array(list("bbbbaaac")), np.array([1, 2, 5, 6, 0, 3, 4, 2])
+X = np.array([0.1, 2.9, 1.4, 3.2, -0.5, 1.6, 2.2, 1.0])
+SHUFFLED = np.array([6, 2, 7, 0, 4, 3, 5, 1])
+TIMES = {
+    "integers": (int, 1),
+    "floats": (lambda day: 1e3 + day / 10, 0.1),
+    "dates": (lambda day: date(2020, 2, 27) + timedelta(day), timedelta(1)),
+    "datetimes": (lambda day: datetime(2020, 1, 1, day), np.timedelta64(60, "m")),
+}
+
+
+@pytest.fixture(params=[pd.DataFrame, pl.DataFrame, pa.table], ids=["pandas", "polars", "pyarrow"])
+def frame(request):
+    return lambda **columns: request.param(columns)
+
+
+def expected(gaps):
+    """The log-likelihood of each sequence, and the filtered and smoothed rows."""
+    scores, filtered, smoothed = {}, np.empty((8, 2)), np.empty((8, 2))
+    for name in "abc":
+        rows = np.flatnonzero(name == IDS)
+        places = DAYS[rows] - DAYS[rows[0]] if gaps else np.arange(len(rows))
+        x = np.full(places[-1] + 1, np.nan)
+        x[places] = X[rows]
+        answers = reference.in_log_space(INITIAL, TRANSITIONS, normal_densities(x))
+        scores[name] = answers.log_likelihood
+        filtered[rows], smoothed[rows] = answers.filtered[places], answers.smoothed[places]
+    return scores, filtered, smoothed
+
+
+@pytest.mark.parametrize("times", TIMES)
+@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize("order", [np.arange(8), SHUFFLED], ids=["sorted", "shuffled"])
+def test_results_come_in_the_library_and_row_order_of_the_data(frame, order, gaps, times):
+    time, step = TIMES[times]
+    table = frame(id=IDS[order].tolist(), t=list(map(time, DAYS[order].tolist())), x=X[order])
+    data = sj.Sequences(table, by="id", time="t", step=step if gaps else None)
+    scores, filtered, smoothed = expected(gaps)
+    for result, wanted in ((MODEL.filter(data), filtered), (MODEL.smooth(data), smoothed)):
+        assert type(result) is type(table)
+        assert nw.from_native(result).columns == ["low", "high"]
+        assert_allclose(nw.from_native(result).to_numpy(), wanted[order])
+    by_appearance = [scores[name] for name in dict.fromkeys(IDS[order])]
+    assert_allclose(MODEL.log_likelihood(data, per="sequence"), by_appearance)
+
+
+def test_a_path_is_a_column_in_the_order_of_the_rows(frame):
+    table = frame(id=IDS[SHUFFLED].tolist(), t=DAYS[SHUFFLED], x=X[SHUFFLED])
+    data = sj.Sequences(table, by="id", time="t")
+    path, plain = MODEL.viterbi(data), MODEL.viterbi(sj.Sequences(X, lengths=[4, 3, 1]))
+    assert type(path.states) is type(table["x"])
+    assert_array_equal(np.asarray(path.states), plain.states[SHUFFLED])
+    assert MODEL.log_joint(data, path) == pytest.approx(plain.log_probability)
+    assert list(dict.fromkeys(segment.sequence for segment in path.segments())) == ["a", "b", "c"]
+
+
+def test_a_pandas_index_is_kept():
+    index = pd.Index([5, 5, 3, 9, 1, 0, 0, 2], name="visit")
+    table = pd.DataFrame({"t": SHUFFLED, "x": X}, index=index)
+    for data in (table.x, table[["x"]], sj.Sequences(table, time="t", step=0.5)):
+        for result in (MODEL.filter(data), MODEL.smooth(data), MODEL.viterbi(data).states):
+            pd.testing.assert_index_equal(result.index, index)
+
+
+def test_a_pandas_index_can_be_the_time():
+    series = pd.Series([0.0, 3.0], pd.to_datetime(["2020-01-03", "2020-01-01"]))
+    data = sj.Sequences(series, time=series.index, step=pd.Timedelta(days=1))
+    assert_allclose(MODEL.smooth(data), MODEL.smooth([3, None, 0])[[2, 0]])
+
+
+def test_calendar_months_are_steps(frame):
+    table = frame(t=[date(2020, 1, 31), date(2020, 2, 29), date(2020, 4, 30)], x=X[:3])
+    data = sj.Sequences(table, time="t", step=np.timedelta64(1, "M"))
+    assert MODEL.log_likelihood(data) == pytest.approx(MODEL.log_likelihood([*X[:2], None, X[2]]))
+
+
+def test_times_with_a_zone_are_compared_as_instants(frame):
+    times = pd.date_range("2021-10-31", periods=6, freq="h", tz="Europe/London")
+    data = sj.Sequences(frame(t=times.to_pydatetime().tolist(), x=X[:6]), time="t")
+    assert MODEL.log_likelihood(data) == pytest.approx(MODEL.log_likelihood(X[:6]))
+
+
+def test_several_columns_can_name_a_sequence(frame):
+    data = sj.Sequences(frame(site=list("uuvu"), id=[1, 2, 1, 1], x=X[:4]), by=["site", "id"])
+    alone = [MODEL.log_likelihood(X[rows]) for rows in ([0, 3], [1], [2])]
+    assert_allclose(MODEL.log_likelihood(data, per="sequence"), alone)
+    assert MODEL.viterbi(data).segments()[-1].sequence == ("v", 1)
+
+
+def test_a_list_of_frames_is_several_sequences(frame):
+    score = MODEL.log_likelihood([frame(x=[0, 3]), frame(x=[1.5, None, 2])], per="sequence")
+    assert_allclose(score, [MODEL.log_likelihood([0, 3]), MODEL.log_likelihood([1.5, np.nan, 2])])
+
+
+def test_nulls_of_every_type_are_missing(frame):
+    families = {"n": sj.Poisson([1, 5]), "b": sj.Bernoulli([0.2, 0.7]), "s": WEATHER.emissions}
+    table = frame(n=[None, 4, None], b=[True, None, None], s=[None, "bad", None], other=[1, 2, 3])
+    densities = np.log([[0.2, 0.7], np.exp([-1, -5]) * [0.2, 0.7 * 5**4] / 24, [1, 1]])
+    wanted = reference.by_enumeration(INITIAL, TRANSITIONS, densities).log_likelihood
+    assert hmm(families).log_likelihood(table) == pytest.approx(wanted)
+
+
+def test_columns_with_a_role_are_not_observed(frame):
+    table = frame(id=[0] * 8, t=SHUFFLED, known=[0, 1] * 4, w=[2] * 8, x=X)
+    fit = sj.fit(blank(2), sj.Sequences(table, by="id", time="t", labels="known", weights="w"))
+    assert fit.model.emissions.columns == ("x",)
+    assert_allclose(fit.model.emissions.mean, [X[::2].mean(), X[1::2].mean()])
+    assert fit.n_rows == 16
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ({"id": list("abba"), "t": [1, 7, 7, 7]}, {"by": "id"}, "'b'.*time '7'.*rows 1 and 2"),
+        ({"t": [1, None, 3, 4]}, {}, "`time` is missing in row 1"),
+        ({"t": [date(2020, 1, 1)] * 3 + [None]}, {}, "`time` is missing in row 3"),
+        ({"t": [1.0, 2, 3, np.inf]}, {}, "`time` is inf in row 3"),
+        ({"t": list("1234")}, {}, "must hold numbers or dates"),
+        ({"day": [1, 2, 3, 4]}, {}, "names the column 't', but the columns are 'day', 'x'"),
+        ({"id": ["a", "a", None, "b"], "t": SHUFFLED[:4]}, {"by": "id"}, "missing in row 2"),
+        ({"t": [0, 2, 4, 7]}, {"step": 2}, r"4 and 7 are 1\.5 steps apart"),
+        ({"t": [0, 1, 2, 10**12]}, {"step": 1}, "rows would be absent"),
+        ({"t": [0, 1, 2, 3]}, {"step": timedelta(1)}, "times are numbers"),
+        ({"t": [0, 1, 2, 3]}, {"step": 0}, "must be a positive"),
+        ({"t": [date(2020, 1, d) for d in (1, 2, 3, 4)]}, {"step": 1}, "times are dates"),
+        ({"t": [0, 1, 2, 3], "w": [1, 1, 2, 1]}, {"weights": "w"}, "changes within sequence 0"),
+    ],
+)
+def test_refusals(frame, columns, options, message):
+    with pytest.raises(sj.SojournError, match=message):
+        MODEL.smooth(sj.Sequences(frame(**columns, x=X[:4]), time="t", **options))
+
+
+def test_a_bad_value_is_named_by_its_row_before_sorting(frame):
+    table = frame(id=list("aba"), t=[9, 1, 2], x=[np.inf, 0, 0])
+    with pytest.raises(sj.SojournError, match=r"row 1 of sequence 'a' \(row 0 of the data\)"):
+        MODEL.smooth(sj.Sequences(table, by="id", time="t"))
+
+
+def test_a_lazy_frame_is_refused():
+    with pytest.raises(sj.SojournError, match="Collect it"):
+        MODEL.smooth(pl.LazyFrame({"x": X}))
