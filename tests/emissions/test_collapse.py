@@ -10,12 +10,14 @@ import sojourn as sj
 from tests.emissions import reference
 from tests.emissions.catalogue import CASES, GENERATIVE, Gumbel, blank, each, hmm
 
-pytestmark = pytest.mark.filterwarnings("error::sojourn.SojournWarning")
 FORMS = ["full", "diagonal", "spherical", "tied"]
 WITH_SPREAD = [
     *(sj.Gaussian(), sj.StudentT(), sj.LogNormal(), sj.Gamma(), sj.Weibull(), sj.Beta()),
     *(sj.VonMises(), Gumbel(), sj.ZeroInflated(sj.Gamma())),
 ]
+
+# A fit that warns where none is expected fails.
+strict = pytest.mark.filterwarnings("error::sojourn.SojournWarning")
 
 
 def noise(*shape):
@@ -28,15 +30,15 @@ def fitted(family, x, states=1):
 
 @pytest.mark.parametrize("x", [1e9 + np.array([-1, 0, 1]), np.float32([9999, 10000, 10001])])
 @pytest.mark.parametrize("family", [sj.Gaussian(), sj.Gaussian(0.0, 1.0)], ids=["blank", "far"])
+@strict
 def test_a_large_offset_costs_no_digits(family, x):
-    """Case 18."""
     assert fitted(family, x).model.emissions.cov.item() == pytest.approx(2 / 3, rel=1e-9)
 
 
 @pytest.mark.parametrize("covariance", FORMS)
 @pytest.mark.parametrize("width", [1, 2])
+@strict
 def test_narrow_gaussian_states_are_not_biased(covariance, width):
-    """Case 21."""
     z = noise(2, 100, width)
     z = (z - z.mean(axis=1, keepdims=True)) / z.std(axis=1, keepdims=True)
     fit = fitted(sj.Gaussian(covariance=covariance), np.vstack([z[0], z[1] + 1e6]), 2)
@@ -44,6 +46,7 @@ def test_narrow_gaussian_states_are_not_biased(covariance, width):
 
 
 @pytest.mark.parametrize("family", [sj.StudentT(), Gumbel()], ids=repr)
+@strict
 def test_other_narrow_states_are_not_biased(family):
     z = np.random.default_rng(0).gumbel(size=200)
     scale = fitted(family, z).model.emissions.scale.item()
@@ -52,6 +55,7 @@ def test_other_narrow_states_are_not_biased(family):
 
 @pytest.mark.parametrize("family", [sj.Gamma(), sj.LogNormal(), sj.Weibull()], ids=repr)
 @pytest.mark.parametrize("level", [1e-3, 1, 1e3, 1e9])
+@strict
 def test_positive_states_may_be_a_thousandth_as_wide_as_their_mean(family, level):
     x = level * (1 + 1e-3 * noise(200))
     fit = fitted(family, x)
@@ -77,6 +81,7 @@ def test_an_exponential_state_on_zeros_is_flagged():
 
 
 @pytest.mark.parametrize("family", [sj.Gaussian(sd=sj.fixed(1e-3)), Gumbel(scale=sj.fixed(1e-3))])
+@strict
 def test_a_narrow_spread_that_was_fixed_is_no_collapse(family):
     fit = fitted(family, [1, 1, 1, 5, 5, 5], 2)
     assert not fit.collapsed_states
@@ -96,7 +101,6 @@ def test_constant_data_gives_a_valid_model_and_says_so(family):
 )
 @pytest.mark.parametrize("covariance", ["full", "tied"])
 def test_degenerate_columns_are_named_alike_at_any_scale(other, message, covariance):
-    """Case 23."""
     a, scores = noise(80) + np.repeat([0, 8], 40), []
     for unit in (1e-8, 1, 1e8):
         frame = unit * pd.DataFrame({"a": a, "b": other(a), "c": noise(160)[80:]})
@@ -107,6 +111,7 @@ def test_degenerate_columns_are_named_alike_at_any_scale(other, message, covaria
     assert_allclose(scores, scores[0], atol=1e-3)
 
 
+@strict
 def test_a_constant_column_does_not_make_a_spherical_state_collapse():
     x = np.column_stack([noise(50), np.ones(50)])
     fit = fitted(sj.Gaussian(covariance="spherical"), x)
@@ -134,6 +139,7 @@ def test_far_too_little_data_still_gives_a_valid_model(name, rows, tmp_path):
         (sj.ZeroInflated(sj.Poisson()), lambda x: stats.poisson.logpmf(x, x.mean())),
     ],
 )
+@strict
 def test_an_optimum_at_the_limit_of_a_family_is_reached(family, limit):
     x = np.tile([2, 3, 4, 5], 25)
     fit = fitted(family, x)

@@ -122,7 +122,6 @@ def _constrained():
 
 @pytest.mark.parametrize(("name", "index", "constrain"), list(_constrained()))
 def test_a_constraint_holds_and_the_rest_is_the_best_given_it(name, index, constrain):
-    """Case 26."""
     family, x = hmm(CASES[name].family).emissions, simulated(name, 10)
     changed = (constrain(m) if i == index else m for i, (_, m) in enumerate(marks(family)))
     family = rebuilt(family, lambda *_: next(changed))

@@ -67,7 +67,7 @@ def test_cumulative(name):
 
 @each(GENERATIVE)
 def test_samples_follow_the_density_in_each_state(name):
-    """Case 15. Ties are spread over their jump in the CDF, which makes the result uniform."""
+    """Ties are spread over their jump in the CDF, which makes the result uniform."""
     model, rng = hmm(CASES[name].family), np.random.default_rng(0)
     sample = model.sample(4000, seed=3)
     x = sample.observations.reshape(4000, -1).astype(float)
@@ -80,7 +80,6 @@ def test_samples_follow_the_density_in_each_state(name):
 
 @each()
 def test_a_value_outside_the_support_is_named_by_every_verb(name):
-    """Case 13."""
     model, x = hmm(CASES[name].family), simulated(name)[0].copy()
     x[7, -1] = CASES[name].bad
     column = f", column {x.shape[1] - 1}" if x.shape[1] > 1 else ""

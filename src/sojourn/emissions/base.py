@@ -199,6 +199,11 @@ class Emissions(Value):
 
     def with_counts(self, statistics: Any, counts: Any, states: int) -> tuple[Any, Any]:
         """Add pseudo-counts to its probabilities' statistics. Also gives each state's log-prior."""
+        if np.ndim(counts):
+            raise SojournError(
+                f"{type(self).__name__} has no probabilities for the prior's `emissions` to count. "
+                "Give the prior imaginary `rows` instead."
+            )
         return statistics, 0.0
 
     def recentred(self, statistics: Any) -> Self | None:

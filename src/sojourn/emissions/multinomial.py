@@ -58,6 +58,11 @@ class Multinomial(Shares):
         return self.holding([sized(self.own[0], (len(labels), self.width or 0))])
 
     def for_table(self, table: Table) -> Self:
+        if table.width < 2:
+            raise SojournError(
+                "Multinomial needs a column for each outcome. For one symbol in each row, "
+                "use sj.Categorical()."
+            )
         return self._named(table)
 
     def check(self, x: Any, table: Table | None) -> None:

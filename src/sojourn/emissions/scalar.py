@@ -154,6 +154,8 @@ class Scalar(Emissions, abstract=True):
             unused = np.empty(groups.count)
             return self.holding(parameter.started(unused) for parameter in self.own)
         mean, variance = groups.moments(x.astype(np.float64))
+        if not self.support.counts:  # With no value to go by, the mean is 0.
+            mean = np.where(self.support.allows(mean), mean, 0.5)
         floor = 1e-3 if self._resolution is None else 10 * self._resolution.floor
         with np.errstate(all="ignore"):
             guesses = self.from_moments(mean, np.maximum(variance, floor**2))

@@ -128,7 +128,10 @@ class _Fitter:
         except KeyboardInterrupt:
             if (best := self.watch.so_far()) is None:
                 raise
-            run, evaluation, converged = best, objective(best.point[None]), False
+            evaluation, converged = objective(best.point[None]), False
+            # The run may have been on a sample of the rows.
+            on_all = np.isclose(best.score, evaluation.scores[0], rtol=1e-9)
+            run = best if on_all else Run(best.point, [float(evaluation.scores[0])])
             self.interrupted = True
         return self._report(objective, run, evaluation, converged, found)
 
@@ -143,7 +146,7 @@ class _Fitter:
     def _finish(self, objective: Objective, runs: list[Run]) -> tuple[Run, Evaluation, bool]:
         """Take the best run to its end, and if it collapses on the way, the next best."""
         hard, results = self.method == "viterbi", []
-        self.watch.stage = "Converging"
+        self.watch.stage, self.watch.best = "Converging", None
         for start in runs:
             earlier = [] if hard else start.history[:-1]
             last = Runs(

@@ -118,7 +118,7 @@ class Runs:
         self.fell = ~self.attempt(self.ahead, rounding)
         if self.fell.any():
             space = self.objective.space
-            halved = (space.coordinates(self._ahead) - space.coordinates(self.points)) / 2
+            halved = space.steps(self.points, self._ahead) / 2
             self._ahead = np.where(
                 self.fell[:, None], space.moved(self.points, halved)[0], self._ahead
             )

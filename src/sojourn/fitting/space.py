@@ -56,6 +56,13 @@ class Space:
     def coordinates(self, points: Floats) -> Floats:
         return self.packed(p.domain.to_coordinates(p.values) for p in self.parameters(points))
 
+    def steps(self, points: Floats, targets: Floats) -> Floats:
+        """The way from each point to its target, in coordinates."""
+        pairs = zip(self.parameters(points), self.parameters(targets), strict=True)
+        return self.packed(
+            p.domain.step(p.domain.to_coordinates(p.values), q.values) for p, q in pairs
+        )
+
     def moved(self, points: Floats, steps: Floats) -> tuple[Floats, Flags]:
         """The points after steps in their coordinates, and whether each could be taken.
 

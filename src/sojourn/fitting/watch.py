@@ -27,12 +27,12 @@ class Watch:
             self._show(runs)
 
     def so_far(self) -> Run | None:
-        if self._runs is None:
-            return None
+        """Among rivals, one that has not ended may owe its lead to a state that is collapsing."""
         runs = self._runs
+        if runs is None or self.best is not None:
+            return self.best
         flaws = runs.flaws()
-        present = min((runs.run(i, int(f)) for i, f in enumerate(flaws)), key=lambda run: run.rank)
-        return min(filter(None, [present, self.best]), key=lambda run: run.rank)
+        return min((runs.run(i, int(f)) for i, f in enumerate(flaws)), key=lambda run: run.rank)
 
     def _show(self, runs: Runs) -> None:
         if self._bar is None:

@@ -127,8 +127,10 @@ class HMM(Model):
         return Path(score, path, self._states, given.layout)
 
     def log_joint(self, data: Any, states: Any) -> float:
-        """log P(data, states), for a `Path` or a label for each row."""
+        """log P(data, states), for a `Path` or a label for each row. None stands for any."""
         states = states.states if isinstance(states, Path) else states
+        if states is None:
+            raise SojournError("Give a state for each row. For log P(data), use log_likelihood.")
         if isinstance(data, Sequences):
             return self.log_likelihood(replace(data, labels=states))
         return self.log_likelihood(Sequences.around(data, labels=states))

@@ -73,7 +73,7 @@ def expand(objective: Objective, parameters: Sequence[Parameter]) -> Expansion:
 def concave(hessian: Floats) -> Floats:
     """The Hessian with every direction curving downwards, so that a Newton step goes up."""
     matrices = np.moveaxis(hessian, (0, 1), (-2, -1))
-    roots = np.sqrt(abs(np.diagonal(matrices, axis1=-2, axis2=-1))) + 1e-150
+    roots = np.sqrt(abs(np.diagonal(matrices, axis1=-2, axis2=-1))) + 1e-100
     scales = roots[..., None] * roots[..., None, :]
     bends, axes = np.linalg.eigh(matrices / scales)
     mended = (axes * -np.maximum(abs(bends), 1e-8)[..., None, :]) @ axes.swapaxes(-1, -2)

@@ -42,7 +42,7 @@ def parse(
     mark = marked(given)
     ties = mark.ties
     if ties is not None and ties is not True:
-        if np.ndim(ties) != 1:
+        if not np.iterable(ties) or isinstance(ties, str) or any(map(np.ndim, ties)):
             raise SojournError(f"The groups that tie `{name}` must be a label for each state.")
         ties = first_of_group(np.asarray(ties).tolist())
     if mark.values is None:

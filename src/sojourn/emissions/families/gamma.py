@@ -36,11 +36,12 @@ class Gamma(ExponentialFamily):
     def estimate(self, statistics: Floats) -> tuple[Floats, Floats]:
         """log shape − ψ(shape) is known, and nearly linear in 1 / shape: Newton's method."""
         mean, mean_log = statistics[1:] / statistics[0]
-        gap = np.log(mean) - mean_log
+        # On tied values the gap is only rounding, and SciPy's zeta hangs on a negative shape.
+        gap = np.maximum(np.log(mean) - mean_log, 1e-12)
         shape = 0.5 / gap
         for _ in range(6):
             error = np.log(shape) - special.digamma(shape) - gap
-            shape = 1 / (1 / shape + error / (shape - shape**2 * special.zeta(2, shape)))
+            shape = 1 / abs(1 / shape + error / (shape - shape**2 * special.zeta(2, shape)))
         return mean, mean / np.sqrt(shape)
 
     def spread(self, mean: Floats, sd: Floats) -> Floats:

@@ -1,15 +1,19 @@
 """Positive numbers whose logarithm is normal."""
 
+from typing import Any
+
 import numpy as np
 from scipy import special
 
+from sojourn import engine
 from sojourn.arrays import Floats, log
-from sojourn.emissions.exponential_family import ExponentialFamily
+from sojourn.emissions.gaussian.independent import normal_term
+from sojourn.emissions.scalar import Scalar
 from sojourn.emissions.support import POSITIVES
 from sojourn.parameters import POSITIVE, REAL
 
 
-class LogNormal(ExponentialFamily):
+class LogNormal(Scalar):
     """Positive numbers with a long right tail.
 
     Parameters
@@ -28,18 +32,24 @@ class LogNormal(ExponentialFamily):
     domains = {"mean_log": REAL.in_units_of("sd_log"), "sd_log": POSITIVE}
     support = POSITIVES
 
-    def features(self, x: Floats) -> tuple[Floats, Floats]:
-        logs = np.log(x)
-        return logs, logs * logs
+    def encode(self, x: Any) -> Floats:
+        """Each column's logarithm twice: for the normal density, and for the change of variable."""
+        gaps = self.support.check(x, None, "LogNormal")
+        logs = np.log(x, dtype=np.float64)
+        return np.stack([logs, np.nan_to_num(logs) if gaps else logs], axis=2).reshape(len(x), -1)
 
-    def natural(self, mean_log: Floats, sd_log: Floats) -> tuple[Floats, ...]:
-        precision = sd_log**-2
-        constant = -(mean_log**2) * precision / 2 - np.log(sd_log * np.sqrt(2 * np.pi))
-        return constant, mean_log * precision - 1, -precision / 2
+    def term(self, mean_log: Floats, sd_log: Floats) -> engine.Term:
+        normal = normal_term(mean_log[:, None], sd_log[:, None], mean_log[:, None])
+        return engine.summed([normal, engine.Term("linear", -np.ones((1, len(sd_log))), 1, 1)])
+
+    def objective(self, statistics: Floats, mean_log: Floats, sd_log: Floats) -> Floats:
+        (count, first, second, _), shift = statistics, mean_log - self.mean_log
+        squares = second - shift * (2 * first - count * shift)
+        return -count * np.log(sd_log) - squares / (2 * sd_log**2)
 
     def estimate(self, statistics: Floats) -> tuple[Floats, Floats]:
-        mean, square = statistics[1:] / statistics[0]
-        return mean, np.sqrt(square - mean**2)
+        shift, square = statistics[1:3] / statistics[0]
+        return self.mean_log + shift, np.sqrt(square - shift**2)
 
     def centre(self, mean_log: Floats, sd_log: Floats) -> Floats:
         return np.exp(mean_log + sd_log**2 / 2)

@@ -111,7 +111,8 @@ class Gaussian(Emissions):
         found = resolution(x)
         if forms.is_correlated(self.covariance, x.shape[1]):
             found = with_dependence(found, x)
-        return self.but(_resolution=found, notes=found.notes(self.columns))
+        shared = self.covariance == "spherical" and not found.constant.all()
+        return self.but(_resolution=found, notes=() if shared else found.notes(self.columns))
 
     def check(self, x: Any, table: Table) -> None:
         REALS.check(x, table, "Gaussian")
@@ -157,7 +158,7 @@ class Gaussian(Emissions):
         return self.but(_centre=self._form.mean + shift)
 
     def admissible(self) -> Any:
-        return self._form.floored(0.999) == 0
+        return self._form.floored(1 - 1e-7) == 0
 
     def collapsed(self) -> Any:
         return self._resolution is not None and self._form.collapsed()

@@ -12,6 +12,13 @@ from sojourn.parameters import Parameter, Slope
 from sojourn.parameters.distributions import NO_WEIGHT
 
 
+def normal_term(mean: Floats, sd: Floats, centre: Floats) -> engine.Term:
+    """From (states, columns) arrays. Its sums are each column's moments about `centre`."""
+    states, width = mean.shape
+    rows = np.array([mean, 0.5**0.5 / sd, -np.log(sd * (2 * np.pi) ** 0.5), centre])
+    return engine.Term("diagonal", rows.transpose(2, 0, 1).reshape(-1, states), width, 3 * width)
+
+
 class Independent:
     """Its statistics are moments 0, 1 and 2 about `centre`, each (states, columns)."""
 
@@ -35,10 +42,7 @@ class Independent:
 
     @cached_property
     def term(self) -> engine.Term:
-        states, width = self.mean.shape
-        peak = -np.log(self.sd * (2 * np.pi) ** 0.5)
-        rows = np.array([self.mean, 0.5**0.5 / self.sd, peak, self.centre]).transpose(2, 0, 1)
-        return engine.Term("diagonal", rows.reshape(-1, states), width, 3 * width)
+        return normal_term(self.mean, self.sd, self.centre)
 
     def block(self, encoded: Any) -> engine.Block:
         return engine.Block(self.term, encoded, _by_moment)
