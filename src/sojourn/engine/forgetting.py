@@ -1,26 +1,16 @@
-"""How soon a filter forgets where it began, and whether two beliefs are the same."""
+"""How soon a filter forgets where it began."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats
 from sojourn.engine.kernels.driver import BEGIN, BOUNDS, END, ENTERING, LEAVING, SEAMS, START, STOP
+from sojourn.engine.kernels.seams import TOLERANCE
 from sojourn.engine.launch import Job, launch, read
 from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, MAX
 
-#: Weights agree when their ratio is this close to 1.
-TOLERANCE = 1e-12
 _PAIRS = LANES // 2
-
-
-def disagree(these: Floats, those: Floats) -> Any:
-    """For each row of two tables of log-weights, whether any differ by more than rounding."""
-    with np.errstate(invalid="ignore"):
-        close = abs(these - those) <= TOLERANCE + 4e-15 * np.minimum(abs(these), abs(those))
-    return ~(close | (these == those)).all(axis=1)
 
 
 def margin(job: Job, budget: int) -> int | None:
@@ -36,7 +26,7 @@ def margin(job: Job, budget: int) -> int | None:
     seams[1::2, ENTERING] = -8 * (np.arange(states) * 0.618034 % 1)
     scoring, taken = job.scoring(), 0
     # A call costs about as much as 20 µs of steps.
-    steps = max(16, int(4000 / job.chain.cost))
+    steps = max(32, int(4000 / job.chain.cost))
     while taken + steps < budget:
         pieces[:, BEGIN] = pieces[:, START] = pieces[:, STOP]
         pieces[:, STOP] = pieces[:, END] = pieces[:, START] + steps
@@ -46,9 +36,9 @@ def margin(job: Job, budget: int) -> int | None:
         floored = np.maximum(beliefs, LOWEST)
         distance = float(abs(floored[::2] - floored[1::2]).max())
         if distance < TOLERANCE:
-            return 2 * taken
+            return min(budget, 5 * taken // 4)
         # Best scores meet all at once, but probabilities close in at a steady rate.
         if distance < 1e-3 and job.ring != MAX:
-            return int(1.3 * taken * math.log(TOLERANCE / 5) / math.log(distance / 5))
-        steps = taken if job.chain.cost > 500 else 3 * taken
+            return min(budget, int(1.5 * taken * math.log(TOLERANCE / 5) / math.log(distance / 5)))
+        steps = taken // 2 if job.chain.cost > 500 else 3 * taken
     return None

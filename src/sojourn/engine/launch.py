@@ -74,16 +74,15 @@ class Tally(NamedTuple):
 
 def read(job: Job, pieces: Ints) -> tuple[Block, Ints]:
     """The evidence for `pieces`, and the pieces with their places in it."""
-    pieces = pieces.copy()
-    begins, lengths = pieces[:, BEGIN], pieces[:, END] - pieces[:, BEGIN]
-    low, high = int(begins.min()), int(pieces[:, END].max())
-    rows: Any
-    if high - low <= 2 * lengths.sum():
-        rows, pieces[:, PLACE] = slice(low, high), begins - low
-    else:
-        pieces[:, PLACE] = lengths.cumsum() - lengths
-        rows = np.arange(lengths.sum()) + (begins - pieces[:, PLACE]).repeat(lengths)
-    return evidence(job, rows), pieces
+    pieces, begins, ends = pieces.copy(), pieces[:, BEGIN], pieces[:, END]
+    firsts, lasts = begins.tolist(), ends.tolist()
+    low, high, total = min(firsts), max(lasts), sum(lasts) - sum(firsts)
+    if high - low <= 2 * total:
+        pieces[:, PLACE] = begins - low
+        return evidence(job, slice(low, high)), pieces
+    lengths = ends - begins
+    pieces[:, PLACE] = places = lengths.cumsum() - lengths
+    return evidence(job, np.arange(total) + (begins - places).repeat(lengths)), pieces
 
 
 def evidence(job: Job, rows: Any) -> Block:
@@ -149,6 +148,7 @@ class _PerThread(threading.local):
 
 _own = _PerThread()
 _KEPT_WORKSPACE = 10_000_000
+_FEW_STATES = 4
 
 
 @cache
@@ -156,11 +156,17 @@ def _task(
     ring: str, dense: bool, states: int, kind: int, stacked: bool, tallied: bool, weighted: bool
 ) -> Ints:
     integer, real, weights = types.int64, PointerType(), PointerType(ring)
+    # With few states the loops cost more than their bodies, so each such count is compiled in.
+    count = (
+        types.literal(states) if ring != LOG and dense and 1 < states <= _FEW_STATES else integer
+    )
     common = (
         PointerType(ring, shared=not stacked), NO_LINKS if dense else INTEGER_POINTER,
-        integer, integer, INTEGER_POINTER, weights, weights, weights, real,
+        count, integer, INTEGER_POINTER, weights, weights, weights, real,
     )  # fmt: skip
-    forward = routine(sweeps.forward, *common, weights, weights, integer, types.float64, real)
+    forward = routine(
+        sweeps.forward, *common, weights, weights, integer, types.float64, real, integer
+    )
     backward = 0
     if tallied or kind >= SMOOTHED:
         sweep = sweeps.traceback if kind == PATH else sweeps.backward

@@ -1,6 +1,7 @@
 """Cutting rows into pieces, and pieces into tasks. None of it depends on the thread count."""
 
 import math
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +16,7 @@ _CACHE_BYTES, _RECORD_BYTES = 600_000, 64_000_000
 # The most steps in a piece. This bounds the blocks that families are asked for.
 _STEPS = 16_384
 # Work is shared between threads from this many nanoseconds on, in tasks of about this many.
-_SHARED_COST, _TASK_COST = 150_000, 400_000
+_SHARED_COST, _TASK_COST = 150_000, 1_500_000
 
 
 def longest_piece(job: Job) -> int:
@@ -46,13 +47,19 @@ def piece_count(job: Job, margin: int) -> int:
 
 def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
     """About `count` even pieces. A cut within `slack` rows of a sequence's start is moved there."""
+    if len(offsets) == 2:
+        return _cut_one(int(offsets[1]), count, margin).copy()
     cuts = np.arange(count + 1) * offsets[-1] // count
-    if len(offsets) > 2:
-        following = np.searchsorted(offsets, cuts)
-        before, after = offsets[following - 1], offsets[following]
-        nearest = np.where(abs(cuts - before) < after - cuts, before, after)
-        cuts = np.unique(np.where(abs(nearest - cuts) <= slack, nearest, cuts))
-    return between(offsets, cuts, margin)
+    following = offsets.searchsorted(cuts)
+    before, after = offsets[following - 1], offsets[following]
+    nearest = np.where(abs(cuts - before) < after - cuts, before, after)
+    cuts = np.where(abs(nearest - cuts) <= slack, nearest, cuts)
+    return between(offsets, cuts[np.append(True, cuts[1:] > cuts[:-1])], margin)
+
+
+@lru_cache(32)
+def _cut_one(rows: int, count: int, margin: int) -> Ints:
+    return between(np.array([0, rows]), np.arange(count + 1) * rows // count, margin)
 
 
 def between(offsets: Ints, cuts: Ints, margin: int) -> Ints:
@@ -85,6 +92,8 @@ def subdivided(cuts: Ints, longest: int) -> Ints:
 
 def joints(offsets: Ints, pieces: Ints) -> Ints:
     """The pieces whose last sequence goes on in the next piece."""
+    if len(offsets) == 2:
+        return np.arange(len(pieces) - 1)
     stops = pieces[:, STOP]
     return np.flatnonzero(offsets[np.searchsorted(offsets, stops)] != stops)
 

@@ -19,7 +19,7 @@ from numba import types
 from sojourn.arrays import Floats, Ints
 from sojourn.engine import forgetting
 from sojourn.engine.compiler import entry_point
-from sojourn.engine.kernels import transfer
+from sojourn.engine.kernels import seams as kernels
 from sojourn.engine.kernels.driver import (
     BEGIN,
     EARLIER,
@@ -46,10 +46,8 @@ from sojourn.engine.simd.vectors import LANES, MAX
 from sojourn.engine.threads import in_parallel
 
 # Nanoseconds: what making a plan costs, and the work below which a probe costs more than it saves.
-_PLAN_COST, _PROBE_COST = 60_000, 1_000_000
+_PLAN_COST, _PROBE_COST = 15_000, 1_000_000
 _UNPROBED_MARGIN = 128
-# Posteriors below e⁻⁵⁵ are not compared: a backward step never magnifies an error.
-_NEGLIGIBLE = -55.0
 
 
 class Outcome(NamedTuple):
@@ -73,13 +71,15 @@ def solve(job: Job) -> Outcome:
 
     # Costs are in steps, supposing that two groups run at once.
     even = rows / (2 * LANES)
-    by_transfer = even * (1 + job.chain.states * job.chain.cost / cost) + 2 * _PLAN_COST / cost
+    by_transfer = even * (1 + job.chain.states * job.chain.cost / cost) + 8 * _PLAN_COST / cost
     by_relay = (longest + even) * (1.4 if job.looks_back and longest > longest_piece(job) else 1)
     exact, exact_cost = (_transfer, by_transfer) if by_transfer < by_relay else (_relay, by_relay)
     margin: int | None = _UNPROBED_MARGIN
     if exact_cost * cost > _PROBE_COST:
         margin = forgetting.margin(job, int(min(exact_cost / 8, longest_piece(job))))
-    if margin is not None and margin <= longest_piece(job):
+    if margin is not None:
+        # Some seams take far longer than the probes did. Where pieces are long, allow for that.
+        margin = max(margin, min(4 * margin, rows // piece_count(job, margin) // 16))
         by_guess = even + 1.5 * margin * max(1, piece_count(job, margin) / (2 * LANES))
         if by_guess < exact_cost and (outcome := _guess(job, margin, exact_cost / by_guess)):
             return outcome
@@ -93,10 +93,13 @@ def _run_all(job: Job, pieces: Ints, seams: Floats, chosen: list[slice] | None =
     )
 
 
+def _scores(results: list) -> Floats:
+    return results[0][0] if len(results) == 1 else np.concatenate([each[0] for each in results])
+
+
 def _outcome(results: list) -> Outcome:
-    scores, tallies = zip(*results, strict=True)
-    tally = tallies[0] and reduce(Tally.merged, tallies)
-    return Outcome(float(np.concatenate(scores).sum()), tally)
+    tally = results[0][1] and reduce(Tally.merged, [each[1] for each in results])
+    return Outcome(float(np.add.reduce(_scores(results))), tally)
 
 
 def _new_seams(job: Job, count: int) -> Floats:
@@ -110,28 +113,37 @@ def _guess(job: Job, margin: int, passes: float) -> Outcome | None:
     pieces = cut(job.offsets, count, margin, int(job.offsets[-1]) // count // 16)
     seams, every = _new_seams(job, len(pieces)), tasks(job, pieces)
     results, before = _run_all(job, pieces, seams, every), joints(job.offsets, pieces)
-    while True:
-        ending, beginning = seams[before], seams[before + 1]
-        wrong_prior = before[forgetting.disagree(ending[:, LEAVING], beginning[:, ENTERING])] + 1
-        wrong_posterior = before[:0]
-        if job.looks_back:
-            posteriors = np.maximum([ending[:, LATER], beginning[:, EARLIER]], _NEGLIGIBLE)
-            wrong_posterior = before[forgetting.disagree(*posteriors)]
-        if not len(wrong_prior) and not len(wrong_posterior):
-            return _outcome(results)
+    wrong = np.zeros((len(pieces), SEAMS), bool)
+    while _check()(seams, before, job.looks_back, wrong):
+        priors, posteriors = np.flatnonzero(wrong[:, ENTERING]), np.flatnonzero(wrong[:, LATER])
+        pieces[priors, BEGIN] = pieces[priors, START]
+        seams[priors, ENTERING] = seams[priors - 1, LEAVING]
+        pieces[posteriors, END] = pieces[posteriors, STOP]
+        seams[posteriors, LATER] = seams[posteriors + 1, EARLIER]
 
-        wrong = np.concatenate([wrong_prior, wrong_posterior])
-        again = np.unique(np.searchsorted([task.stop for task in every], wrong, "right"))
-        passes -= max(len(again), min(2, len(every))) / len(every)
-        if passes < 1:
+        again, wrong[:] = wrong.any(axis=1), False
+        if job.tallied:  # A tally cannot be taken apart, so its whole task is run again.
+            chosen = [index for index, task in enumerate(every) if again[task].any()]
+            share = max(len(chosen), min(2, len(every))) / len(every)
+        else:
+            share = max(again.sum(), 2 * LANES) / len(pieces)
+        if (passes := passes - min(share, 1)) < 1:
             return None
-        pieces[wrong_prior, BEGIN] = pieces[wrong_prior, START]
-        seams[wrong_prior, ENTERING] = seams[wrong_prior - 1, LEAVING]
-        pieces[wrong_posterior, END] = pieces[wrong_posterior, STOP]
-        seams[wrong_posterior, LATER] = seams[wrong_posterior + 1, EARLIER]
-        mended = _run_all(job, pieces, seams, [every[index] for index in again])
-        for index, result in zip(again, mended, strict=True):
-            results[index] = result
+        if job.tallied:
+            mended = _run_all(job, pieces, seams, [every[index] for index in chosen])
+            for index, result in zip(chosen, mended, strict=True):
+                results[index] = result
+        else:
+            scores, own = _scores(results), seams[again]
+            scores[again] = _scores(_run_all(job, pieces[again], own))
+            results, seams[again] = [(scores, None)], own
+    return _outcome(results)
+
+
+@cache
+def _check() -> Callable[..., int]:
+    arguments = types.float64[:, :, ::1], types.int64[::1], types.int64, types.boolean[:, ::1]
+    return entry_point(kernels.check, *arguments)
 
 
 def _transfer(job: Job) -> Outcome:
@@ -141,7 +153,7 @@ def _transfer(job: Job) -> Outcome:
     certain = np.where(np.eye(states, dtype=bool), 0.0, -np.inf)
     from_each[:, ENTERING] = np.tile(certain, (len(pieces), 1))
     results = _run_all(scoring, pieces.repeat(states, axis=0), from_each)
-    scores = np.concatenate([scores for scores, _ in results]).reshape(-1, states)
+    scores = _scores(results).reshape(-1, states)
     scores -= scores.max(axis=1, keepdims=True, initial=LOWEST)
     leaving = from_each[:, LEAVING].reshape(-1, states, states).copy()
     seams = _new_seams(job, len(pieces) + 1)
@@ -152,7 +164,7 @@ def _transfer(job: Job) -> Outcome:
 @cache
 def _join() -> Callable[..., int]:
     cube = types.float64[:, :, ::1]
-    return entry_point(transfer.join, types.float64[:, ::1], cube, types.int64, cube)
+    return entry_point(kernels.join, types.float64[:, ::1], cube, types.int64, cube)
 
 
 def _relay(job: Job) -> Outcome:

@@ -106,7 +106,7 @@ def table(log_densities: Floats) -> Term:
     """The term that looks up codes 0, 1, ... in a (codes, states) table.
 
     A code that is not in the table is impossible, and NaN is missing. Its sums are the weight of
-    each code, and then those of these two cases.
+    each code, and then two rows that mean nothing.
     """
     rows = np.empty((len(log_densities) + 2, log_densities.shape[1]))
     rows[:-2], rows[-2], rows[-1] = log_densities, -np.inf, 0.0

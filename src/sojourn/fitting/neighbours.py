@@ -65,9 +65,9 @@ def _merged_and_split(
     spare = np.argsort(losses.min(axis=1), kind="stable")
 
     guesses, targets = [], np.resize(rng.permutation(states), count)
-    for index, split in enumerate(targets):
+    for index, split in enumerate(targets.tolist()):
         rank = int(rng.geometric(0.6 / (1 + turn))) - 1 if turn or index >= states else 0
-        freed = spare[spare != split][rank % (states - 1)]
+        freed = int(spare[spare != split][rank % (states - 1)])
         taker = int(losses[freed].argmin())
         absorbed = rng.random(len(rows)) < sizes[freed] / sizes[taker]
         labels = np.where(owners == freed, np.where(absorbed, taker, -1), owners)

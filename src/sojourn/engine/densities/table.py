@@ -7,11 +7,12 @@ from sojourn.engine.simd.memory import (
     Integers,
     Lanes,
     Parameters,
-    gather,
+    accumulate,
     quad,
     scatter_add,
 )
-from sojourn.engine.simd.vectors import QUAD, Vector, where
+from sojourn.engine.simd.tables import is_short, look_up
+from sojourn.engine.simd.vectors import QUAD, Vector, quadruple, where
 
 
 @inlined
@@ -27,12 +28,12 @@ def fill_table(
     parameters: Parameters, densities: Lanes, add: int,
 ) -> int:  # fmt: skip
     """Look up one column of codes. A scaled table, flagged by `add` < 0, has a further column."""
-    used, stride = states + (add < 0), padded(states + 1)
+    rows, used, stride = term[PARAMETERS], states + (add < 0), padded(states + 1)
     table = parameters + term[PARAMETER] * padded(used)
     for t in range(steps):
-        offsets = _table_row(x[t * columns + term[COLUMN]], term[PARAMETERS]) * padded(used)
+        row = _table_row(x[t * columns + term[COLUMN]], rows)
         for k in range(0, used, QUAD):
-            put(densities, t * stride + k, gather(table + k, offsets), add > 0)
+            put(densities, t * stride + k, look_up(table + k, row, rows, padded(used)), add > 0)
     return 1
 
 
@@ -41,9 +42,19 @@ def tally_table(
     parameters: Parameters, posteriors: Lanes, sums: Parameters,
 ) -> int:  # fmt: skip
     """The weight of each code."""
-    histogram = sums + term[SUM] * padded(states)
+    rows, width, codes = term[PARAMETERS], padded(states), x + term[COLUMN]
+    histogram = sums + term[SUM] * width
+    if is_short(sums, rows):
+        for code in range(rows - 2):
+            for k in range(0, states, QUAD):
+                count = quadruple(0.0)
+                for t in range(steps):
+                    seen = codes[t * columns] == code
+                    count = where(seen, count + quad(posteriors, t * states + k), count)
+                accumulate(histogram, code * width + k, count)
+        return 1
     for t in range(steps):
-        offsets = _table_row(x[t * columns + term[COLUMN]], term[PARAMETERS]) * padded(states)
+        offsets = _table_row(codes[t * columns], rows) * width
         for k in range(0, states, QUAD):
             scatter_add(histogram + k, offsets, quad(posteriors, t * states + k))
     return 1

@@ -240,6 +240,7 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
         work.prior[k] = where(mask_of(marks[0] >> FIRST), given.initial[k], work.prior[k])
 
     kind = task[OUTPUT] if phase == OWN else NOTHING
+    pooled = kind != SCORES and not task[WEIGHTED]
     weights, weight_stride = _weights(given, work)
     for t in range(0, steps, work.tile):
         n = min(work.tile, steps - t)
@@ -254,7 +255,7 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
             task[FORWARD], given.forward_moves, given.forward_links, states, n,
             address(marks) + 8 * t, record, work.prior, work.scratch,
             address(work.beliefs) if kind == FILTERED else 0, given.initial, work.densities,
-            given.scaled, given.least_move, work.row_scores,
+            given.scaled, given.least_move, work.row_scores, int(pooled),
         ):  # fmt: skip
             return False
         if phase == OWN:
@@ -328,7 +329,8 @@ def _read(given: Inputs, work: Work, t: int, steps: int) -> None:
 def _write(given: Inputs, work: Work, t: int, steps: int, tile: Lanes) -> None:
     size = given.output_size
     first, count = (work.first[0] + t) * size, (work.count[0] - t) * size
-    deinterleave(tile, first, count, steps * size, given.output)
+    onward = work.tile * size * (-1 if given.task[BACKWARD] else 1)
+    deinterleave(tile, first, count, steps * size, given.output, onward)
 
 
 @subroutine
@@ -350,4 +352,4 @@ def _carry_out(given: Inputs, work: Work, seam: int, carried: Lanes) -> None:
             logarithms[k] = log(carried[k]) if given.task[REAL_RING] else carried[k]
         first = (work.piece[0] * SEAMS + seam) * states
         count = where(work.count[0] > 0.0, states, 0.0)
-        deinterleave(logarithms, first, count, states, shared(given.seams))
+        deinterleave(logarithms, first, count, states, shared(given.seams), 0)

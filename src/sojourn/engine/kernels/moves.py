@@ -17,10 +17,10 @@ from sojourn.engine.simd.memory import (
     Parameters,
     accumulate,
     floats,
-    gather,
     quad,
 )
 from sojourn.engine.simd.rings import to_real, total, zero
+from sojourn.engine.simd.tables import look_up
 from sojourn.engine.simd.vectors import LANES, QUAD, larger, quadruple, splat, split, where
 
 #: The type of `links` for a dense matrix.
@@ -117,9 +117,9 @@ def count_pairs(moves: Any, links: Any, states: Any, steps: Any, record: Any, co
 
 
 def _dense_origin(moves: Parameters, links: int, states: int, scores: Lanes, state: Lanes) -> None:
-    best, origin, row = splat(-math.inf), splat(0.0), state[0] * padded(states)
+    best, origin, width = splat(-math.inf), splat(0.0), padded(states)
     for i in range(0, states, QUAD):
-        a, b, c, d = split(gather(moves + i, row) * quad(scores, i))
+        a, b, c, d = split(look_up(moves + i, state[0], states, width) * quad(scores, i))
         # Past the last state the moves are −∞, and a sum with one never wins.
         first, second = larger(b, a), larger(d, c)
         top = larger(second, first)

@@ -14,14 +14,22 @@ rows; they keep what they carry), and those at the LAST or the FIRST row of a se
 
 from sojourn.engine.compiler import inlined
 from sojourn.engine.kernels.moves import best_origin, count_pairs, padded, product
-from sojourn.engine.simd.memory import Integers, Lanes, Parameters, address, lanes
+from sojourn.engine.simd.elementary import TINY, log
+from sojourn.engine.simd.memory import (
+    Integers,
+    Lanes,
+    Parameters,
+    address,
+    lanes,
+    pointers_are_disjoint,
+)
 from sojourn.engine.simd.rings import (
     from_real,
     largest,
+    multiplied,
     one,
     positive_exp,
     reciprocal,
-    to_log,
     to_real,
     total,
     zero,
@@ -31,7 +39,9 @@ from sojourn.engine.simd.vectors import (
     any_lane,
     is_real,
     mask_of,
+    plain,
     smaller,
+    splat,
     to_integers,
     where,
 )
@@ -57,57 +67,74 @@ def forward(
     scaled: int,
     least_move: float,
     scores: Lanes,
+    pooled: int,
 ) -> int:
     """Advance `prior`. Returns 0 if the REAL ring lost a weight that matters, and otherwise 1.
 
     Writes each row's log-likelihood to `scores` and, unless it is null, P(state | rows so far) to
     `beliefs`. `densities` are logarithms or else `scaled` already, as `_scale` would leave them.
+    If `pooled`, only the sum of the scores has a meaning.
     """
+    pointers_are_disjoint()
+    stride = padded(states + 1)
+    if is_real(prior) and not scaled:
+        _scale(lanes(densities), states, steps)
     for t in range(steps):
         idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
-        density = densities + t * padded(states + 1)
-        filtered = record + t * (2 * states + 1)
+        density, filtered = densities + t * stride, record + t * (2 * states + 1)
         predicted = filtered + states
-        if is_real(prior) and not scaled:
-            _scale(lanes(density), states)
 
-        for i in range(states):
-            filtered[i] = prior[i] * density[i]
-        likelihood = total(filtered, states)
+        likelihood = multiplied(prior, density, states, filtered)
         normaliser = reciprocal(likelihood)
         product(moves, links, states, filtered, predicted, scratch)
         predicted[states] = likelihood
+        scores[t] = plain(where(idle, one(prior), likelihood))
 
-        score = to_log(likelihood)
-        if is_real(prior):
-            score += lanes(density)[states]
-            least = likelihood
-            for j in range(states):
-                least = smaller(least, predicted[j])
-            doubtful = (least < SAFE) & ~idle
-            if any_lane(doubtful) and any_lane(
-                doubtful & _underflowed(lanes(prior), lanes(density), states, least_move)
-                | doubtful & (likelihood < SAFE)
-            ):
-                return 0
-        scores[t] = where(idle, 0.0, score)
-
+        least = likelihood
         for j in range(states):
+            least = smaller(least, predicted[j])
+            scratch[j] = prior[j]
             following = where(last, initial[j], predicted[j] * normaliser)
             prior[j] = where(idle, prior[j], following)
+        doubtful = (least < SAFE) & ~idle
+        if is_real(prior) and any_lane(doubtful):
+            lost = _underflowed(lanes(scratch), lanes(density), states, least_move)
+            if any_lane(doubtful & (lost | (likelihood < SAFE))):
+                return 0
         if address(beliefs):
             for i in range(states):
                 beliefs[t * states + i] = to_real(filtered[i] * normaliser)
+
+    if is_real(prior):
+        _take_logarithms(scores, lanes(densities) + states, stride, marks, steps, pooled)
     return 1
 
 
 @inlined
-def _scale(density: Lanes, states: int) -> None:
+def _take_logarithms(
+    scores: Lanes, scales: Lanes, stride: int, marks: Integers, steps: int, pooled: int
+) -> None:
+    """From scaled likelihoods. If `pooled`, one logarithm serves as many as can be multiplied."""
+    pending = splat(1.0)
+    for t in range(steps):
+        pending *= scores[t]
+        scores[t] = where(mask_of(marks[t] >> IDLE), 0.0, scales[t * stride])
+        if not pooled or t == steps - 1 or any_lane(pending < TINY / SAFE):
+            scores[t] += log(pending)
+            pending = splat(1.0)
+
+
+@inlined
+def _scale(densities: Lanes, states: int, steps: int) -> None:
     """Turn log-densities into densities relative to the largest, whose logarithm follows them."""
-    top = largest(density, states)
-    for i in range(states):
-        density[i] = positive_exp(density[i] - top)
-    density[states] = top
+    stride = padded(states + 1)
+    for t in range(steps):
+        density = densities + t * stride
+        density[states] = largest(density, states)
+    for t in range(steps):
+        density = densities + t * stride
+        for i in range(states):
+            density[i] = positive_exp(density[i] - density[states])
 
 
 @inlined
@@ -143,6 +170,7 @@ def backward(
     This only shares out weight that sums to 1, so underflow does it no harm. `posteriors` gets γ
     times each row's weight and `counts`, unless it is null, the expected moves.
     """
+    pointers_are_disjoint()
     onward = scratch + padded(states)
     for t in range(steps - 1, -1, -1):
         idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
@@ -187,6 +215,7 @@ def traceback(
 
     The forward sweep kept no choices: the one on the path is cheap to make again.
     """
+    pointers_are_disjoint()
     state, origin = lanes(later), lanes(scratch)
     for t in range(steps - 1, -1, -1):
         idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)

@@ -8,10 +8,13 @@ from sojourn.engine.simd.memory import (
     Parameters,
     floats,
     gather,
+    prefetch,
     quad,
     scatter,
 )
 from sojourn.engine.simd.vectors import LANES, QUAD, Vector, any_lane, in_lane
+
+_CACHE_LINE = 8
 
 
 @subroutine
@@ -20,6 +23,7 @@ def interleave(rows: Parameters, first: Vector, count: Vector, size: int, tile: 
     common = _common(count, size)
     for i in range(0, common, QUAD):
         tile[i] = gather(rows + i, first)
+    _prefetch_next(rows + size, first, common)
     for i in range(common, size):
         tile[i] = 0.0
     for lane in range(LANES if common < size else 0):
@@ -29,15 +33,25 @@ def interleave(rows: Parameters, first: Vector, count: Vector, size: int, tile: 
 
 
 @subroutine
-def deinterleave(tile: Lanes, first: Vector, count: Vector, size: int, rows: Parameters) -> None:
-    """The inverse of `interleave`."""
+def deinterleave(
+    tile: Lanes, first: Vector, count: Vector, size: int, rows: Parameters, onward: int
+) -> None:
+    """The inverse of `interleave`. The next tile will lie `onward` from this one."""
     common = _common(count, size)
     for i in range(0, common, QUAD):
         scatter(rows + i, first, quad(tile, i))
+    _prefetch_next(rows + onward, first, common)
     for lane in range(LANES if common < size else 0):
         target = floats(rows + in_lane(first, lane))
         for i in range(common, min(size, in_lane(count, lane))):
             target[i] = floats(tile + i)[lane]
+
+
+@inlined
+def _prefetch_next(rows: Parameters, first: Vector, size: int) -> None:
+    """Processors do not foresee sixteen streams that advance in bursts."""
+    for i in range(0, size, _CACHE_LINE):
+        prefetch(rows + i, first)
 
 
 @inlined

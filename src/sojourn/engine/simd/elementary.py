@@ -3,7 +3,17 @@
 import math
 from typing import Any
 
-from sojourn.engine.simd.vectors import FLOATS, INTEGERS, LANES, REAL, lanewise
+from sojourn.engine.compiler import inlined
+from sojourn.engine.simd.vectors import (
+    FLOATS,
+    INTEGERS,
+    LANES,
+    REAL,
+    Vector,
+    lanewise,
+    plain,
+    where,
+)
 
 #: The smallest float with full precision.
 TINY = 2.0**-1022
@@ -38,16 +48,21 @@ def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
 
 
 @lanewise(lambda _: REAL)
-def exp(builder: Any, x: Any) -> Any:
-    """eˣ for x < 709, or zero where that is below TINY: 2ⁿ · eʳ with r = x − n log 2 small."""
+def exp_in_range(builder: Any, x: Any) -> Any:
+    """eˣ where that is from TINY to the largest float: 2ⁿ · eʳ with r = x − n log 2 small."""
     shifted = _fused(builder, x, _floats(1 / math.log(2)), _floats(_ROUNDER))
     n = builder.fsub(shifted, _floats(_ROUNDER))
     r = _fused(builder, n, _floats(-_LOG_2_HEAD), x)
     r = _fused(builder, n, _floats(-_LOG_2_TAIL), r)
     series = _polynomial(builder, r, [1 / math.factorial(k) for k in range(13)])
     exponent = builder.shl(builder.bitcast(shifted, INTEGERS), _integers(52))
-    value = builder.bitcast(builder.add(builder.bitcast(series, INTEGERS), exponent), FLOATS)
-    return builder.select(builder.fcmp_ordered(">", x, _floats(_LOG_TINY)), value, _floats(0.0))
+    return builder.bitcast(builder.add(builder.bitcast(series, INTEGERS), exponent), FLOATS)
+
+
+@inlined
+def exp(x: Vector) -> Vector:
+    """eˣ for x < 709, or zero where that is below TINY."""
+    return where(plain(x) > _LOG_TINY, exp_in_range(x), 0.0)
 
 
 @lanewise(lambda _: REAL)

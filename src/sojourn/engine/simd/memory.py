@@ -60,6 +60,12 @@ def _is_shared(pointer: Any) -> bool:
     return pointer.type.pointee != FLOATS
 
 
+@primitive(_of_pointer(lambda _: types.boolean))
+def is_shared(builder: Any, pointer: Any) -> Any:
+    """A constant, so branches on it vanish."""
+    return ir.IntType(1)(_is_shared(pointer))
+
+
 def _load(builder: Any, pointer: Any, index: Any, count: int) -> Any:
     first = builder.gep(pointer, [index])
     loaded = [builder.load(builder.gep(first, [_INDEX(i)]), align=8) for i in range(count)]
@@ -116,7 +122,12 @@ def _transpose(builder: Any, vectors: list[Any]) -> list[Any]:
 def _places(builder: Any, pointer: Any, offsets: Any) -> list[Any]:
     """For each lane, a pointer to the four floats at its offset."""
     indices = whole(builder, builder.extract_value(offsets, 0))
-    lanes = [builder.extract_element(indices, _INDEX(lane)) for lane in range(LANES)]
+    # Lanes are quicker to read back from memory than to extract. Atomic loads keep LLVM to that.
+    slot = cgutils.alloca_once(builder, indices.type)
+    builder.store(indices, slot)
+    first = builder.bitcast(slot, _INDEX.as_pointer())
+    spilled = (builder.gep(first, [_INDEX(lane)]) for lane in range(LANES))
+    lanes = [builder.load_atomic(index, "monotonic", 8) for index in spilled]
     return [builder.bitcast(builder.gep(pointer, [at]), _FOUR.as_pointer()) for at in lanes]
 
 
@@ -144,6 +155,16 @@ def gather(builder: Any, pointer: Any, offsets: Any) -> Any:
     eights = [_shuffle(builder, fours[i], fours[i + 4], range(8)) for i in range(12)]
     vectors = [_shuffle(builder, eights[i], eights[i + 8], range(LANES)) for i in range(QUAD)]
     return cgutils.pack_array(builder, _transpose(builder, vectors))
+
+
+@primitive(_NOTHING)
+def prefetch(builder: Any, pointer: Any, offsets: Any) -> None:
+    """Start to bring into the cache what `gather` would read. It need not exist."""
+    flag = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [_FOUR.as_pointer(), flag, flag, flag])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for place in _places(builder, pointer, offsets):
+        builder.call(hint, [place, flag(0), flag(2), flag(1)])
 
 
 @primitive(_NOTHING)
@@ -213,6 +234,14 @@ def call(builder: Any, routine: Any, *arguments: Any) -> Any:
     """Call the routine at an address. Integers may stand for its pointers."""
     kind = ir.FunctionType(_INDEX, [argument.type for argument in arguments])
     return builder.call(builder.inttoptr(routine, kind.as_pointer()), arguments)
+
+
+@primitive(lambda: types.void)
+def pointers_are_disjoint(builder: Any) -> None:
+    """Promise that of the calling function's arguments, so that values can stay in registers."""
+    for argument in builder.function.args:
+        if isinstance(argument.type, ir.PointerType):
+            argument.add_attribute("noalias")
 
 
 @primitive(lambda _: types.int64)

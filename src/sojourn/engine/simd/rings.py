@@ -4,12 +4,13 @@ import math
 from typing import Any
 
 from sojourn.engine.compiler import chosen_by_type, inlined
-from sojourn.engine.simd.elementary import TINY, exp, log
+from sojourn.engine.simd.elementary import TINY, exp, exp_in_range, log
 from sojourn.engine.simd.memory import Lanes
 from sojourn.engine.simd.vectors import LOG, REAL, Vector, in_ring, larger, plain, splat, where
 
 #: Stands in for log 0 where two of them would otherwise be subtracted.
 LOWEST = -1e300
+_LOG_LEAST = math.log(TINY) + 1
 
 
 def _by_ring(real: Any, logarithmic: Any) -> Any:
@@ -20,7 +21,6 @@ def _by_ring(real: Any, logarithmic: Any) -> Any:
 zero = _by_ring(lambda like: splat(0.0), lambda like: in_ring(-math.inf, like))
 one = _by_ring(lambda like: splat(1.0), lambda like: in_ring(0.0, like))
 to_real = _by_ring(lambda weight: weight, lambda weight: exp(weight))
-to_log = _by_ring(lambda weight: log(weight), lambda weight: plain(weight))
 #: 1 / weight, but finite at zero, so that zero divided by zero is zero.
 reciprocal = _by_ring(
     lambda weight: 1.0 / larger(weight, TINY), lambda weight: 0.0 / larger(weight, LOWEST)
@@ -36,8 +36,8 @@ def from_real(weight: Any, like: Any) -> Any:
 
 @inlined
 def positive_exp(x: Vector) -> Vector:
-    """eˣ, rounded up to TINY so that only a true zero is zero and underflow can be seen."""
-    return where(x > -math.inf, larger(exp(x), TINY), 0.0)
+    """eˣ, rounded up to about TINY so that only a true zero is zero and underflow can be seen."""
+    return where(x > -math.inf, exp_in_range(larger(x, _LOG_LEAST)), 0.0)
 
 
 @inlined
@@ -67,3 +67,23 @@ def _sum_of_exponentials(weights: Lanes, count: int) -> Vector:
 def total(weights: Any, count: Any) -> Any:
     """The ring's sum of one weight or more."""
     return _sum_of_exponentials if weights.ring == LOG else _sum
+
+
+def _multiplied(these: Lanes, those: Lanes, count: int, products: Lanes) -> Vector:
+    result = zero(these)
+    for i in range(count):
+        products[i] = both = these[i] * those[i]
+        result += both
+    return result
+
+
+def _multiplied_logarithms(these: Lanes, those: Lanes, count: int, products: Lanes) -> Vector:
+    for i in range(count):
+        products[i] = these[i] * those[i]
+    return total(products, count)
+
+
+@chosen_by_type
+def multiplied(these: Any, those: Any, count: Any, products: Any) -> Any:
+    """Write the products of two lists of weights, and return their total."""
+    return _multiplied_logarithms if these.ring == LOG else _multiplied

@@ -1,11 +1,37 @@
-"""Exact seams from transfer matrices, for chains with few states that are slow to forget."""
+"""Where pieces meet: checking seams that were guessed, and working out exact ones."""
 
 import math
 from typing import Any
 
 from sojourn.engine.compiler import inlined
-from sojourn.engine.kernels.driver import ENTERING, LATER
+from sojourn.engine.kernels.driver import EARLIER, ENTERING, LATER, LEAVING
 from sojourn.engine.simd.rings import LOWEST
+
+#: Weights agree when their ratio is this close to 1.
+TOLERANCE = 1e-12
+# Posteriors below e⁻⁵⁵ are not compared: a backward step never magnifies an error.
+_NEGLIGIBLE = -55.0
+
+
+@inlined
+def _agree(a: float, b: float) -> bool:
+    return a == b or abs(a - b) <= TOLERANCE + 4e-15 * min(abs(a), abs(b))
+
+
+def check(seams: Any, joints: Any, looks_back: int, wrong: Any) -> int:
+    """Count the weights that were guessed wrongly, and set `wrong[piece, seam]` for them.
+
+    `joints` are the pieces whose last sequence goes on in the next.
+    """
+    faults = 0
+    for p in joints:
+        for k in range(seams.shape[2]):
+            if not _agree(seams[p, LEAVING, k], seams[p + 1, ENTERING, k]):
+                wrong[p + 1, ENTERING], faults = True, faults + 1
+            later, earlier = seams[p, LATER, k], seams[p + 1, EARLIER, k]
+            if looks_back and not _agree(max(later, _NEGLIGIBLE), max(earlier, _NEGLIGIBLE)):
+                wrong[p, LATER], faults = True, faults + 1
+    return faults
 
 
 @inlined
