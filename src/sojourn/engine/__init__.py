@@ -8,22 +8,29 @@ of −∞, and the other results are then meaningless.
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.chain import Chain
-from sojourn.engine.kernels import driver
-from sojourn.engine.launch import Job, Source, Tally
+from sojourn.engine.chains import AgedChain, Chain, Edges, MatrixChain, SparseChain, VaryingChain
+from sojourn.engine.job import Job, Source, Tally
+from sojourn.engine.kernels import task
+from sojourn.engine.pieces import suits_lanes
 from sojourn.engine.schedule import solve
 from sojourn.engine.simd.rings import LOWEST
-from sojourn.engine.simd.vectors import LOG, MAX, REAL
+from sojourn.engine.simd.vectors import LANES, LOG, MAX, REAL
 from sojourn.engine.stack import can_stack, solve_stack
-from sojourn.engine.terms import Block, Term, side_by_side, summed, table, together
+from sojourn.engine.terms import Block, Moves, Term, side_by_side, summed, table, together
 from sojourn.engine.walk import walk
 
 __all__ = [
+    "AgedChain",
     "Block",
     "Chain",
+    "Edges",
+    "MatrixChain",
+    "Moves",
     "Source",
+    "SparseChain",
     "Tally",
     "Term",
+    "VaryingChain",
     "best_path",
     "can_stack",
     "expect",
@@ -56,17 +63,17 @@ def _rows(
 
 def row_scores(chain: Chain, source: Source, offsets: Ints) -> Floats:
     """log P(row | earlier rows), which is −∞ from an impossible row to its sequence's end."""
-    return _rows(chain, source, offsets, driver.SCORES, 1)[1][:, 0]
+    return _rows(chain, source, offsets, task.SCORES, 1)[1][:, 0]
 
 
 def filtered(chain: Chain, source: Source, offsets: Ints) -> tuple[float, Floats]:
     """The log-likelihood, and P(state | rows so far)."""
-    return _rows(chain, source, offsets, driver.FILTERED, chain.states)
+    return _rows(chain, source, offsets, task.FILTERED, chain.states)
 
 
 def smoothed(chain: Chain, source: Source, offsets: Ints) -> tuple[float, Floats]:
     """The log-likelihood, and P(state | all rows)."""
-    return _rows(chain, source, offsets, driver.SMOOTHED, chain.states)
+    return _rows(chain, source, offsets, task.SMOOTHED, chain.states)
 
 
 def best_path(
@@ -74,24 +81,33 @@ def best_path(
 ) -> tuple[float, Ints]:
     """The log-probability of the most probable path with the data, and its states."""
     path = np.empty((offsets[-1], 1))
-    best = solve(Job(chain, source, offsets, driver.PATH, path, False, weights, MAX)).score
+    best = solve(Job(chain, source, offsets, task.PATH, path, False, weights, MAX)).score
     return best, path.view(np.int64)[:, 0]
+
+
+def _records(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Floats, Floats]:
+    """The logarithms of the forward sweep's totals, filtered weights and predicted weights."""
+    job, cells = Job(chain, source, offsets, task.RECORDS, ring=LOG), chain.cells
+    across = not suits_lanes(job) or (len(offsets) == 2 and 2 * chain.cost_across < chain.cost)
+    width = cells + -cells % LANES if across else cells
+    record = np.empty((offsets[-1], 2 * width + 1))
+    solve(job._replace(output=record, across=across))
+    return record[:, -1], record[:, :cells], record[:, width : width + cells]
 
 
 def log_beliefs(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Floats, Floats]:
     """For each row, and exact however small: log P(row | earlier rows), then the logarithms of
-    P(state | rows so far) and of P(next state | rows so far)."""
-    states = chain.states
-    record = _rows(chain, source, offsets, driver.RECORDS, 2 * states + 1, LOG)[1]
-    normalised = record[:, :-1] - np.maximum(record[:, -1:], LOWEST)
-    return record[:, -1], normalised[:, :states], normalised[:, states:]
+    P(cell | rows so far) and of P(next cell | rows so far)."""
+    scores, filtered, predicted = _records(chain, source, offsets)
+    totals = np.maximum(scores[:, None], LOWEST)
+    return scores, filtered - totals, predicted - totals
 
 
 def log_densities(source: Source, rows: int, states: int) -> Floats:
     """log P(row | state): the first step of a chain in which every state has weight 1."""
-    chain = Chain(np.ones(states), np.eye(states))
-    record = _rows(chain, source, np.arange(rows + 1), driver.RECORDS, 2 * states + 1, LOG)[1]
-    return record[:, :states]
+    everywhere = np.arange(states)
+    chain = SparseChain(np.ones(states), Edges(everywhere, everywhere), np.ones(states))
+    return _records(chain, source, np.arange(rows + 1))[1]
 
 
 def expect(

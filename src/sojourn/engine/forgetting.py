@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from sojourn.engine.kernels.driver import BEGIN, BOUNDS, END, ENTERING, LEAVING, SEAMS, START, STOP
+from sojourn.engine.job import Job, read
 from sojourn.engine.kernels.seams import TOLERANCE
-from sojourn.engine.launch import Job, launch, read
+from sojourn.engine.kernels.task import BEGIN, BOUNDS, END, ENTERING, LEAVING, SEAMS, START, STOP
+from sojourn.engine.launch import launch
 from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, MAX
 
@@ -24,7 +25,7 @@ def margin(job: Job, budget: int) -> int | None:
     pieces[:, STOP] = (np.arange(LANES) // 2) * (rows - budget) // _PAIRS + 1
     seams = np.zeros((LANES, SEAMS, states))
     seams[1::2, ENTERING] = -8 * (np.arange(states) * 0.618034 % 1)
-    scoring, taken = job.scoring(), 0
+    scoring, taken, distance = job.scoring(), 0, 5.0
     # A call costs about as much as 20 µs of steps.
     steps = max(32, int(4000 / job.chain.cost))
     while taken + steps < budget:
@@ -34,11 +35,12 @@ def margin(job: Job, budget: int) -> int | None:
         taken += steps
         seams[:, ENTERING] = beliefs = seams[:, LEAVING]
         floored = np.maximum(beliefs, LOWEST)
-        distance = float(abs(floored[::2] - floored[1::2]).max())
+        earlier, distance = distance, float(abs(floored[::2] - floored[1::2]).max())
         if distance < TOLERANCE:
             return min(budget, 5 * taken // 4)
         # Best scores meet all at once, but probabilities close in at a steady rate.
-        if distance < 1e-3 and job.ring != MAX:
-            return min(budget, int(1.5 * taken * math.log(TOLERANCE / 5) / math.log(distance / 5)))
+        if distance < min(1e-3, earlier / 10) and job.ring != MAX:
+            more = steps * math.log(TOLERANCE / distance) / math.log(distance / earlier)
+            return min(budget, int(1.3 * (taken + more)))
         steps = taken // 2 if job.chain.cost > 500 else 3 * taken
     return None

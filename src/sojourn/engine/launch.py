@@ -1,143 +1,31 @@
-"""One call of the compiled driver: the only way from Python into the kernels."""
+"""One call of the compiled driver: the only way from Python into the recursions."""
 
 import threading
-from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numba import types
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.chain import Chain
+from sojourn.engine.chains.base import Packed
 from sojourn.engine.compiler import entry_point, routine
+from sojourn.engine.densities.fields import COLUMN
+from sojourn.engine.job import Job, Tally
 from sojourn.engine.kernels import driver, sweeps
-from sojourn.engine.kernels.driver import BEGIN, END, PATH, PLACE, SMOOTHED
-from sojourn.engine.kernels.moves import NO_LINKS
+from sojourn.engine.kernels.task import DONE, OUT_OF_RANGE, PATH, SMOOTHED, Task
+from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED
+from sojourn.engine.moves import forms
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
 from sojourn.engine.simd.vectors import LANES, LOG, QUAD, REAL
-from sojourn.engine.terms import Block, side_by_side
-
-#: Gives the evidence of some rows, chosen by a slice or by their numbers.
-Source = Callable[[Any], Block]
+from sojourn.engine.terms import Block
 
 NO_SEAMS = np.empty((0, 0, 0))
-NO_OUTPUT = np.empty((0, 0))
 _UNUSED = np.empty(0)
 _FLOAT = np.dtype(np.float64)
-
-
-class Job(NamedTuple):
-    """A question about some sequences.
-
-    Attributes
-    ----------
-    offsets : (sequences + 1,) array
-        The first row of each sequence, and then the number of rows. No sequence is empty.
-    kind, output
-        What the driver writes for each row, and the (rows, size) array that it writes to.
-    tallied : bool
-        Whether to gather the statistics of an E-step.
-    weights : (sequences,) array or None
-    ring : str
-        The ring to try. Wherever REAL proves too narrow, LOG takes over.
-    """
-
-    chain: Chain
-    source: Source
-    offsets: Ints
-    kind: int = driver.NOTHING
-    output: Floats = NO_OUTPUT
-    tallied: bool = False
-    weights: Floats | None = None
-    ring: str = REAL
-
-    @property
-    def looks_back(self) -> bool:
-        return self.tallied or self.kind >= SMOOTHED
-
-    def scoring(self) -> "Job":
-        """The forward pass alone."""
-        return Job(self.chain, self.source, self.offsets, ring=self.ring)
-
-
-class Tally(NamedTuple):
-    """The expected first states, moves and emission statistics of some rows."""
-
-    first: Floats
-    moves: Floats
-    emissions: Any
-
-    def merged(self, other: "Tally") -> "Tally":
-        return Tally(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
-
-
-def read(job: Job, pieces: Ints) -> tuple[Block, Ints]:
-    """The evidence for `pieces`, and the pieces with their places in it."""
-    pieces, begins, ends = pieces.copy(), pieces[:, BEGIN], pieces[:, END]
-    firsts, lasts = begins.tolist(), ends.tolist()
-    low, high, total = min(firsts), max(lasts), sum(lasts) - sum(firsts)
-    if high - low <= 2 * total:
-        pieces[:, PLACE] = begins - low
-        return evidence(job, slice(low, high)), pieces
-    lengths = ends - begins
-    pieces[:, PLACE] = places = lengths.cumsum() - lengths
-    return evidence(job, np.arange(total) + (begins - places).repeat(lengths)), pieces
-
-
-def evidence(job: Job, rows: Any) -> Block:
-    block = job.source(rows)
-    if job.weights is None:
-        return block
-    numbers = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
-    weights = job.weights[np.searchsorted(job.offsets, numbers, "right") - 1]
-    return block._replace(values=side_by_side([block.values, weights[:, None]]))
-
-
-def launch(
-    job: Job, block: Block, pieces: Ints, seams: Floats, bank: int = 0
-) -> tuple[Floats, Floats, Floats, str]:
-    """Run pieces, and return their scores, the raw counts and sums, and the ring that held them."""
-    chain, term, values, ring = job.chain, block.term, block.values, job.ring
-    states, stacked, tallied = chain.states, chain.stacked, job.tallied
-    models = LANES if stacked else 1
-    integral = values.dtype != _FLOAT
-    scores = np.empty(len(pieces) * models)
-    counts = sums = _UNUSED
-    while True:
-        initial, moves, links, edges = chain.packed(ring)
-        # Scaling a table in advance pays once its rows are used more than once.
-        scaled = ring == REAL and term.kind == "table" and len(term.parameters) < len(values)
-        terms, parameters = term.packed(states, stacked, tallied, scaled)
-        if tallied:
-            counts = np.zeros(chain.counts_size(ring) * models)
-            sums = np.zeros(term.all_sums * (states + -states % QUAD) * models)
-        task = _task(
-            ring, edges is None, states, job.kind, stacked, tallied, job.weights is not None
-        )
-        status = _driver()(
-            task, moves[bank], links, initial[bank], chain.least_move,
-            terms, parameters[bank], scaled, values.view(_FLOAT) if integral else values, integral,
-            job.offsets, pieces, seams, scores, job.output, counts, sums, _own.workspace,
-        )  # fmt: skip
-        if status == driver.DONE:
-            if len(_own.workspace) > _KEPT_WORKSPACE:
-                _own.workspace = _UNUSED
-            return scores, counts, sums, ring
-        if status == driver.OUT_OF_RANGE:
-            ring = LOG
-        else:
-            _own.workspace = _UNUSED  # Free the old one first.
-            _own.workspace = np.zeros(status)
-
-
-def run(job: Job, block: Block, pieces: Ints, seams: Floats) -> tuple[Floats, Any]:
-    """Run pieces for a single model, and return their scores and, if it is wanted, their tally."""
-    scores, counts, sums, ring = launch(job, block, pieces, seams)
-    if not job.tallied:
-        return scores, None
-    emissions = block.statistics(sums.reshape(block.term.all_sums, -1)[:, : job.chain.states])
-    return scores, Tally(*job.chain.unpack_counts(ring, counts), emissions)
+_KEPT_WORKSPACE = 10_000_000
+# With this few states the loops cost more than their bodies, so each count is compiled in.
+_FEW_STATES = 4
 
 
 class _PerThread(threading.local):
@@ -147,33 +35,106 @@ class _PerThread(threading.local):
 
 
 _own = _PerThread()
-_KEPT_WORKSPACE = 10_000_000
-_FEW_STATES = 4
 
 
-@cache
+def run(job: Job, block: Block, pieces: Ints, seams: Floats) -> tuple[Floats, Any]:
+    """Run pieces for a single model, and return their scores and, if it is wanted, their tally."""
+    scores, raw = launch(job, block, pieces, seams)
+    return scores, raw and finished(block, raw)
+
+
+def finished(block: Block, raw: Tally) -> Tally:
+    """With the statistics that a block's owners make of its sums."""
+    moves = raw.moves if block.moves is None else block.moves.statistics(raw.moves)
+    return Tally(raw.first, moves, block.statistics(raw.emissions))
+
+
+def launch(
+    job: Job, block: Block, pieces: Ints, seams: Floats, bank: int = 0
+) -> tuple[Floats, Any]:
+    """Run pieces, and return their scores and any tally of plain sums, for one bank of models."""
+    chain: Any = job.chain
+    term, values, ring, across, tallied = (
+        block.term,
+        block.values,
+        job.ring,
+        job.across,
+        job.tallied,
+    )
+    states, stacked, weighted = chain.states, chain.stacked, job.weights is not None
+    layout = BY_MODEL if stacked else BY_STATE if across and chain.cells == states else SHARED
+    models, integral = LANES if stacked else 1, values.dtype != _FLOAT
+    scores, counts, sums, edges = np.empty(len(pieces) * models), _UNUSED, _UNUSED, 0
+    while True:
+        # Scaling a table in advance pays once its rows are used more than once.
+        scaled = term.kind == "table" and len(term.parameters) < len(values)
+        scaled = scaled and ring == REAL and not across
+        terms, parameters = term.packed(states, layout, tallied, scaled)
+        if block.moves is None:
+            packed, least_move = chain.packed(ring, across), chain.least_move
+        else:
+            packed, move_term, least_move = chain.packed_with(block.moves, ring, job.looks_back)
+            edges, terms = len(chain.edges.origins), np.vstack([terms, move_term])
+            terms[-1, COLUMN] = values.shape[1] - 1 - weighted
+        form, vectors, initial, moves, links, most_terms, counted, _ = packed
+        if tallied:
+            width = states + -states % (QUAD * LANES if layout == BY_STATE else QUAD)
+            counts = np.zeros((width + counted) * models)
+            sums = np.zeros(term.all_sums * width * models)
+        task = _task(
+            ring, form, job.kind, stacked, tallied, weighted,
+            vectors, states, chain.cells, edges, most_terms,
+        )  # fmt: skip
+        status = _driver()(
+            task, moves[bank], links, initial[bank], least_move,
+            terms, parameters[bank], scaled, values.view(_FLOAT) if integral else values, integral,
+            job.offsets, pieces, seams, scores, job.output, counts, sums, _own.workspace,
+        )  # fmt: skip
+        if status == DONE:
+            if len(_own.workspace) > _KEPT_WORKSPACE:
+                _own.workspace = _UNUSED
+            return scores, _unpacked(job, packed, counts, sums, width, bank) if tallied else None
+        if status == OUT_OF_RANGE:
+            ring = LOG
+        else:
+            _own.workspace = _UNUSED  # Free the old one first.
+            _own.workspace = np.zeros(status)
+
+
+def _unpacked(
+    job: Job, packed: Packed, counts: Floats, sums: Floats, width: int, bank: int
+) -> Tally:
+    """For a stack, all three have a leading axis of models."""
+    states, models = job.chain.states, ...  # type: int, Any
+    if job.chain.stacked:
+        models = slice(bank * LANES, (bank + 1) * LANES)
+        used = len(job.chain.initial[models])
+        counts, sums = (each.reshape(-1, LANES).T[:used] for each in (counts, sums))
+    sums = sums.reshape(*sums.shape[:-1], -1, width)[..., :states]
+    return Tally(counts[..., :states], packed.unpack(counts[..., width:], models), sums)
+
+
+@lru_cache(1024)
 def _task(
-    ring: str, dense: bool, states: int, kind: int, stacked: bool, tallied: bool, weighted: bool
-) -> Ints:
+    ring: str, form: str, kind: int, stacked: bool, tallied: bool, weighted: bool,
+    vectors: int, states: int, cells: int, edges: int, terms: int,
+) -> Ints:  # fmt: skip
     integer, real, weights = types.int64, PointerType(), PointerType(ring)
-    # With few states the loops cost more than their bodies, so each such count is compiled in.
-    count = (
-        types.literal(states) if ring != LOG and dense and 1 < states <= _FEW_STATES else integer
-    )
+    across = form in forms.ACROSS
+    shared = not (stacked or across or form == forms.VARYING)
+    few = form == forms.DENSE and 1 < vectors <= _FEW_STATES
     common = (
-        PointerType(ring, shared=not stacked), NO_LINKS if dense else INTEGER_POINTER,
-        count, integer, INTEGER_POINTER, weights, weights, weights, real,
+        PointerType(ring, shared), forms.LinksType(form), types.literal(vectors) if few else integer,
+        integer, INTEGER_POINTER, weights, weights, weights, real,
     )  # fmt: skip
-    forward = routine(
-        sweeps.forward, *common, weights, weights, integer, types.float64, real, integer
-    )
-    backward = 0
+    own = weights, weights, integer, types.float64, real, integer
+    forward, backward = routine(sweeps.forward, *common, *own).address, 0
     if tallied or kind >= SMOOTHED:
         sweep = sweeps.traceback if kind == PATH else sweeps.backward
-        backward = routine(sweep, *common, real, integer, PointerType(shared=not stacked)).address
-    return np.array(
-        [forward.address, backward, states, kind, ring == REAL, stacked, tallied, weighted]
-    )
+        backward = routine(sweep, *common, real, integer, PointerType(shared=shared)).address
+    flags = ring == REAL, stacked, across, tallied, weighted
+    span = vectors // states if form == forms.AGES else 0
+    return np.array(Task(forward, backward, kind, *flags, vectors, cells, span, edges, terms))
 
 
 @cache

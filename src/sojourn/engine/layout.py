@@ -1,15 +1,18 @@
-"""The two paddings that the kernels expect: states to quads, and models to banks of sixteen."""
+"""The paddings that the kernels expect: states to quads, and models to banks of sixteen."""
 
 import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.engine.simd.vectors import LANES, QUAD
 
+#: What differs from lane to lane in a table of parameters: nothing, the model, or the state.
+SHARED, BY_MODEL, BY_STATE = range(3)
 
-def pad(table: Floats, filler: float = 0.0) -> Floats:
-    """A contiguous copy whose last axis is filled up to whole quads."""
+
+def pad(table: Floats, filler: float | Floats = 0.0, multiple: int = QUAD) -> Floats:
+    """A contiguous copy whose last axis is filled up to a multiple."""
     size = table.shape[-1]
-    padded = np.empty((*table.shape[:-1], size + -size % QUAD))
+    padded = np.empty((*table.shape[:-1], size + -size % multiple))
     padded[..., :size] = table
     padded[..., size:] = filler
     return padded

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from sojourn.arrays import Ints
-from sojourn.engine.kernels.driver import BEGIN, BOUNDS, END, START, STOP
-from sojourn.engine.launch import Job
+from sojourn.engine.job import Job
+from sojourn.engine.kernels.task import BEGIN, BOUNDS, END, START, STOP
 from sojourn.engine.simd.vectors import LANES
 
 # A backward pass reads a record of each step. It is quickest within the cache, and has a limit.
@@ -19,30 +19,45 @@ _STEPS = 16_384
 _SHARED_COST, _TASK_COST = 150_000, 1_500_000
 
 
-def longest_piece(job: Job) -> int:
-    """The most rows that a piece may own."""
-    record = _step_bytes(job) if job.looks_back else _step_bytes(job) // 16
-    return max(16, min(_STEPS, _RECORD_BYTES // record))
+def _side_by_side(job: Job) -> int:
+    """How many pieces make a group, which is run at once."""
+    return 1 if job.across else LANES
 
 
 def _step_bytes(job: Job) -> int:
-    return (2 * job.chain.states + 1) * LANES * 8
+    return (2 * job.chain.cells + LANES // _side_by_side(job)) * _side_by_side(job) * 8
+
+
+def suits_lanes(job: Job) -> bool:
+    """Whether sixteen pieces can be run at once, in reasonable memory."""
+    return job.chain.cost < math.inf and 100 * _step_bytes(job) < _RECORD_BYTES
+
+
+def longest_piece(job: Job) -> int:
+    """The most rows that a piece may own. Its record may take as much memory as all the seams."""
+    record = _step_bytes(job) if job.looks_back else _step_bytes(job) // 16
+    return min(
+        _STEPS,
+        max(_RECORD_BYTES // record, math.isqrt(2 * int(job.offsets[-1])) // _side_by_side(job)),
+    )
 
 
 def step_cost(job: Job) -> float:
-    """Roughly the nanoseconds that a step takes in sixteen lanes."""
-    return job.chain.cost * (2.5 if job.looks_back else 1)
+    """Roughly the nanoseconds that a step of a group takes."""
+    return (job.chain.cost_across if job.across else job.chain.cost) * (
+        2.5 if job.looks_back else 1
+    )
 
 
 def piece_count(job: Job, margin: int) -> int:
-    """How many pieces to cut: whole groups of lanes, each long enough to repay its margins."""
-    rows = int(job.offsets[-1])
-    best = _CACHE_BYTES // _step_bytes(job) if job.looks_back else _TASK_COST / job.chain.cost
+    """How many pieces to cut: whole groups, each long enough to repay its margins."""
+    rows, together = int(job.offsets[-1]), _side_by_side(job)
+    best = _CACHE_BYTES // _step_bytes(job) if job.looks_back else _TASK_COST / step_cost(job)
     length = min(max(best, 16 * margin, 256), longest_piece(job))
-    groups = math.ceil(rows / (LANES * length))
-    if rows * step_cost(job) > LANES * _SHARED_COST:
+    groups = math.ceil(rows / (together * length))
+    if rows * step_cost(job) > together * _SHARED_COST:
         groups += groups % 2
-    return min(groups * LANES, rows)
+    return min(groups * together, rows)
 
 
 def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
@@ -100,11 +115,12 @@ def joints(offsets: Ints, pieces: Ints) -> Ints:
 
 def tasks(job: Job, pieces: Ints) -> list[slice]:
     """Runs of whole groups: enough to share out, and few enough that Python's part is small."""
-    groups = -(-len(pieces) // LANES)
+    together = _side_by_side(job)
+    groups = -(-len(pieces) // together)
     if groups == 1:
         return [slice(0, len(pieces))]
-    steps = int((pieces[:, END] - pieces[:, BEGIN]).sum()) // LANES
+    steps = int((pieces[:, END] - pieces[:, BEGIN]).sum()) // together
     count = max(steps * step_cost(job) / _TASK_COST, steps / _STEPS)
     count = min(groups, 2 * math.ceil(count / 2))
-    cuts = [groups * index // count * LANES for index in range(count + 1)]
+    cuts = [groups * index // count * together for index in range(count + 1)]
     return [slice(*pair) for pair in pairwise(cuts)]

@@ -1,14 +1,16 @@
 """Run a job in lanes and threads, by the quickest plan that is exact.
 
 Sequences that are short enough go into the lanes whole. A long one is cut, and each piece must
-then learn what the rows beyond its ends imply. There are three ways:
+then learn what the rows beyond its ends imply. There are four ways:
 
 *guess*     Run each piece with margins, long enough to forget a guess, and check that neighbours
             agree at every seam. If they do, all are exact, by induction from the first.
 *transfer*  Run each piece from every state, which needs no forgetting but costs K passes.
 *relay*     Run the pieces of each sequence in turn.
+*across*    A relay of one piece at a time, with states in the lanes: for a few long sequences.
 """
 
+import math
 from collections.abc import Callable
 from functools import cache, reduce
 from typing import Any, NamedTuple
@@ -19,19 +21,21 @@ from numba import types
 from sojourn.arrays import Floats, Ints
 from sojourn.engine import forgetting
 from sojourn.engine.compiler import entry_point
+from sojourn.engine.job import Job, Tally, evidence, read
 from sojourn.engine.kernels import seams as kernels
-from sojourn.engine.kernels.driver import (
+from sojourn.engine.kernels.task import (
     BEGIN,
     EARLIER,
     END,
     ENTERING,
     LATER,
     LEAVING,
+    RECORDS,
     SEAMS,
     START,
     STOP,
 )
-from sojourn.engine.launch import NO_SEAMS, Job, Tally, evidence, read, run
+from sojourn.engine.launch import NO_SEAMS, run
 from sojourn.engine.pieces import (
     cut,
     cut_sparingly,
@@ -39,6 +43,7 @@ from sojourn.engine.pieces import (
     longest_piece,
     piece_count,
     step_cost,
+    suits_lanes,
     tasks,
 )
 from sojourn.engine.simd.rings import LOWEST
@@ -57,26 +62,33 @@ class Outcome(NamedTuple):
 
 def solve(job: Job) -> Outcome:
     """Do the job for all its rows."""
-    offsets = job.offsets
+    offsets, chain = job.offsets, job.chain
     rows, cost = int(offsets[-1]), step_cost(job)
     if rows * cost < _PLAN_COST:
         pieces = np.array([[0, 0, rows, rows, 0]])
         scores, tally = run(job, evidence(job, slice(0, rows)), pieces, NO_SEAMS)
         return Outcome(scores.item(), tally)
+    if job.across or not suits_lanes(job):
+        return _across(job)
 
     count = piece_count(job, 0)
     longest = rows if len(offsets) == 2 else int((offsets[1:] - offsets[:-1]).max())
     if longest <= rows / count / 2:
         return _outcome(_run_all(job, cut(offsets, count, 0, rows), NO_SEAMS))
 
-    # Costs are in steps, supposing that two groups run at once.
-    even = rows / (2 * LANES)
-    by_transfer = even * (1 + job.chain.states * job.chain.cost / cost) + 8 * _PLAN_COST / cost
-    by_relay = (longest + even) * (1.4 if job.looks_back and longest > longest_piece(job) else 1)
-    exact, exact_cost = (_transfer, by_transfer) if by_transfer < by_relay else (_relay, by_relay)
+    # Costs are in steps of sixteen lanes, supposing that two threads run at once.
+    even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
+    again = 1.4 if job.looks_back and longest > longest_piece(job) else 1
+    # Records are laid out for the lanes by now.
+    across = math.inf if job.kind == RECORDS else chain.cost_across / chain.cost
+    exact_cost, _, exact = min(
+        (even * (1 + chain.states * chain.cost / cost) + setting_up, 0, _transfer),
+        ((longest + even) * again, 1, _relay),
+        (max(longest, rows / 2) * across + setting_up, 2, _across),
+    )
     margin: int | None = _UNPROBED_MARGIN
     if exact_cost * cost > _PROBE_COST:
-        margin = forgetting.margin(job, int(min(exact_cost / 8, longest_piece(job))))
+        margin = forgetting.margin(job, int(min(exact_cost / 3, longest_piece(job))))
     if margin is not None:
         # Some seams take far longer than the probes did. Where pieces are long, allow for that.
         margin = max(margin, min(4 * margin, rows // piece_count(job, margin) // 16))
@@ -84,6 +96,10 @@ def solve(job: Job) -> Outcome:
         if by_guess < exact_cost and (outcome := _guess(job, margin, exact_cost / by_guess)):
             return outcome
     return exact(job)
+
+
+def _across(job: Job) -> Outcome:
+    return _relay(job._replace(across=True))
 
 
 def _run_all(job: Job, pieces: Ints, seams: Floats, chosen: list[slice] | None = None) -> list:
@@ -104,7 +120,7 @@ def _outcome(results: list) -> Outcome:
 
 def _new_seams(job: Job, count: int) -> Floats:
     """Seams that give every state the same weight."""
-    return np.zeros((count, SEAMS, job.chain.states))
+    return np.zeros((count, SEAMS, job.chain.cells))
 
 
 def _guess(job: Job, margin: int, passes: float) -> Outcome | None:
@@ -170,6 +186,8 @@ def _join() -> Callable[..., int]:
 def _relay(job: Job) -> Outcome:
     """Each leg takes the next piece of every sequence that was cut."""
     pieces = cut_sparingly(job.offsets, piece_count(job, 0), longest_piece(job))
+    if not len(joints(job.offsets, pieces)):
+        return _outcome(_run_all(job, pieces, NO_SEAMS))
     seams, index = _new_seams(job, len(pieces) + 1), np.arange(len(pieces))
     continues = np.zeros(len(pieces) + 1, bool)
     continues[joints(job.offsets, pieces) + 1] = True

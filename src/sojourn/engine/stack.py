@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.kernels.driver import PLACE, START
-from sojourn.engine.launch import NO_SEAMS, Job, Tally, evidence, launch
+from sojourn.engine.job import Job, Tally, evidence
+from sojourn.engine.kernels.task import PLACE, START
+from sojourn.engine.launch import NO_SEAMS, finished, launch
 from sojourn.engine.pieces import cut, step_cost
 from sojourn.engine.simd.vectors import LANES
 from sojourn.engine.threads import in_parallel
@@ -33,15 +34,13 @@ def solve_stack(job: Job) -> tuple[Floats, Tally]:
         pieces[:, PLACE] = pieces[:, START]
 
     def run_bank(bank: int) -> tuple[Any, ...]:
-        scores, counts, sums, ring = launch(job, block, pieces, NO_SEAMS, bank)
-        models = slice(bank * LANES, (bank + 1) * LANES)
-        count = len(chain.matrix[models])
-        first, moves = chain.unpack_counts(ring, counts.reshape(-1, LANES).T[:count], models)
-        sums = sums.reshape(block.term.all_sums, -1, LANES)[:, : chain.states, :count]
-        return scores.reshape(-1, LANES).sum(axis=0)[:count], first, moves, sums.transpose(2, 1, 0)
+        scores, raw = launch(job, block, pieces, NO_SEAMS, bank)
+        return scores.reshape(-1, LANES).sum(axis=0)[: len(raw.first)], *raw
 
-    banks = range(-(-len(chain.matrix) // LANES))
+    banks = range(-(-len(chain.initial) // LANES))
     shared = rows * step_cost(job) > _SHARED_COST
     results = in_parallel(run_bank, banks) if shared else [run_bank(bank) for bank in banks]
     scores, first, moves, sums = map(np.concatenate, zip(*results, strict=True))
-    return scores, Tally(first, moves, block.statistics(sums.reshape(-1, sums.shape[-1]).T))
+    return scores, finished(
+        block, Tally(first, moves, sums.swapaxes(0, 1).reshape(sums.shape[1], -1))
+    )

@@ -12,10 +12,11 @@ from sojourn.arrays import Floats, Ints
 from sojourn.engine.compiler import routine
 from sojourn.engine.densities import KINDS
 from sojourn.engine.densities.fields import DESCENDANTS
-from sojourn.engine.layout import in_banks, pad
+from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, in_banks, pad
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
 from sojourn.engine.simd.rings import LOWEST
+from sojourn.engine.simd.vectors import LANES, QUAD
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,35 +54,36 @@ class Term:
         """The term's own rows of `sums`, followed by each child's."""
         return np.split(sums, np.cumsum([self.sums, *(c.all_sums for c in self.children)])[:-1])
 
-    def packed(
-        self, states: int, stacked: bool, tallied: bool, scaled: bool
-    ) -> tuple[Ints, Floats]:
+    def packed(self, states: int, layout: int, tallied: bool, scaled: bool) -> tuple[Ints, Floats]:
         """The table of terms and, for each bank of models, the parameters."""
-        key = stacked, tallied, scaled
+        key = layout, tallied, scaled
         if key not in self._packed:
             rows: list[list[int]] = []
             blocks: list[Floats] = []
-            self._list(rows, blocks, 0, 0, stacked, tallied)
+            self._list(rows, blocks, 0, 0, layout != SHARED, tallied)
             table = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
             table = table.reshape(len(table), -1, states)
-            table = pad(_scaled(table) if scaled else table)
-            banks = in_banks(table.swapaxes(0, 1)) if stacked else table.reshape(1, -1)
+            if layout == BY_STATE:  # Spare lanes repeat a state, so their densities do no harm.
+                table = pad(table, table[..., -1:], QUAD * LANES)
+            else:
+                table = pad(_scaled(table) if scaled else table)
+            banks = in_banks(table.swapaxes(0, 1)) if layout == BY_MODEL else table.reshape(1, -1)
             self._packed[key] = np.array(rows), banks
         return self._packed[key]
 
     def _list(
-        self, rows: list, blocks: list, column: int, first_sum: int, stacked: bool, tallied: bool
+        self, rows: list, blocks: list, column: int, first_sum: int, by_lane: bool, tallied: bool
     ) -> None:
         """Append this term's row and parameters, and then those of all beneath it."""
-        fill = _address("fill", self.kind, stacked)
-        tally = _address("tally", self.kind, stacked) if tallied else 0
+        fill = _address("fill", self.kind, by_lane)
+        tally = _address("tally", self.kind, by_lane) if tallied else 0
         parameters = sum(map(len, blocks)), len(self.parameters)
         row = [fill, tally, column, self.columns, *parameters, first_sum, 0]
         rows.append(row)
         blocks.append(self.parameters)
         listed, first_sum = len(rows), first_sum + self.sums
         for child in self.children:
-            child._list(rows, blocks, column, first_sum, stacked, tallied)
+            child._list(rows, blocks, column, first_sum, by_lane, tallied)
             first_sum += child.all_sums
             column += child.all_columns if self.kind == "sum" else 0
         row[DESCENDANTS] = len(rows) - listed
@@ -95,8 +97,8 @@ def _scaled(logarithms: Floats) -> Floats:
 
 
 @cache
-def _address(action: str, kind: str, stacked: bool) -> int:
-    lanes, parameters, integer = PointerType(), PointerType(shared=not stacked), types.int64
+def _address(action: str, kind: str, by_lane: bool) -> int:
+    lanes, parameters, integer = PointerType(), PointerType(shared=not by_lane), types.int64
     last = integer if action == "fill" else parameters
     arguments = INTEGER_POINTER, lanes, integer, integer, integer, parameters, lanes, last
     return routine(KINDS[kind][action == "tally"], *arguments).address
@@ -118,6 +120,20 @@ def summed(terms: Sequence[Term]) -> Term:
     return terms[0] if len(terms) == 1 else Term("sum", terms[0].parameters[:0], 0, 0, terms)
 
 
+class Moves(NamedTuple):
+    """The moves out of some rows, in a `VaryingChain`.
+
+    Row t takes the probabilities `weights[codes[t]]`, which are (edges,), or (S, edges) for a
+    stack. `statistics` is given the expected moves for each code: (codes, edges), or (S, codes,
+    edges). `cache` is for the engine.
+    """
+
+    weights: Floats
+    codes: Any
+    statistics: Callable[[Floats], Any]
+    cache: dict[Any, Any]
+
+
 class Block(NamedTuple):
     """The evidence of some rows.
 
@@ -128,6 +144,7 @@ class Block(NamedTuple):
     term: Term
     values: Any
     statistics: Callable[[Floats], Any]
+    moves: Moves | None = None
 
 
 def together(

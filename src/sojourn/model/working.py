@@ -83,7 +83,7 @@ def work_out(
 
     # β is the forward pass over the rows in reverse, with every move turned round.
     last = dynamics.end if dynamics.ends else np.ones(len(states))
-    turned, backwards = engine.Chain(last, dynamics.matrix.T), rows - offsets[::-1]
+    turned, backwards = engine.MatrixChain(last, dynamics.matrix.T), rows - offsets[::-1]
     later, _, log_earlier = engine.log_beliefs(
         turned, lambda r: source(rows - 1 - np.r_[r]), backwards
     )

@@ -81,8 +81,8 @@ class Dynamics:
     @cached_property
     def chain(self) -> engine.Chain:
         if len(self.initial) > 1:
-            return engine.Chain(self.initial, self._matrices)
-        return engine.Chain(self.initial[0], self.matrix)
+            return engine.MatrixChain(self.initial, self._matrices)
+        return engine.MatrixChain(self.initial[0], self.matrix)
 
     @cached_property
     def log_matrix(self) -> Floats:

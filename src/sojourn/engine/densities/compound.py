@@ -13,7 +13,6 @@ from sojourn.engine.densities.fields import (
     TALLY,
     put,
 )
-from sojourn.engine.kernels.moves import padded
 from sojourn.engine.simd.elementary import exp, log
 from sojourn.engine.simd.memory import (
     Integers,
@@ -27,6 +26,7 @@ from sojourn.engine.simd.memory import (
     quad,
 )
 from sojourn.engine.simd.rings import LOWEST
+from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import LANES, QUAD, larger, quadruple
 
 

@@ -9,7 +9,6 @@ from sojourn.engine.densities.fields import (
     SUM,
     put,
 )
-from sojourn.engine.kernels.moves import padded
 from sojourn.engine.simd.memory import (
     Integers,
     Lanes,
@@ -19,6 +18,7 @@ from sojourn.engine.simd.memory import (
     lanes,
     quad,
 )
+from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import LANES, QUAD, larger, quadruple, where
 
 

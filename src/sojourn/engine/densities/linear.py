@@ -1,13 +1,13 @@
 """Exponential families."""
 
 from sojourn.engine.densities.fields import COLUMN, COLUMNS, PARAMETER, SUM, put
-from sojourn.engine.kernels.moves import cross, padded
 from sojourn.engine.simd.memory import (
     Integers,
     Lanes,
     Parameters,
     quad,
 )
+from sojourn.engine.simd.tables import cross, padded
 from sojourn.engine.simd.vectors import QUAD, quadruple, where
 
 

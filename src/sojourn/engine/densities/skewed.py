@@ -11,7 +11,6 @@ from sojourn.engine.densities.fields import (
     SUM,
     put_one,
 )
-from sojourn.engine.kernels.moves import padded
 from sojourn.engine.simd.elementary import exp, log
 from sojourn.engine.simd.memory import (
     Integers,
@@ -20,6 +19,7 @@ from sojourn.engine.simd.memory import (
     accumulate,
     quad,
 )
+from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import QUAD, quadruple, where
 
 # Beyond this, eʸ is below the lowest log-density that the rings can hold.

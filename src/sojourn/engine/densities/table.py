@@ -2,7 +2,6 @@
 
 from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, PARAMETER, PARAMETERS, SUM, put
-from sojourn.engine.kernels.moves import padded
 from sojourn.engine.simd.memory import (
     Integers,
     Lanes,
@@ -11,7 +10,7 @@ from sojourn.engine.simd.memory import (
     quad,
     scatter_add,
 )
-from sojourn.engine.simd.tables import is_short, look_up
+from sojourn.engine.simd.tables import is_short, look_up, padded
 from sojourn.engine.simd.vectors import QUAD, Vector, quadruple, where
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from sojourn.engine.compiler import inlined
-from sojourn.engine.kernels.driver import EARLIER, ENTERING, LATER, LEAVING
+from sojourn.engine.kernels.task import EARLIER, ENTERING, LATER, LEAVING
 from sojourn.engine.simd.rings import LOWEST
 
 #: Weights agree when their ratio is this close to 1.

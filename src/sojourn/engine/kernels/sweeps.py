@@ -13,7 +13,8 @@ rows; they keep what they carry), and those at the LAST or the FIRST row of a se
 """
 
 from sojourn.engine.compiler import inlined
-from sojourn.engine.kernels.moves import best_origin, count_pairs, padded, product
+from sojourn.engine.moves import best_origin, count_pairs, edges, product, product_back
+from sojourn.engine.moves.forms import first_equal, whole_max, whole_total
 from sojourn.engine.simd.elementary import TINY, log
 from sojourn.engine.simd.memory import (
     Integers,
@@ -34,6 +35,7 @@ from sojourn.engine.simd.rings import (
     total,
     zero,
 )
+from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import (
     Mask,
     any_lane,
@@ -78,15 +80,17 @@ def forward(
     pointers_are_disjoint()
     stride = padded(states + 1)
     if is_real(prior) and not scaled:
-        _scale(lanes(densities), states, steps)
+        _scale(lanes(densities), states, steps, links)
     for t in range(steps):
         idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
         density, filtered = densities + t * stride, record + t * (2 * states + 1)
         predicted = filtered + states
 
-        likelihood = multiplied(prior, density, states, filtered)
+        likelihood = whole_total(multiplied(prior, density, states, filtered), links)
         normaliser = reciprocal(likelihood)
-        product(moves, links, states, filtered, predicted, scratch)
+        product(
+            moves + t * edges.stride(links, states), links, states, filtered, predicted, scratch
+        )
         predicted[states] = likelihood
         scores[t] = plain(where(idle, one(prior), likelihood))
 
@@ -125,12 +129,12 @@ def _take_logarithms(
 
 
 @inlined
-def _scale(densities: Lanes, states: int, steps: int) -> None:
+def _scale(densities: Lanes, states: int, steps: int, links: Integers) -> None:
     """Turn log-densities into densities relative to the largest, whose logarithm follows them."""
     stride = padded(states + 1)
     for t in range(steps):
         density = densities + t * stride
-        density[states] = largest(density, states)
+        density[states] = whole_max(largest(density, states), links)
     for t in range(steps):
         density = densities + t * stride
         for i in range(states):
@@ -178,10 +182,10 @@ def backward(
         ratio = filtered + states
         for j in range(states):
             ratio[j] = where(last, zero(later), later[j] * reciprocal(ratio[j]))
-        product(moves, links, states, ratio, scratch, onward)
+        product_back(moves + t * edges.stride(links, states), links, states, ratio, scratch, onward)
         for i in range(states):
             scratch[i] = filtered[i] * where(last, one(later), scratch[i])
-        normaliser = reciprocal(total(scratch, states))
+        normaliser = reciprocal(whole_total(total(scratch, states), links))
 
         weight = where(idle, 0.0, weights[t * weight_stride])
         for i in range(states):
@@ -193,7 +197,7 @@ def backward(
             for j in range(states):
                 ratio[j] *= factor
     if address(counts):
-        count_pairs(moves, links, states, steps, record, counts)
+        count_pairs(moves, links, states, steps, record, counts, scratch)
     return 1
 
 
@@ -221,11 +225,11 @@ def traceback(
         idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
         scores = record + t * (2 * states + 1)
         origin[0] = state[0]
-        best_origin(moves, links, states, scores, origin)
+        step = moves + t * edges.stride(links, states)
+        best_origin(step, links, states, scores, origin, scratch + 1)
         chosen = origin[0]
         if any_lane(last):
-            for i in range(states - 1, -1, -1):
-                chosen = where(last & (scores[i] == scores[2 * states]), i, chosen)
+            chosen = where(last, first_equal(scores, states, scores[2 * states], links), chosen)
         state[0] = where(idle, state[0], chosen)
         path[t] = to_integers(chosen)
     return 1

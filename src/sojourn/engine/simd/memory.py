@@ -21,6 +21,7 @@ from sojourn.engine.simd.vectors import (
     VectorType,
     parts,
     primitive,
+    shuffle,
     whole,
 )
 
@@ -101,16 +102,12 @@ def quad(builder: Any, pointer: Any, index: Any) -> Any:
     return _load(builder, pointer, index, QUAD)
 
 
-def _shuffle(builder: Any, a: Any, b: Any, order: Any) -> Any:
-    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(order))(list(order)))
-
-
 def _transpose(builder: Any, vectors: list[Any]) -> list[Any]:
     """Transpose the 4 × 4 block that four vectors make in each run of four lanes."""
 
     def mix(a: Any, b: Any, picks: tuple[int, ...]) -> Any:
         order = [run + pick for run in range(0, LANES, QUAD) for pick in picks]
-        return _shuffle(builder, a, b, order)
+        return shuffle(builder, a, b, order)
 
     even, odd = (0, LANES, 2, LANES + 2), (1, LANES + 1, 3, LANES + 3)
     low, high = (0, 1, LANES, LANES + 1), (2, 3, LANES + 2, LANES + 3)
@@ -135,7 +132,7 @@ def _by_lane(builder: Any, value: Any) -> list[Any]:
     """Each lane's four floats of a quad."""
     vectors = _transpose(builder, parts(builder, value, QUAD))
     runs = [range(run, run + QUAD) for run in range(0, LANES, QUAD)]
-    return [_shuffle(builder, vector, vector, run) for run in runs for vector in vectors]
+    return [shuffle(builder, vector, vector, run) for run in runs for vector in vectors]
 
 
 def _first_offset(builder: Any, offsets: Any) -> Any:
@@ -152,8 +149,8 @@ def gather(builder: Any, pointer: Any, offsets: Any) -> Any:
     if not _is_shared(pointer):
         return _load(builder, pointer, _first_offset(builder, offsets), QUAD)
     fours = [builder.load(place, align=8) for place in _places(builder, pointer, offsets)]
-    eights = [_shuffle(builder, fours[i], fours[i + 4], range(8)) for i in range(12)]
-    vectors = [_shuffle(builder, eights[i], eights[i + 8], range(LANES)) for i in range(QUAD)]
+    eights = [shuffle(builder, fours[i], fours[i + 4], range(8)) for i in range(12)]
+    vectors = [shuffle(builder, eights[i], eights[i + 8], range(LANES)) for i in range(QUAD)]
     return cgutils.pack_array(builder, _transpose(builder, vectors))
 
 
@@ -177,7 +174,7 @@ def scatter(builder: Any, pointer: Any, offsets: Any, value: Any) -> None:
 
 def _add_lanes(builder: Any, pointer: Any, index: Any, value: Any) -> None:
     first = builder.gep(pointer, [index])
-    for i, part in enumerate(parts(builder, value, QUAD)):
+    for i, part in enumerate(cgutils.unpack_tuple(builder, value)):
         _add_to(builder, builder.gep(first, [_INDEX(i)]), part)
 
 
@@ -194,16 +191,20 @@ def scatter_add(builder: Any, pointer: Any, offsets: Any, value: Any) -> None:
 
 @primitive(_NOTHING)
 def accumulate(builder: Any, pointer: Any, index: Any, value: Any) -> None:
-    """Add a quad to the four elements from `index` on. A shared element takes every lane's."""
+    """Add a vector or a quad to the elements from `index` on. A shared one takes every lane's."""
     if not _is_shared(pointer):
         _add_lanes(builder, pointer, index, value)
         return
     a, b, c, d = _transpose(builder, parts(builder, value, QUAD))
     total = builder.fadd(builder.fadd(a, b), builder.fadd(c, d))
     for half in (8, 4):
-        halves = [_shuffle(builder, total, total, range(at, at + half)) for at in (0, half)]
+        halves = [shuffle(builder, total, total, range(at, at + half)) for at in (0, half)]
         total = builder.fadd(*halves)
-    _add_to(builder, builder.bitcast(builder.gep(pointer, [index]), _FOUR.as_pointer()), total)
+    first = builder.gep(pointer, [index])
+    if value.type.count == QUAD:
+        _add_to(builder, builder.bitcast(first, _FOUR.as_pointer()), total)
+    else:
+        _add_to(builder, first, builder.extract_element(total, _INDEX(0)))
 
 
 def _view(result: Any) -> Any:

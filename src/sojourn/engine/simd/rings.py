@@ -6,7 +6,17 @@ from typing import Any
 from sojourn.engine.compiler import chosen_by_type, inlined
 from sojourn.engine.simd.elementary import TINY, exp, exp_in_range, log
 from sojourn.engine.simd.memory import Lanes
-from sojourn.engine.simd.vectors import LOG, REAL, Vector, in_ring, larger, plain, splat, where
+from sojourn.engine.simd.vectors import (
+    LOG,
+    REAL,
+    Vector,
+    in_ring,
+    larger,
+    plain,
+    smaller,
+    splat,
+    where,
+)
 
 #: Stands in for log 0 where two of them would otherwise be subtracted.
 LOWEST = -1e300
@@ -67,6 +77,17 @@ def _sum_of_exponentials(weights: Lanes, count: int) -> Vector:
 def total(weights: Any, count: Any) -> Any:
     """The ring's sum of one weight or more."""
     return _sum_of_exponentials if weights.ring == LOG else _sum
+
+
+def _plus_in_logarithms(a: Vector, b: Vector) -> Vector:
+    gap = plain(smaller(a, b)) - larger(plain(larger(a, b)), LOWEST)
+    return larger(a, b) * log(1.0 + exp(gap))
+
+
+@chosen_by_type
+def plus(a: Any, b: Any) -> Any:
+    """The ring's sum of two weights."""
+    return _plus_in_logarithms if a.ring == LOG else lambda a, b: a + b
 
 
 def _multiplied(these: Lanes, those: Lanes, count: int, products: Lanes) -> Vector:

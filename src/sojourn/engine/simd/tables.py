@@ -1,8 +1,14 @@
-"""Tables of which each lane uses a row of its own."""
+"""Tables with a column for each state, padded to quads: reading rows, and adding to them."""
 
 from sojourn.engine.compiler import inlined
-from sojourn.engine.simd.memory import Parameters, gather, is_shared, quad
-from sojourn.engine.simd.vectors import Vector, where
+from sojourn.engine.simd.memory import Lanes, Parameters, accumulate, gather, is_shared, quad
+from sojourn.engine.simd.vectors import QUAD, Vector, quadruple, where
+
+
+@inlined
+def padded(states: int) -> int:
+    """`states` rounded up to whole quads."""
+    return (states + QUAD - 1) & -QUAD
 
 
 @inlined
@@ -20,3 +26,29 @@ def look_up(table: Parameters, row: Vector, rows: int, width: int) -> Vector:
     for other in range(1, rows):
         found = where(row == other, quad(table, other * width), found)
     return found
+
+
+@inlined
+def cross(
+    left: Lanes,
+    left_count: int,
+    left_stride: int,
+    right: Lanes,
+    right_count: int,
+    right_stride: int,
+    steps: int,
+    sums: Parameters,
+) -> None:
+    """sums[i, j] += Σₜ left[t, i] · right[t, j], where rows of `sums` are padded to quads."""
+    width = padded(right_count)
+    for j in range(0, right_count, QUAD):
+        for i in range(0, left_count, 2):
+            other = min(i + 1, left_count - 1)
+            upper = lower = quadruple(0.0)
+            for t in range(steps):
+                four = quad(right, t * right_stride + j)
+                upper += left[t * left_stride + i] * four
+                lower += left[t * left_stride + other] * four
+            accumulate(sums, i * width + j, upper)
+            if other > i:
+                accumulate(sums, other * width + j, lower)

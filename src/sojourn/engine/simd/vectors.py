@@ -91,6 +91,10 @@ def broadcast(builder: Any, number: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
+def shuffle(builder: Any, a: Any, b: Any, order: Any) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(order))(list(order)))
+
+
 def parts(builder: Any, value: Any, count: int) -> list[Any]:
     """`count` LLVM vectors from a quad, a vector or a number."""
     if isinstance(value.type, ir.IntType):

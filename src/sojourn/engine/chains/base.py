@@ -1,0 +1,99 @@
+"""What the engine needs to know of any chain."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints, log
+from sojourn.engine.layout import in_banks, pad
+from sojourn.engine.simd.vectors import LANES, REAL
+
+
+class Packed(NamedTuple):
+    """A chain in one ring and form.
+
+    Attributes
+    ----------
+    vectors : int
+        How many hold a belief.
+    initial, moves, links : arrays
+        `initial` and `moves` have a leading axis of banks: one for a single model, and otherwise
+        one for every sixteen. `moves` and `links` then have a row for each direction.
+    terms : int
+        The most weights that a product adds up at once.
+    counts : int
+        How many numbers the kernels count for each model.
+    unpack : function
+        Makes those into the expected moves, given the index of their models in a stack.
+    """
+
+    form: str
+    vectors: int
+    initial: Floats
+    moves: Floats
+    links: Ints
+    terms: int
+    counts: int
+    unpack: Callable[[Floats, Any], Any]
+
+
+class Chain:
+    """An initial distribution (K,) and the moves that follow, or a stack of S such chains.
+
+    A state's moves may sum to less than 1.
+
+    Attributes
+    ----------
+    states, cells : int
+        The number of states that emit, and of weights in a belief.
+    least_move : float
+        The smallest probability that is not zero.
+    cost, cost_across : float
+        Roughly the nanoseconds of a forward step in sixteen lanes, and of one that is run across.
+    """
+
+    cost = cost_across = math.inf
+    least_move = 1.0
+
+    def __init__(self, initial: Floats) -> None:
+        self.initial, self.stacked = initial, initial.ndim == 2
+        self.states = self.cells = initial.shape[-1]
+        self._packed: dict[tuple[str, bool], Packed] = {}
+
+    def packed(self, ring: str, across: bool) -> Packed:
+        if (packed := self._packed.get((ring, across))) is None:
+            packed = self._packed[ring, across] = self._pack(ring, across)
+        return packed
+
+    def _pack(self, ring: str, across: bool) -> Packed:
+        raise NotImplementedError
+
+    def _first(self, ring: str, across: bool) -> Floats:
+        initial = in_ring(pad(self.initial, 0.0, LANES) if across else self.initial, ring)
+        if self.stacked:
+            return in_banks(initial)
+        return initial[None] if across else initial.repeat(LANES)[None]
+
+    def _both(self, forward: Floats, backward: Floats) -> Floats:
+        """The moves for the two directions, side by side in each bank."""
+        models = len(self.initial) if self.stacked else 1
+        both = two_rows(forward.reshape(models, -1), backward.reshape(models, -1))
+        return in_banks(both).reshape(-1, 2, both.shape[-1] * LANES) if self.stacked else both
+
+
+def in_ring(weights: Floats, ring: str) -> Floats:
+    return weights if ring == REAL else log(weights)
+
+
+def two_rows(first: Any, second: Any) -> Any:
+    """Stack on a new last axis but one. The shorter is filled up with zeros."""
+    both = np.zeros((*first.shape[:-1], 2, max(first.shape[-1], second.shape[-1])), first.dtype)
+    both[..., 0, : first.shape[-1]], both[..., 1, : second.shape[-1]] = first, second
+    return both
+
+
+def least_positive(weights: Floats) -> float:
+    least = np.minimum.reduce(weights, None, initial=1.0)
+    return float(least or weights.min(where=weights > 0, initial=1.0))

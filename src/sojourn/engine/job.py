@@ -1,0 +1,90 @@
+"""A question for the engine, and the evidence that it reads."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.engine.chains import Chain
+from sojourn.engine.kernels.task import BEGIN, END, NOTHING, PLACE, SMOOTHED
+from sojourn.engine.simd.vectors import REAL
+from sojourn.engine.terms import Block, side_by_side
+
+#: Gives the evidence of some rows, chosen by a slice or by their numbers.
+Source = Callable[[Any], Block]
+
+NO_OUTPUT = np.empty((0, 0))
+
+
+class Job(NamedTuple):
+    """A question about some sequences.
+
+    Attributes
+    ----------
+    offsets : (sequences + 1,) array
+        The first row of each sequence, and then the number of rows. No sequence is empty.
+    kind, output
+        What the driver writes for each row, and the (rows, size) array that it writes to.
+    tallied : bool
+        Whether to gather the statistics of an E-step.
+    weights : (sequences,) array or None
+    ring : str
+        The ring to try. Wherever REAL proves too narrow, LOG takes over.
+    across : bool
+        Whether lanes hold states, and not pieces.
+    """
+
+    chain: Chain
+    source: Source
+    offsets: Ints
+    kind: int = NOTHING
+    output: Floats = NO_OUTPUT
+    tallied: bool = False
+    weights: Floats | None = None
+    ring: str = REAL
+    across: bool = False
+
+    @property
+    def looks_back(self) -> bool:
+        return self.tallied or self.kind >= SMOOTHED
+
+    def scoring(self) -> "Job":
+        """The forward pass alone."""
+        return Job(self.chain, self.source, self.offsets, ring=self.ring, across=self.across)
+
+
+class Tally(NamedTuple):
+    """The expected first states, moves and emission statistics of some rows."""
+
+    first: Floats
+    moves: Any
+    emissions: Any
+
+    def merged(self, other: "Tally") -> "Tally":
+        return Tally(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
+
+def read(job: Job, pieces: Ints) -> tuple[Block, Ints]:
+    """The evidence for `pieces`, and the pieces with their places in it."""
+    pieces, begins, ends = pieces.copy(), pieces[:, BEGIN], pieces[:, END]
+    firsts, lasts = begins.tolist(), ends.tolist()
+    low, high, total = min(firsts), max(lasts), sum(lasts) - sum(firsts)
+    if high - low <= 2 * total:
+        pieces[:, PLACE] = begins - low
+        return evidence(job, slice(low, high)), pieces
+    lengths = ends - begins
+    pieces[:, PLACE] = places = lengths.cumsum() - lengths
+    return evidence(job, np.arange(total) + (begins - places).repeat(lengths)), pieces
+
+
+def evidence(job: Job, rows: Any) -> Block:
+    """After the term's columns come the codes of any varying moves, and then any weights."""
+    block = job.source(rows)
+    if job.weights is None and block.moves is None:
+        return block
+    columns = [block.values] if block.moves is None else [block.values, block.moves.codes[:, None]]
+    if job.weights is not None:
+        numbers = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+        columns.append(job.weights[np.searchsorted(job.offsets, numbers, "right") - 1, None])
+    return block._replace(values=side_by_side(columns))

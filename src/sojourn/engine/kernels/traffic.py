@@ -1,0 +1,111 @@
+"""What goes into the workspace and comes out of it: rows, densities, results and seams."""
+
+import math
+
+from sojourn.engine.compiler import inlined, subroutine
+from sojourn.engine.densities.fields import FILL
+from sojourn.engine.kernels.task import SEAMS, Inputs, Work
+from sojourn.engine.kernels.tiles import deinterleave, interleave
+from sojourn.engine.simd.across import lane_sum
+from sojourn.engine.simd.elementary import log
+from sojourn.engine.simd.memory import Integers, Lanes, address, call, floats, shared
+from sojourn.engine.simd.rings import positive_exp
+from sojourn.engine.simd.tables import padded
+from sojourn.engine.simd.vectors import LANES, from_integers, in_lane, larger, splat, where
+
+
+@subroutine
+def read(given: Inputs, work: Work, t: int, steps: int) -> None:
+    """Load `work.x` with the phase's rows from step `t` on."""
+    size = given.columns
+    first, count = (work.place[0] + t) * size, (work.count[0] - t) * size
+    interleave(given.values, first, count, steps * size, work.x)
+    for i in range(steps * size if given.integral else 0):
+        work.x[i] = from_integers(work.x[i])
+
+
+@inlined
+def fill_densities(given: Inputs, work: Work, steps: int) -> None:
+    """Every age of a state has that state's density."""
+    terms, vectors, span, states = given.terms, given.task.vectors, given.task.span, given.emitters
+    call(
+        terms[FILL], terms, work.x, given.columns, steps, states, given.parameters,
+        work.densities, -given.scaled,
+    )  # fmt: skip
+    for t in range(steps - 1 if span else -1, -1, -1):
+        for k in range(states - 1, -1, -1):
+            density = work.densities[t * padded(states + 1) + k]
+            for at in range(k * span, (k + 1) * span):
+                work.densities[t * padded(vectors + 1) + at] = density
+
+
+@inlined
+def moves_of_tile(given: Inputs, work: Work, steps: int, moves: int) -> int:
+    """The address of the moves. If they vary, `moves` is a table in which they are looked up."""
+    if not given.task.edges:
+        return moves
+    term: Integers = given.move_term
+    call(term[FILL], term, work.x, given.columns, steps, given.task.edges, moves, work.moves, 0)
+    return address(work.moves)
+
+
+@subroutine
+def fold_ages(given: Inputs, work: Work, steps: int) -> None:
+    """Leave one vector in `work.beliefs` for each state, whose lanes add up to its belief."""
+    span = given.task.span
+    for k in range(steps * given.emitters):
+        total = splat(0.0)
+        for at in range(k * span, (k + 1) * span):
+            total += work.beliefs[at]
+        work.beliefs[k] = total
+
+
+@inlined
+def write(given: Inputs, work: Work, t: int, steps: int, tile: Lanes, vectors: int) -> None:
+    """Write a tile that has `vectors` for each step, or 0 for one number, to the output."""
+    size = given.output_size
+    if given.task.across and vectors:
+        rows = floats(given.output + (in_lane(work.first[0], 0) + t) * size)
+        by_age = given.task.span and size == given.emitters
+        for i in range(steps):
+            for k in range(size):
+                if by_age:
+                    work.scratch[0] = lane_sum(tile[i * size + k])
+                    rows[i * size + k] = floats(work.scratch)[0]
+                else:
+                    rows[i * size + k] = floats(tile + i * vectors)[k]
+    else:
+        first, count = (work.first[0] + t) * size, (work.count[0] - t) * size
+        onward = work.tile * size * (-1 if given.task.backward else 1)
+        deinterleave(tile, first, count, steps * size, given.output, onward)
+
+
+@subroutine
+def carry_in(given: Inputs, work: Work, seam: int, carried: Lanes) -> None:
+    """With no seams, every state has the same weight."""
+    vectors, cells = given.task.vectors, given.task.cells
+    first = (larger(work.piece[0], 0.0) * SEAMS + seam) * cells
+    if given.task.across:
+        known = floats(shared(given.seams) + in_lane(first, 0))
+        for k in range(vectors * LANES):
+            floats(carried)[k] = -math.inf if k >= cells else known[k] if given.seams else 0.0
+    else:
+        interleave(shared(given.seams), first, splat(cells if given.seams else 0), cells, carried)
+    for k in range(vectors if given.task.real else 0):
+        carried[k] = positive_exp(carried[k])
+
+
+@subroutine
+def carry_out(given: Inputs, work: Work, seam: int, carried: Lanes) -> None:
+    """Record a seam for the lanes that had rows in the present phase."""
+    if not given.seams:
+        return
+    cells, logarithms = given.task.cells, work.scratch
+    for k in range(given.task.vectors):
+        logarithms[k] = log(carried[k]) if given.task.real else carried[k]
+    first, count = (work.piece[0] * SEAMS + seam) * cells, where(work.count[0] > 0.0, cells, 0.0)
+    if given.task.across:
+        for k in range(in_lane(count, 0)):
+            floats(shared(given.seams) + in_lane(first, 0))[k] = floats(logarithms)[k]
+    else:
+        deinterleave(logarithms, first, count, cells, shared(given.seams), 0)

@@ -1,0 +1,78 @@
+"""A chain as a matrix.
+
+`moves` come in panels of a quad of columns, `[panel, row, vector in the quad]`. For finding origins
+they are plain rows, `[destination, origin]`, padded with −∞. Across, `links[0]` counts the states.
+"""
+
+import math
+
+from sojourn.engine.compiler import inlined
+from sojourn.engine.moves.forms import first_equal
+from sojourn.engine.simd.across import lane_total, one_by_one
+from sojourn.engine.simd.memory import Integers, Lanes, Parameters, quad
+from sojourn.engine.simd.rings import multiplied
+from sojourn.engine.simd.tables import cross, look_up, padded
+from sojourn.engine.simd.vectors import LANES, QUAD, in_lane, larger, splat, split, where
+
+
+@inlined
+def _times_panels(
+    weights: Parameters, rows: int, moves: Parameters, size: int, result: Lanes
+) -> None:
+    for j in range(0, size, QUAD):
+        panel = moves + j * rows
+        arriving = weights[0] * quad(panel, 0)
+        for i in range(1, rows):
+            arriving += weights[i] * quad(panel, i * QUAD)
+        result[j] = arriving
+
+
+def product(
+    moves: Parameters, links: Integers, states: int, weights: Lanes, result: Lanes, scratch: Lanes
+) -> None:
+    _times_panels(weights, states, moves, states, result)
+
+
+def product_across(
+    moves: Lanes, links: Integers, states: int, weights: Lanes, result: Lanes, scratch: Lanes
+) -> None:
+    _times_panels(one_by_one(weights), links[0], moves, states, result)
+
+
+def count(
+    moves: Parameters, links: Integers, states: int, steps: int, record: Lanes, counts: Parameters,
+    scratch: Lanes,
+) -> None:  # fmt: skip
+    """These counts still lack the factor moves[i, j]."""
+    stride = 2 * states + 1
+    cross(record, states, stride, record + states, states, stride, steps, counts)
+
+
+def count_across(
+    moves: Lanes, links: Integers, states: int, steps: int, record: Lanes, counts: Lanes,
+    scratch: Lanes,
+) -> None:  # fmt: skip
+    stride, filtered = 2 * states + 1, one_by_one(record)
+    cross(filtered, links[0], stride * LANES, record + states, states, stride, steps, counts)
+
+
+def origin(
+    moves: Parameters, links: Integers, states: int, scores: Lanes, state: Lanes, scratch: Lanes
+) -> None:
+    best, found, width = splat(-math.inf), splat(0.0), padded(states)
+    for i in range(0, states, QUAD):
+        a, b, c, d = split(look_up(moves + i, state[0], states, width) * quad(scores, i))
+        # Past the last state the moves are −∞, and a sum with one never wins.
+        first, second = larger(b, a), larger(d, c)
+        top = larger(second, first)
+        which = where(second > first, where(d > c, 3.0, 2.0), where(b > a, 1.0, 0.0))
+        found, best = where(top > best, which + i, found), larger(best, top)
+    state[0] = found
+
+
+def origin_across(
+    moves: Lanes, links: Integers, states: int, scores: Lanes, state: Lanes, scratch: Lanes
+) -> None:
+    row = moves + min(in_lane(state[0], 0), links[0] - 1) * padded(states)
+    best = lane_total(multiplied(scores, row, states, scratch))
+    state[0] = first_equal(scratch, states, best, links)
