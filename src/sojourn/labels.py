@@ -61,6 +61,6 @@ def listed(labels: Sequence[Any], most: int = 8) -> str:
 
 def named(numbers: Any, labels: Sequence[Any]) -> Any:
     """The label for each of an array of numbers."""
-    if all(type(label) is int and label == number for number, label in enumerate(labels)):
+    if labels == tuple(range(len(labels))) and set(map(type, labels)) == {int}:
         return numbers
     return as_array(labels).take(numbers)

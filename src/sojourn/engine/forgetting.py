@@ -37,10 +37,10 @@ def margin(job: Job, budget: int) -> int | None:
         floored = np.maximum(beliefs, LOWEST)
         earlier, distance = distance, float(abs(floored[::2] - floored[1::2]).max())
         if distance < TOLERANCE:
-            return min(budget, 5 * taken // 4)
+            return taken
         # Best scores meet all at once, but probabilities close in at a steady rate.
         if distance < min(1e-3, earlier / 10) and job.ring != MAX:
             more = steps * math.log(TOLERANCE / distance) / math.log(distance / earlier)
-            return min(budget, int(1.3 * (taken + more)))
+            return int(1.4 * (taken + more))
         steps = taken // 2 if job.chain.cost > 500 else 3 * taken
     return None

@@ -105,7 +105,8 @@ def _unpacked(
     job: Job, packed: Packed, counts: Floats, sums: Floats, width: int, bank: int
 ) -> Tally:
     """For a stack, all three have a leading axis of models."""
-    states, models = job.chain.states, ...  # type: int, Any
+    states = job.chain.states
+    models: Any = ...
     if job.chain.stacked:
         models = slice(bank * LANES, (bank + 1) * LANES)
         used = len(job.chain.initial[models])

@@ -63,7 +63,7 @@ def piece_count(job: Job, margin: int) -> int:
 def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
     """About `count` even pieces. A cut within `slack` rows of a sequence's start is moved there."""
     if len(offsets) == 2:
-        return _cut_one(int(offsets[1]), count, margin).copy()
+        return even_pieces(int(offsets[1]), count, margin).copy()
     cuts = np.arange(count + 1) * offsets[-1] // count
     following = offsets.searchsorted(cuts)
     before, after = offsets[following - 1], offsets[following]
@@ -73,7 +73,8 @@ def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
 
 
 @lru_cache(32)
-def _cut_one(rows: int, count: int, margin: int) -> Ints:
+def even_pieces(rows: int, count: int, margin: int) -> Ints:
+    """Of one sequence. The result is shared, so copy it to change it."""
     return between(np.array([0, rows]), np.arange(count + 1) * rows // count, margin)
 
 

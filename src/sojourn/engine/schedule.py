@@ -39,6 +39,7 @@ from sojourn.engine.launch import NO_SEAMS, run
 from sojourn.engine.pieces import (
     cut,
     cut_sparingly,
+    even_pieces,
     joints,
     longest_piece,
     piece_count,
@@ -65,8 +66,7 @@ def solve(job: Job) -> Outcome:
     offsets, chain = job.offsets, job.chain
     rows, cost = int(offsets[-1]), step_cost(job)
     if rows * cost < _PLAN_COST:
-        pieces = np.array([[0, 0, rows, rows, 0]])
-        scores, tally = run(job, evidence(job, slice(0, rows)), pieces, NO_SEAMS)
+        scores, tally = run(job, evidence(job, slice(0, rows)), even_pieces(rows, 1, 0), NO_SEAMS)
         return Outcome(scores.item(), tally)
     if job.across or not suits_lanes(job):
         return _across(job)
@@ -79,23 +79,28 @@ def solve(job: Job) -> Outcome:
     # Costs are in steps of sixteen lanes, supposing that two threads run at once.
     even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
     again = 1.4 if job.looks_back and longest > longest_piece(job) else 1
-    # Records are laid out for the lanes by now.
-    across = math.inf if job.kind == RECORDS else chain.cost_across / chain.cost
     exact_cost, _, exact = min(
         (even * (1 + chain.states * chain.cost / cost) + setting_up, 0, _transfer),
         ((longest + even) * again, 1, _relay),
-        (max(longest, rows / 2) * across + setting_up, 2, _across),
+        (max(longest, rows / 2) * again * _step_across(job) + setting_up, 2, _across),
     )
     margin: int | None = _UNPROBED_MARGIN
     if exact_cost * cost > _PROBE_COST:
-        margin = forgetting.margin(job, int(min(exact_cost / 3, longest_piece(job))))
-    if margin is not None:
+        margin = forgetting.margin(job, int(min(exact_cost / 8, longest_piece(job))))
+    if margin is not None and margin < 2 * longest_piece(job):
         # Some seams take far longer than the probes did. Where pieces are long, allow for that.
-        margin = max(margin, min(4 * margin, rows // piece_count(job, margin) // 16))
-        by_guess = even + 1.5 * margin * max(1, piece_count(job, margin) / (2 * LANES))
-        if by_guess < exact_cost and (outcome := _guess(job, margin, exact_cost / by_guess)):
+        count = piece_count(job, margin := min(margin, longest_piece(job)))
+        margin = max(margin, min(4 * margin, rows // count // (10 if job.looks_back else 16)))
+        by_guess = even + (1.5 if job.looks_back else 1) * margin * max(1, count / (2 * LANES))
+        spare = (exact_cost - by_guess) / even
+        if spare > 0 and (outcome := _guess(job, count, margin, spare)):
             return outcome
     return exact(job)
+
+
+def _step_across(job: Job) -> float:
+    """Its cost in steps of sixteen lanes. Records cannot change their layout now."""
+    return math.inf if job.kind == RECORDS else job.chain.cost_across / job.chain.cost
 
 
 def _across(job: Job) -> Outcome:
@@ -123,18 +128,17 @@ def _new_seams(job: Job, count: int) -> Floats:
     return np.zeros((count, SEAMS, job.chain.cells))
 
 
-def _guess(job: Job, margin: int, passes: float) -> Outcome | None:
+def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
     """Mend the seams that disagree, but give up once that has cost as much as `passes` passes."""
-    count = piece_count(job, margin)
     pieces = cut(job.offsets, count, margin, int(job.offsets[-1]) // count // 16)
     seams, every = _new_seams(job, len(pieces)), tasks(job, pieces)
     results, before = _run_all(job, pieces, seams, every), joints(job.offsets, pieces)
     wrong = np.zeros((len(pieces), SEAMS), bool)
     while _check()(seams, before, job.looks_back, wrong):
+        # No piece needs its margins again: it takes a wrong seam from its neighbour.
+        pieces[:, BEGIN], pieces[:, END] = pieces[:, START], pieces[:, STOP]
         priors, posteriors = np.flatnonzero(wrong[:, ENTERING]), np.flatnonzero(wrong[:, LATER])
-        pieces[priors, BEGIN] = pieces[priors, START]
         seams[priors, ENTERING] = seams[priors - 1, LEAVING]
-        pieces[posteriors, END] = pieces[posteriors, STOP]
         seams[posteriors, LATER] = seams[posteriors + 1, EARLIER]
 
         again, wrong[:] = wrong.any(axis=1), False
@@ -142,8 +146,10 @@ def _guess(job: Job, margin: int, passes: float) -> Outcome | None:
             chosen = [index for index, task in enumerate(every) if again[task].any()]
             share = max(len(chosen), min(2, len(every))) / len(every)
         else:
-            share = max(again.sum(), 2 * LANES) / len(pieces)
-        if (passes := passes - min(share, 1)) < 1:
+            groups = max(1, again.sum() / (2 * LANES))
+            across = bool(again.sum() * _step_across(job) < groups / 4)
+            share = (groups / 4 if across else groups) * 2 * LANES / len(pieces)
+        if (passes := passes - min(share, 1)) < 0:
             return None
         if job.tallied:
             mended = _run_all(job, pieces, seams, [every[index] for index in chosen])
@@ -151,7 +157,7 @@ def _guess(job: Job, margin: int, passes: float) -> Outcome | None:
                 results[index] = result
         else:
             scores, own = _scores(results), seams[again]
-            scores[again] = _scores(_run_all(job, pieces[again], own))
+            scores[again] = _scores(_run_all(job._replace(across=across), pieces[again], own))
             results, seams[again] = [(scores, None)], own
     return _outcome(results)
 

@@ -8,7 +8,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.engine.job import Job, Tally, evidence
 from sojourn.engine.kernels.task import PLACE, START
 from sojourn.engine.launch import NO_SEAMS, finished, launch
-from sojourn.engine.pieces import cut, step_cost
+from sojourn.engine.pieces import cut, even_pieces, step_cost
 from sojourn.engine.simd.vectors import LANES
 from sojourn.engine.threads import in_parallel
 
@@ -28,7 +28,7 @@ def solve_stack(job: Job) -> tuple[Floats, Tally]:
     chain, rows = job.chain, int(job.offsets[-1])
     block = evidence(job, slice(0, rows))
     if len(job.offsets) == 2:
-        pieces = np.array([[0, 0, rows, rows, 0]])
+        pieces = even_pieces(rows, 1, 0)
     else:
         pieces = cut(job.offsets, -(-rows // 256), 0, rows)
         pieces[:, PLACE] = pieces[:, START]

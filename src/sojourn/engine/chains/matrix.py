@@ -21,7 +21,8 @@ class MatrixChain(Chain):
         super().__init__(initial)
         states, self.matrix, self.least_move = self.states, matrix, least_positive(matrix)
         self.cost = 12 + 7 * states + 0.3 * states**2
-        self.cost_across = 40 + states + 0.045 * states * max(states, 64)
+        # Across, each weight is loaded for one use, and beyond 72 states from a slower cache.
+        self.cost_across = 40 + states + (0.09 if states > 72 else 0.05) * states * max(states, 64)
         self._by_edges = False, False
         if states >= 12 and (edges := int(np.count_nonzero(self._possible()))) < states**2 / 4:
             costs = edge_costs(states, edges)
