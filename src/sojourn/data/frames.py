@@ -11,6 +11,10 @@ from sojourn.data.table import Coded, Table, coded
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 
+# Up to this many values are quicker to code in Python than by a query.
+_LISTED_ROWS = 20_000
+_CACHED_NUMBERS = 32_768
+
 
 def wrap(data: Any) -> Any:
     """A narwhals frame or series, or else an array."""
@@ -33,7 +37,7 @@ class Text(NamedTuple):
         if series.implementation.is_pandas_like():
             codes, values = series.to_native().factorize(use_na_sentinel=False)
             return Coded(values.tolist(), codes)
-        if series.dtype not in (nw.String, nw.Categorical, nw.Enum):
+        if len(series) < _LISTED_ROWS or series.dtype not in (nw.String, nw.Categorical, nw.Enum):
             return coded(np.fromiter(series.to_list(), object, len(series)))
         series = series.cast(nw.String)
         values = series.drop_nulls().unique(maintain_order=True).to_list()
@@ -113,6 +117,14 @@ def joined(sequences: Sequence[Any]) -> tuple[Any, Ints]:
     return frame.get_column(names[0]) if single else frame, lengths
 
 
+def _transposed(table: Floats) -> Floats:
+    """A contiguous copy, made in blocks that stay in the cache."""
+    columns, step = np.empty(table.shape[::-1]), max(64, _CACHED_NUMBERS // table.shape[1])
+    for start in range(0, len(table), step):
+        columns[:, start : start + step] = table[start : start + step].T
+    return columns
+
+
 class Origin(NamedTuple):
     """Makes results in the library, and with the index, of the user's frame or series."""
 
@@ -122,8 +134,8 @@ class Origin(NamedTuple):
         if self.data.implementation.is_pandas_like():
             library, index = nw.get_native_namespace(self.data), nw.maybe_get_index(self.data)
             return library.DataFrame(results, index=index, columns=list(columns), copy=False)
-        names = [str(name) for name in columns]
-        return nw.from_numpy(results, names, backend=self.data.implementation).to_native()
+        by_name = dict(zip(map(str, columns), _transposed(results), strict=True))
+        return nw.from_dict(by_name, backend=self.data.implementation).to_native()
 
     def series(self, results: Any, name: str) -> Any:
         if self.data.implementation.is_pandas_like():

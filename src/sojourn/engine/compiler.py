@@ -10,6 +10,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -24,8 +25,13 @@ from numba.extending import overload
 _OPTIONS = {"error_model": "numpy", "fastmath": False}
 _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
+#: Set while an entry point compiles. Unrolling its loops would take seconds and gain nothing.
+keep_small = ContextVar("keep_small", default=False)
+
 #: For a step of a kernel, which is compiled into its caller.
 inlined: Callable[[Any], Any] = numba.njit(forceinline=True, **_INTERNAL)
+#: For a long part with one caller. It is merged in early, so that it is optimised only once.
+merged: Callable[[Any], Any] = numba.njit(inline="always", **_INTERNAL)
 #: For a part of a kernel that is called from several places.
 subroutine: Callable[[Any], Any] = numba.njit(**_INTERNAL)
 
@@ -39,7 +45,11 @@ def chosen_by_type(choose: Callable[..., Callable[..., Any]]) -> Any:
 @cache
 def entry_point(function: FunctionType, *arguments: Any) -> Any:
     """Compile `function` to be called from Python. It releases the GIL and returns an integer."""
-    return _compile(numba.njit, function, arguments, nogil=True, no_cfunc_wrapper=True)
+    before = keep_small.set(True)
+    try:
+        return _compile(numba.njit, function, arguments, nogil=True, no_cfunc_wrapper=True)
+    finally:
+        keep_small.reset(before)
 
 
 @cache

@@ -67,9 +67,12 @@ def tally_sum(
 @inlined
 def _mix(
     term: Integers, x: Lanes, columns: int, steps: int, states: int,
-    parameters: Parameters, shares: Lanes,
+    parameters: Parameters, shares: Lanes, normalised: bool,
 ) -> None:  # fmt: skip
-    """Fill a tile for each component with its share of the density, then one with the log-total."""
+    """Fill a tile for each component with its share of the density, then one with the log-total.
+
+    Only one of the two is made right: the shares if `normalised`, and otherwise the total.
+    """
     components, width, stride = term[PARAMETERS], padded(states), padded(states + 1)
     tile, child = steps * stride, _first_child(term)
     for m in range(components):
@@ -88,10 +91,12 @@ def _mix(
             for m in range(components):
                 share[m * tile] = exp(share[m * tile] + log_weight[m * width] - top)
                 total += share[m * tile]
-            share[components * tile] = log(total) + top
-            normaliser = 1.0 / larger(total, 1.0)
-            for m in range(components):
-                share[m * tile] *= normaliser
+            if normalised:
+                normaliser = 1.0 / larger(total, 1.0)
+                for m in range(components):
+                    share[m * tile] *= normaliser
+            else:
+                share[components * tile] = log(total) + top
 
 
 def fill_mixture(
@@ -102,7 +107,7 @@ def fill_mixture(
     tile = steps * padded(states + 1)
     scratch = np.empty(((term[PARAMETERS] + 1) * tile + 1) * LANES)
     shares = lanes(address(scratch) + 63 & -64)
-    _mix(term, x, columns, steps, states, parameters, shares)
+    _mix(term, x, columns, steps, states, parameters, shares, False)
     for at in range(0, tile, QUAD):
         put(densities, at, quad(shares, term[PARAMETERS] * tile + at), add)
     return len(scratch)
@@ -117,7 +122,7 @@ def tally_mixture(
     tile = steps * stride
     scratch = np.empty(((term[PARAMETERS] + 1) * tile + 1) * LANES)
     shares = lanes(address(scratch) + 63 & -64)
-    _mix(term, x, columns, steps, states, parameters, shares)
+    _mix(term, x, columns, steps, states, parameters, shares, True)
     passed = shares + term[PARAMETERS] * tile
     for m in range(term[PARAMETERS]):
         for t in range(steps):

@@ -5,7 +5,7 @@ Sweeps and terms are called by address, so this compiles once for every ring, ch
 
 from typing import Any
 
-from sojourn.engine.compiler import inlined, subroutine
+from sojourn.engine.compiler import inlined, merged, subroutine
 from sojourn.engine.densities.fields import TALLY
 from sojourn.engine.kernels import traffic
 from sojourn.engine.kernels.sweeps import FIRST, LAST
@@ -112,7 +112,7 @@ def run(
     return DONE if in_range else OUT_OF_RANGE
 
 
-@inlined
+@merged
 def _run_group(given: Inputs, work: Work) -> bool:
     """Run the pieces in `work.piece`. False if a weight fell out of the REAL ring's range."""
     work.score[0] = 0.0
@@ -150,7 +150,7 @@ def _enter(given: Inputs, work: Work, phase: int) -> int:
     return steps
 
 
-@inlined
+@merged
 def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bool:
     """Sweep forward over a phase, whose marks and record are kept from step `base` on."""
     task, vectors = given.task, given.task.vectors
@@ -194,7 +194,7 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
     return True
 
 
-@inlined
+@merged
 def _backward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> None:
     """Sweep backward over what `_forward` kept."""
     task, vectors = given.task, given.task.vectors

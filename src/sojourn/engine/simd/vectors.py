@@ -24,6 +24,8 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
+from sojourn.engine.compiler import keep_small
+
 LANES = 16
 QUAD = 4
 REAL, LOG, MAX = "real", "log", "max"
@@ -64,6 +66,8 @@ def primitive(result: Callable[..., Any], name: Any = None) -> Callable[[Any], A
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             builder.context, builder.signature = context, signature
+            if keep_small.get():
+                builder.function.attributes.add("optsize")
             value = emit(builder, *values)
             return context.get_dummy_value() if value is None else value
 
