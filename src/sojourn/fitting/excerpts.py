@@ -19,9 +19,9 @@ class Excerpts:
         rows, states = int(self.cuts[-1]), dynamics.states
         enough = max(300 * states, int(4e6 / (50 + states * (8 + states / 3))))
         self.share = enough / rows
-        if self.share < 0.6 and _can_be_entered_midway(dynamics):
+        if self.share < 0.3 and _can_be_entered_midway(dynamics):
             self.cuts = subdivided(self.cuts, enough // _WINDOWS)
-        self.large = self.share < 0.6 and self.share * (len(self.cuts) - 1) >= 4
+        self.large = self.share < 0.3 and self.share * (len(self.cuts) - 1) >= 4
 
     def sample(self) -> Evidence:
         return self._taken(self._spread(self.share)) if self.large else self.evidence

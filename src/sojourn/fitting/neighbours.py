@@ -1,8 +1,10 @@
 """Starts near a good fit, across the valleys that EM cannot cross.
 
 The usual poor optimum has two states where one would do, and one where two are needed. So most of
-these merge two states and split a third. The rest keep the emissions and loosen the chain.
+these merge two states and split a third. The rest keep the emissions and change the chain.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,15 +19,86 @@ _ROWS_PER_STATE = 250
 _SPLITS = ("values", "values", "level", "pairs", "values", "volatility", "column", "spreads")
 
 
+class _Survey(NamedTuple):
+    """How a fit shares out the data.
+
+    Attributes
+    ----------
+    rows, owners : arrays
+        Rows drawn for each state by their posterior, so that on average they imply its values.
+    sizes : (states,) array
+    moves : (states, states) array
+    losses : (states, states) array
+        The log-likelihood that is lost if a state's rows are given to another.
+    """
+
+    rows: Ints
+    owners: Ints
+    sizes: Floats
+    moves: Floats
+    losses: Floats
+
+
 def neighbours(
     objective: Objective, starter: Starter, point: Floats, count: int, turn: int
 ) -> Floats:
     """`count` points. Each `turn` tries other moves."""
-    loosened = count if starter.has_emissions else max(2, count // 8)
-    points = [_loosened(objective, point, loosened, starter.rng)]
-    if loosened < count:
-        points.append(_merged_and_split(objective, starter, point, count - loosened, turn))
+    if starter.has_emissions:
+        return _loosened(objective, point, count, starter.rng)
+    survey, loosened = _survey(objective, point, starter.rng), max(2, count // 8)
+    rewired = count // (2 if turn == 1 else 4) if starter.states > 3 and not starter.ordered else 0
+    points = [
+        _loosened(objective, point, loosened, starter.rng),
+        _merged_and_split(objective, starter, survey, count - loosened - rewired, turn),
+    ]
+    if rewired:
+        points.append(_rewired(objective, survey, point, rewired, starter.rng))
     return np.concatenate(points)
+
+
+def _survey(objective: Objective, point: Floats, rng: np.random.Generator) -> _Survey:
+    evidence, (emissions, dynamics) = objective.evidence, objective.space.parts(point[None])
+    weights, states = (
+        evidence.ask(engine.smoothed, emissions, dynamics)[1].T + 1e-12,
+        dynamics.states,
+    )
+    moves = objective(point[None]).expectations[0].counts.moves[:, :states] + 1e-3 / states
+    sizes = weights.sum(axis=1)
+    quantiles = (np.arange(_ROWS_PER_STATE) + rng.random()) / _ROWS_PER_STATE
+    rows = np.concatenate([w.cumsum().searchsorted(quantiles * w.sum()) for w in weights])
+    rows, owners = np.minimum(rows, len(evidence.x) - 1), np.arange(states).repeat(_ROWS_PER_STATE)
+    densities = np.maximum(emissions.log_densities(evidence.x[rows]), -1e4)
+    fits = densities.reshape(states, -1, states).mean(axis=1)
+    losses = sizes[:, None] * (fits.diagonal()[:, None] - fits) + np.diag(np.full(states, np.inf))
+    return _Survey(rows, owners, sizes, moves, losses)
+
+
+def _rewired(
+    objective: Objective, survey: _Survey, point: Floats, count: int, rng: np.random.Generator
+) -> Floats:
+    """States that emit alike can have each other's moves. Deal those out afresh."""
+    states, matrices = len(survey.sizes), []
+    distances = survey.losses / survey.sizes[:, None]
+    pairs = np.transpose(np.triu_indices(states, 1))
+    pairs = pairs[np.argsort((distances + distances.T)[*pairs.T], kind="stable")]
+    for _ in range(count):
+        moves = survey.moves.copy()
+        for rank in rng.geometric(min(0.5, 4 / states), 1 + states // 8) - 1:
+            pair, evenness = pairs[rank % len(pairs)], rng.choice([0.3, 1.0, 30.0])
+            others = np.delete(np.arange(states), pair)
+            for view in (moves, moves.T):
+                shares = rng.dirichlet([evenness] * 2, len(others)).T * survey.sizes[pair, None]
+                cells = np.ix_(pair, others)
+                view[cells] = view[cells].sum(axis=0) * shares / shares.sum(axis=0)
+            moves[pair, pair[::-1]] += rng.random(2) * moves[np.ix_(pair, others)].mean()
+        matrices.append(moves + 0.1)
+    space = objective.space
+    parameters = space.parameters(_loosened(objective, point, 1, rng).repeat(count, axis=0))
+    rows = parameters[at := len(space.dynamics.parameters) - 1]
+    weights = rows.values * np.tile(survey.sizes, count)[:, None]
+    weights[:, :states] = np.concatenate(matrices)
+    parameters[at] = rows.holding(distributions.most_likely(rows, weights))
+    return space.packed(parameter.values for parameter in parameters)
 
 
 def _loosened(objective: Objective, point: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -47,26 +120,14 @@ def _loosened(objective: Objective, point: Floats, count: int, rng: np.random.Ge
 
 
 def _merged_and_split(
-    objective: Objective, starter: Starter, point: Floats, count: int, turn: int
+    objective: Objective, starter: Starter, survey: _Survey, count: int, turn: int
 ) -> Floats:
-    evidence, states, rng = objective.evidence, starter.states, starter.rng
-    emissions, dynamics = objective.space.parts(point[None])
-    moves = objective(point[None]).expectations[0].counts.moves[:, :states] + 1e-3 / states
-    weights = evidence.ask(engine.smoothed, emissions, dynamics)[1].T + 1e-12
-    sizes = weights.sum(axis=1)
-
-    # Rows are drawn for each state by their posterior, so that on average they imply its values.
-    quantiles = (np.arange(_ROWS_PER_STATE) + rng.random()) / _ROWS_PER_STATE
-    rows = np.concatenate([w.cumsum().searchsorted(quantiles * w.sum()) for w in weights])
-    rows, owners = np.minimum(rows, len(evidence.x) - 1), np.arange(states).repeat(_ROWS_PER_STATE)
-    densities = np.maximum(emissions.log_densities(evidence.x[rows]), -1e4)
-    fits = densities.reshape(states, -1, states).mean(axis=1)
-    losses = sizes[:, None] * (fits.diagonal()[:, None] - fits) + np.diag(np.full(states, np.inf))
+    (rows, owners, sizes, moves, losses), states, rng = survey, starter.states, starter.rng
     spare = np.argsort(losses.min(axis=1), kind="stable")
 
     guesses, targets = [], np.resize(rng.permutation(states), count)
     for index, split in enumerate(targets.tolist()):
-        rank = int(rng.geometric(0.6 / (1 + turn))) - 1 if turn or index >= states else 0
+        rank = int(rng.geometric(0.6 / (1 + turn / 2))) - 1 if turn or index >= states else 0
         freed = int(spare[spare != split][rank % (states - 1)])
         taker = int(losses[freed].argmin())
         absorbed = rng.random(len(rows)) < sizes[freed] / sizes[taker]

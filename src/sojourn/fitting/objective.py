@@ -1,6 +1,7 @@
 """What a fit maximises: the log-likelihood, plus the log-prior if there is one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,13 @@ from sojourn.model.evidence import Evidence
 from sojourn.parameters import DISTRIBUTION, Parameter, Slope
 from sojourn.transitions import Counts, Dynamics
 
-# A few models are quicker one by one, each across all lanes, unless the data is short.
-_FEW_MODELS, _SHORT = 6, 30_000
+# The nanoseconds that Python takes over a step of one model on long data.
+_OVERHEAD = 700_000
+
+
+def step_work(states: int, emission_cost: float) -> float:
+    """Roughly the nanoseconds that a row takes in the E-step of a stack of sixteen models."""
+    return 30 + states * (20 + 3 * emission_cost + states)
 
 
 class Expectation(NamedTuple):
@@ -86,13 +92,19 @@ class Objective:
     imagined: Evidence | None = None
     hard: bool = False
 
+    @cached_property
+    def work(self) -> float:
+        """Roughly the nanoseconds of an E-step for a stack of sixteen models."""
+        states = self.space.dynamics.states
+        return len(self.evidence.x) * step_work(states, self.space.emissions.cost)
+
+    def one_by_one(self, models: int) -> bool:
+        """Whether models are quicker in turn, each in all the lanes and threads, than stacked."""
+        stackable = engine.can_stack(self.space.dynamics.states, self.evidence.offsets)
+        return not stackable or models * (self.work / 28 + _OVERHEAD) < self.work * -(-models // 32)
+
     def __call__(self, points: Floats) -> Evaluation:
-        states, offsets = self.space.dynamics.states, self.evidence.offsets
-        stacked = len(points) == 1 or (
-            (len(points) >= _FEW_MODELS or offsets[-1] * states < _SHORT)
-            and engine.can_stack(states, offsets)
-        )
-        stacks = [points] if stacked else points[:, None]
+        stacks = points[:, None] if len(points) > 1 and self.one_by_one(len(points)) else [points]
         return Evaluation(self.space, [self._expect(*self.space.parts(each)) for each in stacks])
 
     def _expect(self, emissions: Emissions, dynamics: Dynamics) -> Expectation:

@@ -19,7 +19,7 @@ from sojourn.model import MarkovChain
 from sojourn.model.base import Model
 from sojourn.model.evidence import Evidence
 
-_SLOW_STEPS = 20
+_SLOW_STEPS = 25
 
 
 class Found(NamedTuple):
@@ -28,6 +28,10 @@ class Found(NamedTuple):
     runs: list[Run]
     starts: int = 1
     agreeing: int = 1
+
+
+def _agreeing(runs: list[Run], best: Run) -> int:
+    return sum(run.flaws == best.flaws and run.score > best.score - SAME for run in runs)
 
 
 class Scratch:
@@ -59,11 +63,11 @@ class Scratch:
         runs = first = search.contest(self.points)
         if self.thorough:
             watch.stage = "Merging and splitting states"
-            runs = search.improved(runs, starter, max(count // 2, min(count, 32)))
-        agreeing = [
-            run.flaws == runs[0].flaws and run.score > runs[0].score - SAME for run in first
-        ]
-        found = Found(distinct(runs, 3), count, max(1, sum(agreeing)))
+            # An optimum that many starts find is seldom bettered.
+            rare = _agreeing(first, first[0]) < count / 4
+            patience = 1 + rare * min(starter.states // 2, 5)
+            runs = search.improved(runs, starter, max(count // 2, min(count, 32)), patience)
+        found = Found(distinct(runs, 3), count, max(1, _agreeing(first, runs[0])))
         if not self.excerpts.large:
             return found
         if self.thorough:
@@ -77,12 +81,14 @@ class Scratch:
         """A fit that was slow has states that overlap, which few rows cannot tell apart."""
         points, old = self._opened(runs), self.starter
         scores: Any = whole.evidence.ask(engine.row_scores, *self.space.parts(points[:1]))
-        times = 4 if len(runs[0].history) > _SLOW_STEPS else 1
+        slow = np.sum(np.array(runs[0].history) < runs[0].score - 0.1) > _SLOW_STEPS
+        times = 4 if slow else 1
         evidence = self.excerpts.with_extremes(times, np.maximum(scores, -1e6))
         search.watch.best = None
         search = replace(search, objective=replace(whole, evidence=evidence))
+        many = old.states > 8
         starter = Starter(old.emissions, old.dynamics, evidence, old.rng)
-        return search.improved(search.contest(points), starter, min(len(self.points), 32))
+        return search.improved(search.contest(points), starter, 16 + 16 * many, 1 + many)
 
     def _opened(self, runs: list[Run]) -> Floats:
         """Other rows may need what a sample never showed, and may begin in any state."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.fitting.neighbours import neighbours
-from sojourn.fitting.objective import Objective
+from sojourn.fitting.objective import Objective, step_work
 from sojourn.fitting.runs import Run, Runs
 from sojourn.fitting.starts import Starter
 from sojourn.fitting.watch import Watch
@@ -22,8 +22,8 @@ _MOST_CYCLES = 60
 
 def effort(rows: int, states: int, emission_cost: float) -> int:
     """How many starts to run at once. While a step is quick, more of them cost next to nothing."""
-    work = rows * (20 + states * (7 + emission_cost + states / 3))
-    return 96 if work < 1e5 else 64 if work < 6e5 else 32 if work < 2e7 else 16
+    work = rows * step_work(states, emission_cost)
+    return 96 if work < 2.5e5 else 64 if work < 1.5e6 else 32 if work < 6e7 else 16
 
 
 @dataclass
@@ -51,7 +51,9 @@ class Search:
                 alive &= ~(abs(scores + lowest) + _HOPE * gains < SAME * 5)
             room = max(_BANK, len(points) >> cycle // 4)
             order = np.lexsort([-(scores + 5 * gains), ~alive, flaws > fewest])
-            room = min(room, -(-alive.sum() // _BANK) * _BANK) if alive.sum() > 4 else alive.sum()
+            left = int(alive.sum())
+            spare = 0 if left <= 4 or self.objective.one_by_one(left) else -left % _BANK
+            room = min(room, left + spare)
             if cycle == _MOST_CYCLES or runs.steps >= self.most_steps:
                 room = 0
             for index in order[room:]:
@@ -66,10 +68,10 @@ class Search:
         self.watch.best = min(filter(None, [results[0], to_beat]), key=lambda run: run.rank)
         return results
 
-    def improved(self, runs: list[Run], starter: Starter, count: int) -> list[Run]:
-        """Try the neighbours of the best run for as long as that finds a better one."""
-        failures, patience = 0, 1 + (starter.states > 3) + (starter.states > 8)
-        for _ in range(10 + 2 * starter.states):
+    def improved(self, runs: list[Run], starter: Starter, count: int, patience: int) -> list[Run]:
+        """Try the neighbours of the best run until that has failed `patience` times in a row."""
+        failures = 0
+        for _ in range(15 + 2 * starter.states):
             best = runs[0]
             if failures == patience or best.score == -np.inf:
                 break
@@ -78,7 +80,7 @@ class Search:
             )
             if found[0].rank < (best.flaws, -best.score - SAME / 10):
                 runs = [found[0], *runs]
-            failures = 0 if runs[0].rank < (best.flaws, -best.score - 10 * SAME) else failures + 1
+            failures = 0 if runs[0].rank < (best.flaws, -best.score - 3 * SAME) else failures + 1
         return runs
 
 
