@@ -123,9 +123,9 @@ def _task(
     integer, real, weights = types.int64, PointerType(), PointerType(ring)
     across = form in forms.ACROSS
     shared = not (stacked or across or form == forms.VARYING)
-    few = form == forms.DENSE and 1 < vectors <= _FEW_STATES
+    count = types.literal(vectors) if form == forms.DENSE and vectors <= _FEW_STATES else integer
     common = (
-        PointerType(ring, shared), forms.LinksType(form), types.literal(vectors) if few else integer,
+        PointerType(ring, shared), forms.LinksType(form), count,
         integer, INTEGER_POINTER, weights, weights, weights, real,
     )  # fmt: skip
     own = weights, weights, integer, types.float64, real, integer

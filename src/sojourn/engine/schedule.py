@@ -141,7 +141,8 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
         seams[priors, ENTERING] = seams[priors - 1, LEAVING]
         seams[posteriors, LATER] = seams[posteriors + 1, EARLIER]
 
-        again, wrong[:] = wrong.any(axis=1), False
+        again: Any = wrong.any(axis=1)
+        wrong[:] = False
         if job.tallied:  # A tally cannot be taken apart, so its whole task is run again.
             chosen = [index for index, task in enumerate(every) if again[task].any()]
             share = max(len(chosen), min(2, len(every))) / len(every)

@@ -19,8 +19,8 @@ def shared_out(parameter: Parameter, weights: Floats) -> Floats:
     if parameter.fixed is not None:
         held = parameter.held
         weights = np.where(held, 0.0, weights)
-        left = np.where(held, 0.0, old).sum(axis=-1, keepdims=True)
-    totals = weights.sum(axis=-1, keepdims=True)
+        left = parameter.totals(np.where(held, 0.0, old))
+    totals = parameter.totals(weights)
     if totals.min() > NO_WEIGHT:
         return parameter.updated(weights / (totals / left))
     shares = weights / np.maximum(totals, NO_WEIGHT) * left
@@ -40,15 +40,15 @@ def chance(successes: Floats, failures: Floats) -> Floats:
 
 def started(parameter: Parameter, counts: Floats) -> Parameter:
     """A first guess from counts, all of which are positive."""
-    return parameter.started(counts / counts.sum(axis=-1, keepdims=True))
+    return parameter.started(counts / parameter.totals(counts))
 
 
 def slope(parameter: Parameter, counts: Floats) -> Slope:
     """The slope of Σ counts · log p in the logarithms of the shares that `shared_out` takes."""
     free = ~parameter.held
     counts, shares = counts * free, parameter.values * free
-    shares /= np.maximum(shares.sum(axis=-1, keepdims=True), NO_WEIGHT)
-    expected = counts.sum(axis=-1, keepdims=True) * shares
+    shares /= np.maximum(parameter.totals(shares), NO_WEIGHT)
+    expected = parameter.totals(counts) * shares
     return parameter.slope(counts - expected, np.maximum(counts, expected))
 
 

@@ -30,6 +30,10 @@ class Parameter(NamedTuple):
         Includes the zero probabilities that the user wrote.
     ties : array of int, True or None
         For each state, the first state of its group. True ties all, however many there will be.
+    axes : tuple or None
+        For each axis after the first, the labels along it, or "states".
+    runs : array or None
+        If a row holds several distributions one after another: where each begins, and the end.
     """
 
     name: str
@@ -38,12 +42,20 @@ class Parameter(NamedTuple):
     fixed: Flags | None = None
     ties: Any = None
     learnt: bool = False
+    axes: tuple[Any, ...] | None = None
+    runs: Ints | None = None
 
     def holding(self, values: Floats, learnt: bool = False) -> "Parameter":
         """The same parameter with other values."""
-        return Parameter(
-            self.name, self.domain, values, self.fixed, self.ties, learnt or self.learnt
-        )
+        name, domain, _, fixed, ties, was_learnt, axes, runs = self
+        return Parameter(name, domain, values, fixed, ties, learnt or was_learnt, axes, runs)
+
+    def totals(self, amounts: Any) -> Any:
+        """The sum over each distribution, in a shape that broadcasts against `amounts`."""
+        if self.runs is None:
+            return np.add.reduce(amounts, -1, keepdims=True)
+        sums = np.add.reduceat(amounts, self.runs[:-1], axis=-1)
+        return sums.repeat(np.diff(self.runs), axis=-1)
 
     @property
     def constrained(self) -> bool:
@@ -109,7 +121,8 @@ class Parameter(NamedTuple):
         if self.ties is not None:
             free = free[np.unique(self.ties)]
         if self.domain is DISTRIBUTION:
-            return int(np.maximum(free.sum(axis=-1) - 1, 0).sum())
+            sizes = np.add.reduceat(free, [0] if self.runs is None else self.runs[:-1], -1, int)
+            return int(np.maximum(sizes - 1, 0).sum())
         return int(np.count_nonzero(np.tril(free) if free.ndim == 3 else free))
 
 

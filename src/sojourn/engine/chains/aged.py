@@ -37,7 +37,7 @@ class AgedChain(Chain):
         first, size = np.zeros(self.chances.shape[1:]), self.chances.size
         first[:, 0] = self.initial
         moves = in_ring(np.append(self.chances, self.jumps.repeat(LANES)), ring)
-        span = first.shape[1] // LANES
+        span = self.cells // self.states // LANES
 
         def unpack(counts: Floats, _: Any) -> Floats:
             return np.append(counts[:size], counts[size::LANES])
