@@ -123,7 +123,7 @@ def column_axis(parameters: Sequence[Parameter], width: int) -> tuple[int, ...]:
 
 def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
     """Check a parameter against its model's shape. A single number stands for every state."""
-    name, _, values, held, ties, _ = parameter
+    name, _, values, held, ties = parameter[:5]
     if values is not None and values.shape != shape:
         if values.ndim:
             raise SojournError(f"`{name}` has shape {values.shape}, but the model needs {shape}.")
@@ -191,7 +191,7 @@ def under_keys(values: Any, keys: list[Any] | None) -> Any:
 
 def as_marked(parameter: Parameter) -> Marked:
     """The inverse of `parse`, with no more marks than it needs."""
-    _, domain, values, held, ties, learnt = parameter
+    _, domain, values, held, ties, learnt = parameter[:6]
     where: Any = False
     if held is not None and (learnt or (held != domain.at_edge(values)).any()):
         where = True if held.all() else held
