@@ -1,0 +1,130 @@
+"""A formula together with what it has learnt from data."""
+
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Flags, Floats
+from sojourn.covariates.encoding import Encoding, checked
+from sojourn.covariates.factors import Factor, Reader, columns_of, missing, refuse
+from sojourn.covariates.formulas import Product, formula_of, products
+from sojourn.data import Coded, Table
+from sojourn.errors import SojournError
+from sojourn.values import Value
+
+
+class Design(Value):
+    """Turns columns of a table into a design matrix.
+
+    Parameters
+    ----------
+    formula : str
+        Such as "y ~ x + log(z)", or "~ x". It may use only a fixed list of transforms.
+    encoding : dict, optional
+        What `settled` learnt. Without it, every column is taken to be numeric.
+
+    Attributes
+    ----------
+    response : tuple of str
+        The columns left of the ~, if any.
+    variables : tuple of str
+        The columns that the right side needs. A table without names has just these, in order.
+
+    Examples
+    --------
+    >>> table = Table([np.array([1.0, 2.0]), np.array(["b", "a"])], 2, ["dose", "site"])
+    >>> design = Design("~ dose + site").settled(table)
+    >>> design.names
+    ('Intercept', 'dose', 'site[T.b]')
+    >>> design.matrix(table)
+    array([[1., 1., 1.],
+           [1., 2., 0.]])
+    """
+
+    def __init__(self, formula: str, encoding: Any = None) -> None:
+        if not isinstance(formula, str):
+            raise SojournError(f"A formula is text, such as 'y ~ x', not {formula!r:.60}.")
+        self.formula, self._parsed = formula, formula_of(formula)
+        self.response, self.variables = self._parsed.response, self._parsed.variables
+        self.encoding = None if encoding is None else checked(encoding, self._parsed)
+
+    def arguments(self) -> dict[str, Any]:
+        return {"formula": self.formula, "encoding": self.encoding}
+
+    @cached_property
+    def names(self) -> tuple[str, ...] | None:
+        """Those of the matrix's columns. None until it is settled which covariates have levels."""
+        if self.encoding is None and self.variables:
+            return None
+        nothing = dict.fromkeys(self.variables, np.zeros(0))
+        factors = self._factors(Reader(nothing, np.zeros(0, np.int64), self.encoding or {}))
+        return tuple(
+            ":".join(reversed(names)) or "Intercept"
+            for term in self._products(factors)
+            for names in product(*(factors[i].names(reduced) for i, reduced in reversed(term)))
+        )
+
+    def settled(self, table: Table, excused: Flags | None = None) -> "Design":
+        """With an encoding learnt from the complete rows not `excused`, unless it has one."""
+        if self.encoding is not None:
+            return self
+        columns, encoding = self._columns(table), Encoding()
+        kept = np.ones(table.rows, bool) if excused is None else ~excused
+        for name, column in columns.items():
+            kept &= ~missing(column)
+            if not kept.any():
+                raise SojournError(f"No usable row has a value of the covariate {name!r}.")
+        rows = np.flatnonzero(kept)
+        self._factors(Reader(_only(columns, rows), rows, encoding, learns=True))
+        return Design(self.formula, encoding)
+
+    def matrix(self, table: Table, excused: Flags | None = None) -> Floats:
+        """(rows, columns). Rows that are `excused` are not read, and are all zero."""
+        columns, rows = self._columns(table), np.arange(table.rows)
+        if excused is not None and excused.any():
+            rows = np.flatnonzero(~excused)
+            columns = _only(columns, rows)
+        for name, column in columns.items():
+            if (absent := missing(column)).any():
+                remedy = "Covariates cannot be missing: fill them in, or leave those rows out"
+                raise refuse(rows[absent], None, "is missing", remedy, name)
+        factors = self._factors(Reader(columns, rows, self.encoding or {}))
+        terms = [_multiplied(term, factors, len(rows)) for term in self._products(factors)]
+        matrix = np.concatenate(terms, axis=1)
+        if len(rows) == table.rows:
+            return matrix
+        whole = np.zeros((table.rows, matrix.shape[1]))
+        whole[rows] = matrix
+        return whole
+
+    def _columns(self, table: Table) -> dict[str, Any]:
+        if not self.variables:
+            return {}
+        matched = table.matched(self.variables, len(self.variables))
+        return dict(zip(self.variables, columns_of(matched), strict=True))
+
+    def _factors(self, reader: Reader) -> list[Factor]:
+        return [reader.factor(expression) for expression in self._parsed.factors]
+
+    def _products(self, factors: list[Factor]) -> tuple[Product, ...]:
+        return products(self._parsed.terms, tuple(f.levels is not None for f in factors))
+
+
+def _only(columns: dict[str, Any], rows: Any) -> dict[str, Any]:
+    return {
+        name: Coded(column.values, column.codes[rows])
+        if isinstance(column, Coded)
+        else column[rows]
+        for name, column in columns.items()
+    }
+
+
+def _multiplied(term: Product, factors: list[Factor], rows: int) -> Floats:
+    """Every product of one column from each factor. The first factor's change fastest."""
+    result = np.ones((rows, 1))
+    for number, reduced in term:
+        pairs = factors[number].columns(reduced)[:, :, None] * result[:, None, :]
+        result = pairs.reshape(rows, pairs.shape[1] * pairs.shape[2])
+    return result
