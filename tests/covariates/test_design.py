@@ -36,7 +36,6 @@ def table(data):
         "~ log(x) + I(x ** 2) + np.sin(2 * np.pi * x / 24) + exp(`a b`)",
         "~ scale(x) + center(log(x)) + standardize(n)",
         "~ poly(x, 3) * g",
-        "~ poly(x, 2, raw=True)",
         "~ bs(x, df=5) + cr(`a b`, df=3, constraints='center') + cc(x, df=4, constraints='center')",
         "~ C(g, levels=['d', 'c', 'b', 'a'])",
     ],

@@ -1,4 +1,4 @@
-"""What a formula learns from data, in a form that a file can hold: levels, and transforms' state."""
+"""What a formula learns from data, as a file can hold it: levels, and transforms' state."""
 
 import json
 from typing import Any

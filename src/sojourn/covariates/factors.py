@@ -144,7 +144,7 @@ class Reader(NamedTuple):
 
     def _transformed(self, call: Learning) -> Floats:
         state = self.encoding.get("transforms", {}).get(call.text)
-        if not state and not call.options.get("raw"):
+        if not state:
             self._must_learn(call.text)
         x = self._single(call.operand)
         try:

@@ -29,7 +29,7 @@ LEARNING: dict[str, tuple[str, ...]] = {
     "center": (),
     "scale": (),
     "standardize": (),
-    "poly": ("degree", "raw"),
+    "poly": ("degree",),
     "bs": ("df", "knots", "degree", "include_intercept", "lower_bound", "upper_bound"),
     "cr": ("df", "knots", "lower_bound", "upper_bound", "constraints"),
     "cc": ("df", "knots", "lower_bound", "upper_bound", "constraints"),
@@ -45,15 +45,22 @@ def transformed(name: str, x: Floats, options: dict[str, Any], state: Any) -> tu
     if name == "bs":
         # Later data will stray beyond the range of the data of the fit.
         transform = partial(transform, extrapolation="extend")
-    learnt = {} if state is None else _rekeyed(state, lambda k: int(k) if k.isdigit() else k)
+    learnt = _restored(state or {})
     result = transform(x, **options, _state=learnt)
     result = getattr(result, "__wrapped__", result)
     columns = np.column_stack(list(result.values())) if isinstance(result, dict) else result
-    return np.asarray(columns, np.float64), _rekeyed(learnt, str)
+    return np.asarray(columns, np.float64), _plain(learnt)
 
 
-def _rekeyed(state: Any, key: Callable[[Any], Any]) -> Any:
-    """A copy in Python's own types. JSON's keys are text, where formulaic's may be numbers."""
+def _plain(state: Any) -> Any:
+    """As JSON holds it."""
     if isinstance(state, dict):
-        return {key(name): _rekeyed(value, key) for name, value in state.items()}
+        return {str(key): _plain(value) for key, value in state.items() if value is not None}
     return np.asarray(state).tolist()
+
+
+def _restored(state: Any) -> Any:
+    """As formulaic holds it, with numbers for some keys and arrays for matrices."""
+    if isinstance(state, dict):
+        return {int(key) if key.isdigit() else key: _restored(v) for key, v in state.items()}
+    return np.array(state) if np.ndim(state) > 1 else state
