@@ -16,9 +16,9 @@ _HOMES = {
     "engine.threads": "get_threads set_threads",
     "errors": "ImpossibleSequenceError SojournError SojournWarning",
     "fitting": "Fit Prior fit",
-    "model": "HMM Belief MarkovChain Path Sample Segment Working load",
+    "model": "HMM Belief Beliefs Decoder MarkovChain Path Sample Segment Smoother Working load",
     "parameters": "fixed tied",
-    "transitions": "banded left_to_right",
+    "transitions": "ContinuousTime Logit SemiMarkov banded left_to_right",
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 __all__ = sorted([*_MODULES, "domains"])

@@ -14,3 +14,10 @@ def log(weights: Any) -> Floats:
     """The logarithm, with log 0 = −∞ and no warning."""
     with np.errstate(divide="ignore"):
         return np.log(weights)
+
+
+class Bundle(tuple):
+    """Statistics of several things, which add one by one."""
+
+    def __add__(self, other: Any) -> "Bundle":
+        return Bundle(mine + theirs for mine, theirs in zip(self, other, strict=True))

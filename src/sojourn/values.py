@@ -21,7 +21,7 @@ class Value:
         return _made, (type(self), self.arguments())
 
     def __eq__(self, other: Any) -> bool:
-        return type(other) is type(self) and _same(self.arguments(), other.arguments())
+        return type(other) is type(self) and same(self.arguments(), other.arguments())
 
     def __hash__(self) -> int:
         return hash(type(self))
@@ -36,11 +36,12 @@ def _made(kind: type, arguments: dict[str, Any]) -> Any:
     return kind(**arguments)
 
 
-def _same(a: Any, b: Any) -> bool:
+def same(a: Any, b: Any) -> bool:
+    """Whether two arguments are equal."""
     if isinstance(a, Marked) and isinstance(b, Marked):
-        return _same(vars(a), vars(b))
+        return same(vars(a), vars(b))
     if isinstance(a, dict) and isinstance(b, dict):
-        return list(a) == list(b) and all(_same(a[key], b[key]) for key in a)
+        return list(a) == list(b) and all(same(a[key], b[key]) for key in a)
     if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
         return np.array_equal(a, b)
     return bool(a == b)

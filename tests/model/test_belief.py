@@ -64,6 +64,6 @@ def test_refusals():
     with pytest.raises(sj.ImpossibleSequenceError, match="Row 1"):
         belief.update(1)
     with pytest.raises(sj.SojournError, match="one row at a time"):
-        belief.update(np.zeros((3, 1)))
+        belief.observe(np.zeros((3, 1)))
     with pytest.raises(sj.SojournError, match="`steps` must be a whole number"):
         belief.elapse(-1)

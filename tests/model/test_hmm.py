@@ -38,7 +38,7 @@ def test_a_model_cannot_be_changed():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"states": 3}, r"`initial` has shape \(2,\), but the model needs \(3,\)"),
+        ({"states": 3}, r"`transitions` has shape \(2, 2\), but the model needs \(3, 3\)"),
         ({"states": 0}, "`states` must be a whole number"),
         ({"states": ["a", "a"]}, "'a' more than once"),
         ({"initial": "steady"}, '"stationary"'),

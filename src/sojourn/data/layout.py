@@ -1,13 +1,16 @@
 """Where each sequence lies among the rows, and how results get back into the user's order."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.data.table import Coded, Table
+from sojourn.data.table import BadValueError, Coded, Table
+from sojourn.errors import SojournError
 from sojourn.labels import plain
+
+Result = TypeVar("Result")
 
 
 class Layout(NamedTuple):
@@ -47,6 +50,13 @@ class Layout(NamedTuple):
         given = [row] if self.places is None else np.flatnonzero(self.places == row)
         return f"{place} (row {given[0]} of the data)" if len(given) else place
 
+    def locating(self, action: Callable[..., Result], *arguments: Any) -> Result:
+        """Do something to arranged rows, and name a bad value's place as its user knows it."""
+        try:
+            return action(*arguments)
+        except BadValueError as error:
+            raise SojournError(error.describe(self.describe(error.row))) from None
+
     def restored(self, results: Any) -> Any:
         """Results for the user's rows, in the user's order."""
         return results if self.places is None else results[self.places]
@@ -61,9 +71,14 @@ class Layout(NamedTuple):
 
 
 class Arranged(NamedTuple):
-    """Data in sojourn's order, with any known states and any weight for each sequence."""
+    """Data in sojourn's order, with any known states, weights of sequences, and times.
+
+    It is `continued` if its first row follows on from earlier ones.
+    """
 
     table: Table
     layout: Layout
     labels: Coded | None = None
     weights: Floats | None = None
+    times: Any = None
+    continued: bool = False

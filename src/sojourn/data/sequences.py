@@ -83,12 +83,14 @@ def arrange(data: Any, expected: Expected) -> Arranged:
 
     # Row i in sojourn's order is the user's row order[i], or absent if that is −1.
     layout, order = _grouped(given, source)
+    times = None
     if given.time is not None:
         times = ordering.as_times(source.times(given.time))
         order, times = ordering.in_time_order(layout, order, times)
     weights = None if given.weights is None else _weights(given.weights, source, layout, order)
     if given.step is not None:
         layout, order = ordering.spaced(layout, order, times, given.step)
+        times = None
 
     labels = None if given.labels is None else source.column("labels", given.labels)
     table, layout = source.observations(), layout._replace(origin=source.origin)
@@ -97,7 +99,7 @@ def arrange(data: Any, expected: Expected) -> Arranged:
         places[order] = np.arange(len(order))
         table, layout = table.take(order), layout._replace(places=places[:-1])
         labels = None if labels is None else taken(labels, order)
-    return Arranged(table, layout, None if labels is None else coded(labels), weights)
+    return Arranged(table, layout, None if labels is None else coded(labels), weights, times)
 
 
 def _source(given: Sequences, expected: Expected) -> Source:

@@ -138,6 +138,10 @@ class Table:
         names = [self.name(index) for index in indices]
         return Table([self.column(index) for index in indices], self.rows, names, self.by_name)
 
+    def without(self, names: Sequence[Any]) -> "Table":
+        kept = [index for index, name in enumerate(self.names or ()) if name not in names]
+        return self.only(kept) if self.by_name and 0 < len(kept) < self.width else self
+
     def renamed(self, names: Sequence[Any]) -> "Table":
         return Table(self._content, self.rows, list(names))
 

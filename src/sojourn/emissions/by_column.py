@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Flags, Floats, Ints
+from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Table
 from sojourn.emissions.base import Emissions, as_family
-from sojourn.emissions.composite import Abreast, Bundle, Composite
+from sojourn.emissions.composite import Abreast, Composite
 from sojourn.emissions.groups import Groups
 from sojourn.errors import SojournError
 from sojourn.labels import distinct, listed, plain

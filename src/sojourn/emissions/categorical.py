@@ -151,7 +151,7 @@ class Categorical(Shares):
         return np.vstack([totals, np.nan * totals[0]])[self._codes(x), :, None]
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
-        drawn = engine.walk(self.probabilities, rng.random(len(states)), states)
+        drawn = engine.draw(self.probabilities, rng.random(len(states)), states)
         return named(drawn, self.symbols)
 
     def _codes(self, x: Any) -> Ints:

@@ -5,16 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.arrays import Bundle, Floats
 from sojourn.emissions.base import Emissions
 from sojourn.parameters import Slope
-
-
-class Bundle(tuple):
-    """Statistics of several things, which add one by one."""
-
-    def __add__(self, other: Any) -> "Bundle":
-        return Bundle(mine + theirs for mine, theirs in zip(self, other, strict=True))
 
 
 class Abreast:

@@ -6,11 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, Ints, log
+from sojourn.arrays import Bundle, Floats, Ints, log
 from sojourn.data import Table
 from sojourn.emissions.base import Emissions, as_family
 from sojourn.emissions.by_column import ByColumn
-from sojourn.emissions.composite import Bundle
 from sojourn.emissions.computed import Likelihoods
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.wrapper import Wrapper
@@ -109,7 +108,7 @@ class Mixture(Wrapper):
         return np.einsum("km,mnkd->nkd", self.weights, [part.cumulative(x) for part in self.parts])
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
-        chosen = engine.walk(self.weights, rng.random(len(states)), states)
+        chosen = engine.draw(self.weights, rng.random(len(states)), states)
         drawn = [part.sample(states, rng) for part in self.parts]
         alike = np.array([each.reshape(drawn[0].shape) for each in drawn])
         return alike[chosen, np.arange(len(states))]

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from sojourn import engine
-from sojourn.arrays import Floats, Ints, log
+from sojourn.arrays import Bundle, Floats, Ints, log
 from sojourn.data import Table
 from sojourn.emissions.base import as_family
-from sojourn.emissions.composite import Abreast, Bundle
+from sojourn.emissions.composite import Abreast
 from sojourn.emissions.family import Family
 from sojourn.emissions.gaussian import Gaussian
 from sojourn.emissions.groups import Groups

@@ -16,8 +16,9 @@ from sojourn.engine.schedule import solve
 from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, LOG, MAX, REAL
 from sojourn.engine.stack import can_stack, solve_stack
+from sojourn.engine.stepping import standing_still, step
 from sojourn.engine.terms import Block, Moves, Term, side_by_side, summed, table, together
-from sojourn.engine.walk import walk
+from sojourn.engine.walk import draw, walk
 
 __all__ = [
     "AgedChain",
@@ -33,6 +34,7 @@ __all__ = [
     "VaryingChain",
     "best_path",
     "can_stack",
+    "draw",
     "expect",
     "expect_stack",
     "filtered",
@@ -42,6 +44,7 @@ __all__ = [
     "score",
     "side_by_side",
     "smoothed",
+    "step",
     "summed",
     "table",
     "together",
@@ -82,7 +85,8 @@ def best_path(
     """The log-probability of the most probable path with the data, and its states."""
     path = np.empty((offsets[-1], 1))
     best = solve(Job(chain, source, offsets, task.PATH, path, False, weights, MAX)).score
-    return best, path.view(np.int64)[:, 0]
+    cells, ages = path.view(np.int64)[:, 0], chain.cells // chain.states
+    return best, cells // ages if ages > 1 else cells
 
 
 def _records(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Floats, Floats]:
@@ -105,9 +109,7 @@ def log_beliefs(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Fl
 
 def log_densities(source: Source, rows: int, states: int) -> Floats:
     """log P(row | state): the first step of a chain in which every state has weight 1."""
-    everywhere = np.arange(states)
-    chain = SparseChain(np.ones(states), Edges(everywhere, everywhere), np.ones(states))
-    return _records(chain, source, np.arange(rows + 1))[1]
+    return _records(standing_still(states), source, np.arange(rows + 1))[1]
 
 
 def expect(

@@ -24,6 +24,10 @@ def _side_by_side(job: Job) -> int:
     return 1 if job.across else LANES
 
 
+def _most_steps(job: Job) -> int:
+    return min(_STEPS, max(256, _STEPS // max(job.chain.row_size // 2, 1)))
+
+
 def _step_bytes(job: Job) -> int:
     return (2 * job.chain.cells + LANES // _side_by_side(job)) * _side_by_side(job) * 8
 
@@ -37,7 +41,7 @@ def longest_piece(job: Job) -> int:
     """The most rows that a piece may own. Its record may take as much memory as all the seams."""
     record = _step_bytes(job) if job.looks_back else _step_bytes(job) // 16
     return min(
-        _STEPS,
+        _most_steps(job),
         max(_RECORD_BYTES // record, math.isqrt(2 * int(job.offsets[-1])) // _side_by_side(job)),
     )
 
@@ -121,7 +125,7 @@ def tasks(job: Job, pieces: Ints) -> list[slice]:
     if groups == 1:
         return [slice(0, len(pieces))]
     steps = int((pieces[:, END] - pieces[:, BEGIN]).sum()) // together
-    count = max(steps * step_cost(job) / _TASK_COST, steps / _STEPS)
+    count = max(steps * step_cost(job) / _TASK_COST, steps / _most_steps(job))
     count = min(groups, 2 * math.ceil(count / 2))
     cuts = [groups * index // count * together for index in range(count + 1)]
     return [slice(*pair) for pair in pairwise(cuts)]

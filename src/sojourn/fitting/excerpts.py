@@ -6,7 +6,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.data import Layout
 from sojourn.engine.pieces import subdivided
 from sojourn.model.evidence import Evidence
-from sojourn.transitions import Dynamics
+from sojourn.transitions import Drivers, Dynamics, SemiMarkov
 
 _WINDOWS = 24
 
@@ -52,6 +52,12 @@ class Excerpts:
             x=whole.x[rows],
             encoded=whole.encoded[rows],
             layout=Layout(offsets),
+            drivers=Drivers(
+                *(
+                    None if d is None else d[at]
+                    for d, at in zip(whole.drivers, (sequences, rows), strict=True)
+                )
+            ),
             labels=None if whole.labels is None else whole.labels[rows],
             weights=None if whole.weights is None else whole.weights[sequences],
         )
@@ -59,7 +65,8 @@ class Excerpts:
 
 def _can_be_entered_midway(dynamics: Dynamics) -> bool:
     """Whether the chain may begin in any state, and says nothing about where it ends."""
-    first = dynamics.first
-    if first is None:
-        return dynamics.rows.fixed is None or bool(dynamics.initial.all())
-    return not dynamics.ends and (first.fixed is None or bool(first.values.all()))
+    start, transitions = dynamics.start, dynamics.transitions
+    if start.varies or dynamics.ends or isinstance(transitions, SemiMarkov):
+        return False
+    zeros = start.own[0].fixed is not None if start.own else transitions.structured
+    return not zeros or bool(np.all(dynamics.initial))

@@ -13,7 +13,6 @@ from sojourn.arrays import Flags, Floats, Ints
 from sojourn.fitting.landscape import clusters, slices
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.starts import Starter
-from sojourn.parameters import distributions
 
 _ROWS_PER_STATE = 250
 _SPLITS = ("values", "values", "level", "pairs", "values", "volatility", "column", "spreads")
@@ -43,12 +42,12 @@ def neighbours(
     objective: Objective, starter: Starter, point: Floats, count: int, turn: int
 ) -> Floats:
     """`count` points. Each `turn` tries other moves."""
-    if starter.has_emissions:
-        return _loosened(objective, point, count, starter.rng)
     survey, loosened = _survey(objective, point, starter.rng), max(2, count // 8)
+    if starter.has_emissions:
+        return _loosened(objective, survey, point, count, starter.rng)
     rewired = count // (2 if turn == 1 else 4) if starter.states > 3 and not starter.ordered else 0
     points = [
-        _loosened(objective, point, loosened, starter.rng),
+        _loosened(objective, survey, point, loosened, starter.rng),
         _merged_and_split(objective, starter, survey, count - loosened - rewired, turn),
     ]
     if rewired:
@@ -62,7 +61,8 @@ def _survey(objective: Objective, point: Floats, rng: np.random.Generator) -> _S
         evidence.ask(engine.smoothed, emissions, dynamics)[1].T + 1e-12,
         dynamics.states,
     )
-    moves = objective(point[None]).expectations[0].counts.moves[:, :states] + 1e-3 / states
+    counts = objective(point[None]).expectations[0].counts
+    moves = dynamics.transitions.pair_counts(counts.moves)[0] + 1e-3 / states
     sizes = weights.sum(axis=1)
     quantiles = (np.arange(_ROWS_PER_STATE) + rng.random()) / _ROWS_PER_STATE
     rows = np.concatenate([w.cumsum().searchsorted(quantiles * w.sum()) for w in weights])
@@ -92,31 +92,32 @@ def _rewired(
                 view[cells] = view[cells].sum(axis=0) * shares / shares.sum(axis=0)
             moves[pair, pair[::-1]] += rng.random(2) * moves[np.ix_(pair, others)].mean()
         matrices.append(moves + 0.1)
-    space = objective.space
-    parameters = space.parameters(_loosened(objective, point, 1, rng).repeat(count, axis=0))
-    rows = parameters[at := len(space.dynamics.parameters) - 1]
-    weights = rows.values * np.tile(survey.sizes, count)[:, None]
-    weights[:, :states] = np.concatenate(matrices)
-    parameters[at] = rows.holding(distributions.most_likely(rows, weights))
-    return space.packed(parameter.values for parameter in parameters)
+    return _with_chains(objective, point, np.ones((count, states)), np.concatenate(matrices))
 
 
-def _loosened(objective: Objective, point: Floats, count: int, rng: np.random.Generator) -> Floats:
+def _loosened(
+    objective: Objective, survey: _Survey, point: Floats, count: int, rng: np.random.Generator
+) -> Floats:
     """Give weight to moves that have none, and start from each state in turn."""
-    space, states = objective.space, objective.space.dynamics.states
-    parameters = space.parameters(np.tile(point, (count, 1)))
-    for index, parameter in enumerate(parameters[: len(space.dynamics.parameters)]):
-        values = parameter.values
-        if parameter.name == "initial":
-            weights = 1e-3 + np.eye(states)[np.resize(rng.permutation(states), count)]
-            weights[0] = 1.0
-        else:
-            blur = np.geomspace(0.01, 0.5, count).repeat(states)[:, None]
-            weights = values + blur * parameter.averaged(
-                rng.dirichlet(np.ones(values.shape[1]), len(values))
-            )
-        parameters[index] = parameter.holding(distributions.shared_out(parameter, weights))
-    return space.packed(parameter.values for parameter in parameters)
+    states, leaving = len(survey.sizes), survey.moves.sum(axis=1, keepdims=True)
+    first = 1e-3 + np.eye(states)[np.resize(rng.permutation(states), count)]
+    first[0] = 1.0
+    blur = np.geomspace(0.01, 0.5, count)[:, None, None] * rng.dirichlet(
+        np.ones(states), (count, states)
+    )
+    return _with_chains(
+        objective, point, first, (survey.moves + blur * leaving).reshape(-1, states)
+    )
+
+
+def _with_chains(objective: Objective, point: Floats, first: Floats, moves: Floats) -> Floats:
+    """Points with the same emissions, and chains that resemble some counts."""
+    space = objective.space
+    emissions, dynamics = space.parts(point[None])
+    repeated = emissions.holding(
+        parameter.repeated(len(first)) for parameter in emissions.parameters
+    )
+    return space.points(repeated, dynamics.resembling(first, moves))
 
 
 def _merged_and_split(

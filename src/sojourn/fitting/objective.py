@@ -13,7 +13,7 @@ from sojourn.fitting.prior import Prior
 from sojourn.fitting.space import Space
 from sojourn.model.evidence import Evidence
 from sojourn.parameters import DISTRIBUTION, Parameter, Slope
-from sojourn.transitions import Counts, Dynamics
+from sojourn.transitions import Counts, Dynamics, Given, Matrix
 
 # The nanoseconds that Python takes over a step of one model on long data.
 _OVERHEAD = 700_000
@@ -25,14 +25,20 @@ def step_work(states: int, emission_cost: float) -> float:
 
 
 class Expectation(NamedTuple):
-    """The E-step of one model or a stack. `rows` is the weight of the data in each state."""
+    """The E-step of one model or a stack. `first` is the weight of first rows in each state."""
 
     emissions: Emissions
     dynamics: Dynamics
     scores: Any
     counts: Counts
     statistics: Any
-    rows: Floats
+    first: Floats
+
+    @property
+    def rows(self) -> Floats:
+        """The weight of all rows in each state: (states,), or (models, states) for a stack."""
+        rows = self.first + self.dynamics.transitions.arrivals(self.counts.moves)
+        return rows if len(rows) > 1 else rows[0]
 
 
 class Evaluation:
@@ -100,7 +106,9 @@ class Objective:
 
     def one_by_one(self, models: int) -> bool:
         """Whether models are quicker in turn, each in all the lanes and threads, than stacked."""
-        stackable = engine.can_stack(self.space.dynamics.states, self.evidence.offsets)
+        dynamics, offsets = self.space.dynamics, self.evidence.offsets
+        stackable = dynamics.transitions.work(int(offsets[-1]), models) is None
+        stackable = stackable and engine.can_stack(dynamics.states, offsets)
         return not stackable or models * (self.work / 28 + _OVERHEAD) < self.work * -(-models // 32)
 
     def __call__(self, points: Floats) -> Evaluation:
@@ -121,20 +129,18 @@ class Objective:
     def _with_prior(self, found: Expectation) -> Expectation:
         if (prior := self.prior) is None:
             return found
-        emissions, dynamics, scores, counts, statistics, rows = found
+        emissions, dynamics, scores, counts, statistics, first = found
         states = dynamics.states
         if self.imagined is not None:
             ones = np.ones((len(scores), states))
-            anywhere = (
-                Parameter("", DISTRIBUTION, ones),
-                Parameter("", DISTRIBUTION, ones.repeat(states, 0)),
-            )
-            imagined = _e_step(self.imagined, emissions, Dynamics(states, *anywhere))
+            start = Given(Parameter("", DISTRIBUTION, ones))
+            anywhere = Matrix(states, Parameter("", DISTRIBUTION, ones.repeat(states, 0)))
+            imagined = _e_step(self.imagined, emissions, Dynamics(start, anywhere))
             scores, statistics = scores + imagined.scores, statistics + imagined.statistics
         counts, for_chain = dynamics.with_counts(counts, prior.initial, prior.transitions)
         statistics, by_state = emissions.with_counts(statistics, prior.emissions, states)
         scores = scores + for_chain + self.space.by_model(by_state, len(scores)).sum(axis=1)
-        return Expectation(emissions, dynamics, scores, counts, statistics, rows)
+        return Expectation(emissions, dynamics, scores, counts, statistics, first)
 
 
 def _e_step(evidence: Evidence, emissions: Emissions, dynamics: Dynamics) -> Expectation:
@@ -142,12 +148,11 @@ def _e_step(evidence: Evidence, emissions: Emissions, dynamics: Dynamics) -> Exp
     scores, (first, moves, statistics) = evidence.ask(
         question, emissions, dynamics, evidence.weights
     )
-    states = dynamics.states
-    first, rows = first.reshape(-1, states), first + moves.sum(axis=-2)
-    moves = moves.reshape(-1, states)
-    if dynamics.ends:
-        moves = np.column_stack([moves, statistics[1]])
-    if dynamics.ends or evidence.labels is not None:
-        statistics = statistics[0]
-    scores = np.array(scores, ndmin=1)
-    return Expectation(emissions, dynamics, scores, Counts(first, moves), statistics, rows)
+    first, others = first.reshape(-1, dynamics.states), []
+    if evidence.is_mixed(dynamics):
+        statistics, *others = statistics
+    if isinstance(dynamics.transitions, Matrix):
+        moves = moves.reshape(-1, dynamics.states)
+        moves = np.column_stack([moves, others.pop(0)]) if dynamics.ends else moves
+    counts = Counts(others[0] if dynamics.start.varies else first, moves)
+    return Expectation(emissions, dynamics, np.array(scores, ndmin=1), counts, statistics, first)

@@ -4,6 +4,8 @@ import numpy as np
 
 from sojourn.arrays import Ints
 from sojourn.model.base import Model
+from sojourn.parameters.parsing import as_marked
+from sojourn.values import same
 
 
 def canonical_order(given: Model, fitted: Model) -> Ints:
@@ -30,12 +32,8 @@ def _swap(states: int, a: int, b: int) -> Ints:
 
 def _is_symmetric(model: Model, order: Ints) -> bool:
     emissions, dynamics = model.parts
-    new = (
-        *dynamics.reordered(order).parameters,
-        *(p.reordered(order) for p in emissions.parameters),
-    )
-    return all(
-        a is b or (a is not None and b is not None and np.array_equal(a, b, equal_nan=True))
-        for p, q in zip(model.parameters, new, strict=True)
-        for a, b in zip((p.values, p.fixed, p.ties), (q.values, q.fixed, q.ties), strict=True)
+    turned = dynamics.reordered(order)
+    chain_alike = same(turned.arguments(), dynamics.arguments())
+    return chain_alike and all(
+        same(as_marked(p.reordered(order)), as_marked(p)) for p in emissions.parameters
     )

@@ -10,7 +10,7 @@ from sojourn.errors import SojournError
 from sojourn.labels import in_order, is_missing
 from sojourn.model import MarkovChain, evidence
 from sojourn.model.base import Model
-from sojourn.model.evidence import Evidence, located
+from sojourn.model.evidence import Evidence
 from sojourn.parameters import DISTRIBUTION, Parameter, distributions
 
 
@@ -22,8 +22,12 @@ def prepared(model: Any, data: Any) -> tuple[Model, Evidence]:
     arranged = arrange(data, model.expected)
     model = _with_states(model, arranged)
     (emissions, dynamics), layout = model.parts, arranged.layout
-    emissions = located(layout, emissions.for_table, emissions.select(arranged.table))
-    given = evidence.read(arranged, emissions, model.states)
+    dynamics, observed = (
+        dynamics.for_data(arranged),
+        evidence.observations(arranged, emissions, dynamics),
+    )
+    emissions = layout.locating(emissions.for_table, observed)
+    given = evidence.read(arranged, emissions, model.states, dynamics)
     given.check(emissions)
     emissions = emissions.for_rows(given.x)
     model = model.assembled(model.states, dynamics, emissions)
@@ -37,7 +41,7 @@ def _with_states(model: Model, arranged: Arranged) -> Model:
         return model
     labels: Coded | None = arranged.labels
     if isinstance(model, MarkovChain):
-        labels = coded(arranged.table.matched(None, 1).column(0))
+        labels = coded(arranged.table.without(model.covariates).matched(None, 1).column(0))
     found = () if labels is None else in_order(v for v in labels.values if not is_missing(v))
     if model.states is None:
         if not found:
@@ -56,7 +60,7 @@ def reopened(parameter: Parameter, least: float, only_zeros: bool = False) -> Pa
     if not parameter.learnt or not domain.edges:
         return parameter
     if domain is DISTRIBUTION:
-        least /= values.shape[-1]
+        least /= parameter.totals(np.ones(values.shape))
     opened = np.clip(values, least, 1 - least if len(domain.edges) > 1 else None)
     opened = parameter.updated(
         np.where(domain.at_edge(values), opened, values) if only_zeros else opened

@@ -20,6 +20,8 @@ from sojourn.model.base import Model
 from sojourn.model.evidence import Evidence
 
 _SLOW_STEPS = 25
+# Merging and splitting weighs every pair of states.
+_SEARCHED_STATES = 300
 
 
 class Found(NamedTuple):
@@ -45,10 +47,15 @@ class Scratch:
         self.starter = Starter(emissions, dynamics, self.excerpts.sample(), rng)
         known = evidence.labels is not None and not np.isnan(evidence.labels).any()
         nothing_hidden = known or dynamics.states == 1 or isinstance(model, MarkovChain)
-        self.thorough = restarts is None and not nothing_hidden
+        # Given all else, the likelihood has one optimum in `initial`.
+        nothing_hidden = nothing_hidden or model.lacking == ["initial"]
+        self.thorough = (
+            restarts is None and not nothing_hidden and dynamics.states <= _SEARCHED_STATES
+        )
         if restarts is None:
             rows = len(self.starter.evidence.x)
-            restarts = effort(rows, dynamics.states, emissions.cost)
+            stackable = dynamics.transitions.work(rows, 16) is None
+            restarts = effort(rows, dynamics.states, emissions.cost) if stackable else 16
             restarts = 1 if nothing_hidden and not emissions.hides_more else restarts
         stack = self.starter.starts(max(restarts, 1))
         self.space = Space(*stack, max(restarts, 1))

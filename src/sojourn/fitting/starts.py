@@ -14,7 +14,7 @@ from sojourn.emissions.groups import Groups
 from sojourn.fitting.landscape import Landscape, clusters, slices
 from sojourn.model.alignment import best_match
 from sojourn.model.evidence import Evidence
-from sojourn.transitions import Counts, Dynamics
+from sojourn.transitions import Dynamics
 
 _KINDS: tuple[str, ...] = (
     *("values", "level", "volatility", "ranks", "values", "both", "column", "pairs"),
@@ -35,7 +35,7 @@ class Starter:
         self.land = Landscape(emissions.embed(evidence.x, rng), evidence.offsets, rng)
         self.has_emissions = all(p.values is not None for p in emissions.parameters)
         #: Whether zeros in the chain make it matter which group is which state.
-        self.ordered = dynamics.rows.fixed is not None
+        self.ordered = dynamics.transitions.structured
 
     def starts(self, count: int) -> tuple[Emissions, Dynamics]:
         """A stack of models."""
@@ -51,13 +51,12 @@ class Starter:
     def from_guesses(self, rows: Ints, labels: Ints, moves: Floats) -> tuple[Emissions, Dynamics]:
         """From a state for each of `rows`, and positive weights for the moves, in each guess."""
         offsets, groups = self.evidence.offsets, Groups(labels, self.states)
-        moves = moves.reshape(-1, self.states)
-        if self.dynamics.ends:
+        moves = moves.reshape(groups.count, -1)
+        if self.dynamics.ends and self.dynamics.transitions.lacking:
             ends = moves.sum(axis=1) * (len(offsets) - 1) / offsets[-1]
             moves = np.column_stack([moves, ends])
-        counts = Counts(np.ones((len(labels), self.states)), moves)
         emissions = self.emissions.started(self.evidence.x[rows], groups, self.rng)
-        return emissions, self.dynamics.started(counts)
+        return emissions, self.dynamics.started(np.ones((len(labels), self.states)), moves)
 
     def _rows(self) -> Ints:
         """All rows, or pairs of neighbours from all over the data and some of each known state."""
@@ -87,6 +86,8 @@ class Starter:
             labels = clusters(points, states, rng, rounds=5 if turn < 2 else int(rng.integers(4)))
         labels = self.numbered(labels, rows, "position" if kind == "position" else None)
 
+        if not self.dynamics.transitions.lacking:
+            return labels, np.ones((states, 1))
         moves = np.full((states, states), 1 / states)
         if window > 1:
             moves += np.eye(states) * window * 5 ** rng.random()

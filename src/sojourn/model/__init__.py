@@ -2,9 +2,23 @@
 
 from sojourn.model.belief import Belief
 from sojourn.model.file import load
+from sojourn.model.fleet import Beliefs
 from sojourn.model.hmm import HMM
 from sojourn.model.markov_chain import MarkovChain
 from sojourn.model.results import Path, Sample, Segment
+from sojourn.model.streams import Decoder, Smoother
 from sojourn.model.working import Working
 
-__all__ = ["HMM", "Belief", "MarkovChain", "Path", "Sample", "Segment", "Working", "load"]
+__all__ = [
+    "HMM",
+    "Belief",
+    "Beliefs",
+    "Decoder",
+    "MarkovChain",
+    "Path",
+    "Sample",
+    "Segment",
+    "Smoother",
+    "Working",
+    "load",
+]

@@ -7,18 +7,20 @@ from typing import Any, Self
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, log
+from sojourn.arrays import Floats
 from sojourn.data import Expected, arrange
 from sojourn.emissions import Emissions
 from sojourn.errors import SojournError, whole_number
 from sojourn.labels import named
 from sojourn.model import evidence, file
 from sojourn.model.belief import Belief
+from sojourn.model.circumstances import circumstances
 from sojourn.model.evidence import Evidence
 from sojourn.model.results import Sample
+from sojourn.model.sampling import sample_states
 from sojourn.parameters import Parameter
 from sojourn.randomness import generator
-from sojourn.transitions import Dynamics, long_run
+from sojourn.transitions import STEADY, ContinuousTime, Dynamics
 from sojourn.values import Value
 
 MOST_SAMPLED_ROWS = 10_000_000_000
@@ -27,14 +29,18 @@ MOST_SAMPLED_ROWS = 10_000_000_000
 class Model(Value):
     """Immutable. Until its states are known, it holds only the arguments that it was given."""
 
-    __slots__ = ("_dynamics", "_emissions", "_lacking", "_states", "_waiting")
+    __slots__ = ("_dynamics", "_emissions", "_lacking", "_states", "_waiting", "is_simple", "parts")
     _states: Any
     _dynamics: Dynamics
     _emissions: Emissions
     _waiting: dict[str, Any]
+    parts: tuple[Emissions, Dynamics]
+    #: Whether a row can be taken with nothing but the belief before it.
+    is_simple: bool
 
-    def __init_subclass__(cls) -> None:
-        file.MODELS.setdefault(cls.__name__, cls)
+    def __init_subclass__(cls, saved: bool = True) -> None:
+        if saved:
+            file.MODELS.setdefault(cls.__name__, cls)
 
     @classmethod
     def assembled(cls, states: Sequence[Any], dynamics: Dynamics, emissions: Emissions) -> Self:
@@ -45,6 +51,8 @@ class Model(Value):
 
     def _assemble(self, states: Sequence[Any], dynamics: Dynamics, emissions: Emissions) -> None:
         self._states, self._dynamics, self._emissions = tuple(states), dynamics, emissions
+        self.parts = emissions, dynamics
+        self.is_simple = dynamics.steady and not getattr(emissions, "memory", 0)
         unknown = [p.name for p in emissions.parameters if p.values is None]
         self._lacking = [*dynamics.lacking, *dict.fromkeys(unknown)]
         for parameter in self.parameters:
@@ -57,10 +65,6 @@ class Model(Value):
     def with_states(self, states: Any) -> Self:
         """A model that was made without states, or whose values suit any, with these."""
         return type(self)(**self.arguments() | {"states": states})
-
-    @property
-    def parts(self) -> tuple[Emissions, Dynamics]:
-        return self._emissions, self._dynamics
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -85,14 +89,27 @@ class Model(Value):
         """(states,): the distribution at a sequence's first row, before that row is observed."""
         if self._states is None:
             return self._waiting["initial"]
+        if self._dynamics.start.varies or (
+            not self._dynamics.start.own and self._dynamics.initial is None
+        ):
+            return self._dynamics.start.argument()
         if self._dynamics.initial is None:
-            return None if self._dynamics.first else "stationary"
+            return None
         return self._dynamics.initial[0]
 
     @property
     def transitions(self) -> Any:
-        """(states, states): `transitions[i][j]` is P(next state j | state i)."""
-        return self._waiting["transitions"] if self._states is None else self._dynamics.matrix
+        """(states, states): `transitions[i][j]` is P(next state j | state i). Or another kind."""
+        if self._states is None:
+            return self._waiting["transitions"]
+        return self._dynamics.transitions.given()
+
+    @property
+    def covariates(self) -> tuple[Any, ...]:
+        """The names of the columns that it reads but does not emit."""
+        chain = (self.initial, self.transitions) if self._states is None else (self._dynamics,)
+        names = (getattr(part, "covariates", ()) for part in (*chain, self._emissions))
+        return tuple(dict.fromkeys(name for each in names for name in each))
 
     def _require(self, *needed: str) -> None:
         """Refuse a model that lacks any of the values that are needed: by default, all."""
@@ -107,7 +124,8 @@ class Model(Value):
     def _read(self, data: Any) -> Evidence:
         if self._lacking:
             self._require()
-        return evidence.read(arrange(data, self._emissions.expected), self._emissions, self._states)
+        arranged = arrange(data, self._emissions.expected)
+        return evidence.read(arranged, self._emissions, self._states, self._dynamics)
 
     def log_likelihood(self, data: Any, per: str | None = None) -> Any:
         """log P(data), by the forward algorithm. Impossible data scores −∞.
@@ -146,13 +164,17 @@ class Model(Value):
             given.check(self._emissions)
         return scores
 
-    def _first_belief(self) -> Belief:
-        return Belief(self._states, self._dynamics, self._emissions, log(self._dynamics.initial[0]))
+    def _drivers(self, covariates: Any, rows: int | None = None) -> tuple[Any, bool]:
+        """Those of the transitions, and whether there is just the one set of them."""
+        transitions = self._dynamics.transitions
+        arranged, single = circumstances(covariates, transitions.covariates, rows)
+        return transitions.drivers(arranged), single
 
-    def state_distribution(self, t: int) -> Floats:
+    def state_distribution(self, t: Any, covariates: Any = None) -> Floats:
         """P(state at row t) with nothing observed: πAᵗ. The first row is t = 0.
 
-        In a model with `end`, it is given that the sequence lasts that long.
+        In a model with `end`, it is given that the sequence lasts that long. In continuous time,
+        t is the time since the first row. Any `covariates`, a dict of values, hold throughout.
 
         Examples
         --------
@@ -161,11 +183,27 @@ class Model(Value):
         array([0.5, 0.5])
         """
         self._require("initial", "transitions", "end")
-        t = whole_number("t", t)
-        return self._first_belief().elapse(t).probabilities if t else self.initial.copy()
+        belief = Belief.first(self, covariates)
+        t = t if self._dynamics.transitions.timed else whole_number("t", t)
+        if t or self._dynamics.start.varies:
+            return belief.elapse(t, covariates).probabilities
+        return self.initial.copy()
 
-    def stationary(self) -> Floats:
+    def transition_matrix(self, covariates: Any = None, time: Any = 1.0) -> Any:
+        """P(next state j | state i): a matrix, or one for each row of a frame of `covariates`.
+
+        In continuous time, it is for a gap of `time`.
+        """
+        self._require("transitions")
+        (drivers, single), transitions = self._drivers(covariates), self._dynamics.transitions
+        if isinstance(transitions, ContinuousTime):
+            drivers = transitions.lasting(drivers, transitions.span(time))
+        return _one_if(single, transitions.matrices(drivers), drivers)
+
+    def stationary(self, covariates: Any = None) -> Floats:
         """The long-run share of time in each state. It is an error if that depends on the start.
+
+        Any `covariates` hold throughout: a dict of values, or a frame for a result in each row.
 
         Examples
         --------
@@ -174,12 +212,25 @@ class Model(Value):
         array([0.2, 0.8])
         """
         self._require("transitions")
-        if self._dynamics.ends:
-            raise SojournError("A chain with `end` has no long run. Use state_distribution(t).")
-        long_run.check_one_limit(self.transitions, self._states)
-        return long_run.stationary(self.transitions[None])[0]
+        drivers, single = self._drivers(covariates)
+        return _one_if(single, self._dynamics.transitions.long_run(drivers, self._states), drivers)
 
-    def sample(self, n: int, seed: Any = None) -> Sample:
+    def mean_stays(self, covariates: Any = None) -> Floats:
+        """The mean length of a stay in each state, in rows or in continuous time's unit.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> sj.MarkovChain(transitions=[[0.6, 0.4], [0.1, 0.9]]).mean_stays()
+        array([ 2.5, 10. ])
+        """
+        self._require("transitions", "end")
+        drivers, single = self._drivers(covariates)
+        return _one_if(single, self._dynamics.transitions.mean_stays(drivers), drivers)
+
+    def sample(
+        self, n: int, seed: Any = None, *, covariates: Any = None, times: Any = None
+    ) -> Sample:
         """Simulate a sequence of `n` rows, or of fewer if the model has `end` and it ends sooner.
 
         Parameters
@@ -187,6 +238,9 @@ class Model(Value):
         n : int
         seed : int or numpy.random.Generator, optional
             The same seed gives the same sample. By default each call differs.
+        covariates : frame with n rows, or dict, optional
+        times : (n,) array_like, optional
+            In continuous time, when the rows are seen. By default 0, 1, 2, ...
 
         Examples
         --------
@@ -195,10 +249,23 @@ class Model(Value):
         ['a', 'b', 'a']
         """
         self._require()
-        rng = generator(seed)
-        path = self._dynamics.sample(whole_number("n", n, 1, MOST_SAMPLED_ROWS), rng)
-        return Sample(named(path, self._states), self._emissions.sample(path, rng))
+        (emissions, dynamics), rng = self.parts, generator(seed)
+        n, drivers = whole_number("n", n, 1, MOST_SAMPLED_ROWS), STEADY
+        if self.covariates or not dynamics.steady:
+            times = np.arange(n) if times is None else times
+            arranged = circumstances(covariates, self.covariates, n, times)[0]
+            drivers = dynamics.drivers(arranged._replace(continued=False))
+        path = sample_states(dynamics, drivers, n, rng)
+        if getattr(emissions, "covariates", ()):
+            rows = emissions.sample_given(path, rng, arranged.table.take(np.arange(len(path))))
+        else:
+            rows = emissions.sample(path, rng)
+        return Sample(named(path, self._states), rows)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `sj.load` reads back exactly."""
         file.save(self, path)
+
+
+def _one_if(single: bool, results: Any, drivers: Any) -> Any:
+    return results[0] if single and drivers is not None else results

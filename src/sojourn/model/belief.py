@@ -1,22 +1,22 @@
 """What is known about the present state, kept up to date as time passes and rows arrive."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.data import Arranged, Layout
-from sojourn.data.row import one_row
-from sojourn.emissions import Emissions
-from sojourn.errors import ImpossibleSequenceError, whole_number
-from sojourn.model import evidence
-from sojourn.transitions import Dynamics, long_run
+from sojourn import engine
+from sojourn.arrays import Floats, log
+from sojourn.data import Arranged, BadValueError
+from sojourn.errors import ImpossibleSequenceError, SojournError, whole_number
+from sojourn.model import belief_file
+from sojourn.model.circumstances import circumstances
+from sojourn.model.continuation import Continuation, Passage, arranged_for
+from sojourn.transitions import Drivers, long_run
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Belief:
+class Belief(NamedTuple):
     """A distribution over the states. Get one from `HMM.belief`; each method returns a new one.
 
     Attributes
@@ -25,10 +25,15 @@ class Belief:
         The logarithms stay exact where a probability is too small for a float.
     log_likelihood : float
         Of all that it has observed.
+    surprise : float or array
+        log P(row | earlier rows), for the row or for each row of the block that it last took.
+        An unusually low value marks an anomaly.
     step : int
         How many steps have elapsed.
     observed : bool
         Whether the present step has been observed.
+    time : float or None
+        In continuous time, the present, in the unit of the rates.
 
     Examples
     --------
@@ -39,56 +44,125 @@ class Belief:
     array([8., 3.])
     """
 
-    states: Sequence[Any]
-    _dynamics: Dynamics
-    _emissions: Emissions
-    log_probabilities: Floats
+    model: Any
+    weights: Floats  # logarithms, for each cell of the chain, which add up to `total`
+    total: float = 0.0
+    following: Any = None  # the next row's prior, if that is known already
     log_likelihood: float = 0.0
+    surprise: Any = None
     step: int = 0
     observed: bool = False
+    time: float | None = None
+
+    @classmethod
+    def first(cls, model: Any, covariates: Any = None) -> "Belief":
+        dynamics = model.parts[1]
+        drivers = dynamics.start.drivers(circumstances(covariates, dynamics.start.covariates, 1)[0])
+        weights = np.full((dynamics.states, dynamics.chain.cells // dynamics.states), -np.inf)
+        weights[:, 0] = log(dynamics.first_probabilities(Drivers(drivers))[0])
+        return cls(model, weights.ravel())
+
+    @property
+    def states(self) -> Sequence[Any]:
+        return self.model.states
+
+    @property
+    def log_probabilities(self) -> Floats:
+        return np.logaddexp.reduce(self.weights.reshape(len(self.states), -1), axis=1) - self.total
 
     @property
     def probabilities(self) -> Floats:
         return np.exp(self.log_probabilities)
 
-    def elapse(self, steps: int = 1) -> "Belief":
-        """The belief after `steps` steps with no evidence, given that the chain has not ended."""
-        steps = whole_number("steps", steps)
+    def moved(self, steps: Any, drivers: Any = None) -> Floats:
+        """The log-weights after some steps, less any that has left the chain."""
+        if not steps:
+            return self.weights - self.total
+        if steps == 1 and self.following is not None:
+            return self.following
+        return self.model.parts[1].transitions.elapsed(self.weights - self.total, steps, drivers)
+
+    def elapse(self, steps: Any = 1, covariates: Any = None) -> "Belief":
+        """The belief after `steps` steps with no evidence, given that the chain has not ended.
+
+        In continuous time, `steps` is a length of time. `covariates` is a dict of values.
+        """
+        transitions = self.model.parts[1].transitions
+        steps = transitions.span(steps) if transitions.timed else whole_number("steps", steps)
         if not steps:
             return self
-        weights = long_run.elapsed(self.log_probabilities, self._dynamics.log_matrix, steps)
-        return self._with(
-            weights, "the chain must have ended", step=self.step + steps, observed=False
-        )
+        drivers = transitions.drivers(circumstances(covariates, transitions.covariates, 1)[0])
+        weights, step = self.moved(steps, drivers), self.step + (1 if transitions.timed else steps)
+        if (total := float(long_run.log_sum(weights))) == -np.inf:
+            raise ImpossibleSequenceError(
+                f"Row {step} is impossible: the chain must have ended.", 0, step
+            )
+        score = self.log_likelihood + (total if transitions.ends else 0.0)
+        time = None if self.time is None else self.time + steps
+        return self._replace(
+            weights=weights, total=total, following=None, log_likelihood=score, step=step,
+            observed=False, time=time,
+        )  # fmt: skip
 
     def observe(self, row: Any) -> "Belief":
         """The belief given a row about the present step: a value, a list, a dict, or None."""
-        if row is None:
-            return replace(self, observed=True)
-        arranged = Arranged(one_row(row, self._emissions.columns), Layout(np.array([0, 1])))
-        given = evidence.read(arranged, self._emissions, self.states)
-        given.check(self._emissions)
-        weights = self.log_probabilities + self._emissions.log_densities(given.x)[0]
-        return self._with(weights, f"no possible state can emit {row!r:.60}", observed=True)
+        arranged, single = arranged_for(self.model, row, None)
+        if not single and arranged.table.rows > 1:
+            raise SojournError("`observe` takes one row at a time. For a block, use `update`.")
+        return self._after(arranged, True, False)
 
-    def update(self, row: Any) -> "Belief":
-        """Take the next row: let a step pass if the present one has been observed, and observe."""
-        return (self.elapse() if self.observed else self).observe(row)
+    def update(self, rows: Any, time: Any = None) -> "Belief":
+        """Take the next row, or a block of rows in any form that `filter` takes.
 
-    def _with(self, log_weights: Floats, otherwise: str, **changes: Any) -> "Belief":
-        total = float(long_run.log_sum(log_weights))
-        if total == -np.inf:
-            row = changes.get("step", self.step)
-            raise ImpossibleSequenceError(f"Row {row} is impossible: {otherwise}.", 0, row)
-        gained = total if changes["observed"] or self._dynamics.ends else 0.0
-        log_weights = log_weights - total
-        log_weights.flags.writeable = False
-        return replace(
-            self,
-            log_probabilities=log_weights,
-            log_likelihood=self.log_likelihood + gained,
-            **changes,
+        A step passes first if the present one has been observed. In continuous time, give each
+        row's `time`.
+        """
+        return self._after(*arranged_for(self.model, rows, time), self.observed)
+
+    def _after(self, arranged: Arranged, single: bool, moving: bool) -> "Belief":
+        if single and self.model.is_simple and (quick := self._after_one(arranged, moving)):
+            return quick
+        ahead, scores = Continuation.of(self, arranged, moving), []
+        for passage in ahead.passages():
+            scores.append(passage.scores)
+        return self.after(ahead, passage, np.concatenate(scores), single)
+
+    def _after_one(self, arranged: Arranged, moving: bool) -> "Belief | None":
+        """With the least work around the kernel. It leaves any fault for the long way to name."""
+        model, _, _, _, before, _, step, _, _ = self
+        emissions, dynamics = model.parts
+        try:
+            block = emissions.block(
+                emissions.encode(emissions.read(emissions.select(arranged.table)))
+            )
+        except BadValueError:
+            return None
+        scores, weights, following = engine.step(dynamics.chain, block, self.moved(moving))
+        if not (score := scores.item()) > -np.inf:
+            return None
+        return Belief(
+            model, weights[0], score, following[0], before + score, score, step + moving, True
         )
+
+    def after(self, ahead: Continuation, last: Passage, scores: Floats, single: bool) -> "Belief":
+        """The belief at the end of a continuation, from its last passage and all its scores."""
+        steady = ahead.drivers is None
+        return self._replace(
+            weights=last.filtered[-1].copy(),
+            total=0.0,
+            following=last.predicted[-1].copy() if steady else None,
+            log_likelihood=self.log_likelihood + float(scores.sum()),
+            surprise=scores.item() if single else ahead.evidence.layout.restored(scores),
+            step=ahead.step + len(scores) - 1,
+            observed=True,
+            time=ahead.time,
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as JSON, from which `model.load_belief` resumes with identical results."""
+        belief_file.save(self, path)
+
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[assignment]
 
     def __repr__(self) -> str:
         pairs = zip(self.states[:20], self.probabilities, strict=False)

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, Ints, log
+from sojourn.arrays import Bundle, Floats, Ints, log
 from sojourn.data import Arranged, BadValueError, Coded, Layout, Table
 from sojourn.emissions import Emissions
-from sojourn.emissions.composite import Bundle
-from sojourn.errors import ImpossibleSequenceError, SojournError
+from sojourn.errors import ImpossibleSequenceError
 from sojourn.labels import listed
-from sojourn.transitions import Dynamics
+from sojourn.transitions import STEADY, Drivers, Dynamics
 
 Result = TypeVar("Result")
+_TABLED_STATES = 500
 
 
 class Evidence(NamedTuple):
@@ -29,38 +29,90 @@ class Evidence(NamedTuple):
     labels: Any = None
     weights: Floats | None = None
     encoded: Any = None
+    drivers: Drivers = STEADY
 
     @property
     def offsets(self) -> Ints:
         return self.layout.offsets
 
     def source(self, emissions: Emissions, dynamics: Dynamics, ended: bool = True) -> engine.Source:
-        """With known states or an end, its statistics are a `Bundle`: the emissions', the end's."""
-        encoded, labels, offsets = self.encoded, self.labels, self.offsets
+        """If it `is_mixed`, its statistics are a `Bundle`: the emissions', and then any of the
+        end's or the start's."""
+        encoded, (first, moves) = self.encoded, self.drivers
         plain = (
             emissions.source(self.x) if encoded is None else lambda r: emissions.block(encoded[r])
         )
-        ended = ended and dynamics.ends
-        if labels is None and not ended:
+        if not self.is_mixed(dynamics):
             return plain
-        end = engine.table(log(dynamics.end[None])) if ended else None
-        known, cache = None, {}  # type: Any, dict[str, Any]
-        if labels is not None:
-            known = engine.table(np.tile(log(np.eye(dynamics.states)), len(dynamics.initial)))
+        others = [self._end(dynamics)] if ended and dynamics.ends else []
+        others += [] if first is None else [self._start(dynamics)]
+        others += [] if self.labels is None else [self._known(dynamics)]
+        cache: dict[str, Any] = {}
 
         def source(rows: Any) -> engine.Block:
-            blocks = [plain(rows)]
-            if end:
-                following = np.r_[rows] + 1
-                last = offsets[np.searchsorted(offsets, following)] == following
-                blocks.append(
-                    engine.Block(end, np.where(last, 0.0, np.nan)[:, None], lambda s: s[0])
-                )
-            if known:
-                blocks.append(engine.Block(known, labels[rows, None], lambda _: 0.0))
-            return engine.together(blocks, lambda parts: Bundle(parts[:2]), cache)
+            block = engine.together([plain(rows), *(each(rows) for each in others)], Bundle, cache)
+            if moves is None:
+                return block
+            return block._replace(
+                moves=dynamics.transitions.moves(moves[rows], len(dynamics.initial))
+            )
 
         return source
+
+    def _end(self, dynamics: Any) -> engine.Source:
+        term, offsets = engine.table(log(dynamics.transitions.end[None])), self.offsets
+
+        def source(rows: Any) -> engine.Block:
+            following = np.r_[rows] + 1
+            last = offsets[offsets.searchsorted(following)] == following
+            return engine.Block(term, np.where(last, 0.0, np.nan)[:, None], lambda sums: sums[0])
+
+        return source
+
+    def _start(self, dynamics: Any) -> engine.Source:
+        def source(rows: Any) -> engine.Block:
+            sequences = self.offsets.searchsorted(numbers := np.r_[rows])
+            first = self.offsets[sequences] == numbers
+            codes = np.where(first, first.cumsum() - 1, np.nan)
+            return dynamics.start.evidence(self.drivers.first[sequences[first]], codes)
+
+        return source
+
+    def _known(self, dynamics: Dynamics) -> engine.Source:
+        def table(states: Any) -> engine.Term:
+            certain = np.where(states[:, None] == np.arange(dynamics.states), 0.0, -np.inf)
+            return engine.table(np.tile(certain, len(dynamics.initial)))
+
+        every = table(np.arange(dynamics.states)) if dynamics.states <= _TABLED_STATES else None
+
+        def source(rows: Any) -> engine.Block:
+            if every is not None:
+                return engine.Block(every, self.labels[rows, None], lambda _: 0.0)
+            states, codes = np.unique(labels := self.labels[rows], return_inverse=True)
+            codes = np.where(labels == labels, codes, np.nan)
+            return engine.Block(table(states), codes[:, None], lambda _: 0.0)
+
+        return source
+
+    def part(self, rows: slice) -> "Evidence":
+        """Some rows of a sequence that is continued."""
+        labels, moves = (
+            None if each is None else each[rows] for each in (self.labels, self.drivers.moves)
+        )
+        x = self.x[rows]
+        layout = self.layout if len(x) == len(self.x) else Layout(np.array([0, len(x)]))
+        return Evidence(x, self.table, layout, labels, drivers=Drivers(None, moves))
+
+    def log_densities(self, emissions: Emissions, dynamics: Dynamics, ended: bool = True) -> Floats:
+        """(rows, states): of all that is known about each row."""
+        source = self.source(emissions, dynamics, ended)
+        return engine.log_densities(
+            lambda rows: source(rows)._replace(moves=None), len(self.x), dynamics.states
+        )
+
+    def is_mixed(self, dynamics: Dynamics) -> bool:
+        """Whether the engine is given more than the emissions."""
+        return self.labels is not None or not dynamics.steady or dynamics.ends
 
     def ask(
         self,
@@ -79,7 +131,7 @@ class Evidence(NamedTuple):
             raise
 
     def check(self, emissions: Emissions) -> None:
-        located(self.layout, emissions.check, self.x, self.table)
+        self.layout.locating(emissions.check, self.x, self.table)
 
     def refuse(self, emissions: Emissions, dynamics: Dynamics) -> NoReturn:
         """Say why the data has probability zero."""
@@ -101,18 +153,28 @@ class Evidence(NamedTuple):
         )
 
 
-def located(layout: Layout, action: Callable[..., Result], *arguments: Any) -> Result:
-    """Do something to arranged rows, and name a bad value's place as its user knows it."""
-    try:
-        return action(*arguments)
-    except BadValueError as error:
-        raise SojournError(error.describe(layout.describe(error.row))) from None
+def observations(arranged: Arranged, emissions: Emissions, dynamics: Dynamics | None) -> Table:
+    """The columns that the emissions read. Those that drive the chain have another role."""
+    table = arranged.table
+    if emissions.columns is None and dynamics is not None and dynamics.covariates:
+        own = getattr(emissions, "covariates", ())
+        table = table.without([name for name in dynamics.covariates if name not in own])
+    return emissions.select(table)
 
 
-def read(arranged: Arranged, emissions: Emissions, states: Sequence[Any]) -> Evidence:
-    table, layout = emissions.select(arranged.table), arranged.layout
-    labels = arranged.labels and located(layout, _state_numbers, arranged.labels, states)
-    return Evidence(located(layout, emissions.read, table), table, layout, labels, arranged.weights)
+def read(
+    arranged: Arranged,
+    emissions: Emissions,
+    states: Sequence[Any],
+    dynamics: Dynamics | None = None,
+) -> Evidence:
+    table, layout = observations(arranged, emissions, dynamics), arranged.layout
+    labels = arranged.labels and layout.locating(_state_numbers, arranged.labels, states)
+    x, drivers = layout.locating(emissions.read, table), STEADY
+    if dynamics is not None and not dynamics.steady:
+        seen = emissions.observed(x) | (False if labels is None else labels == labels)
+        drivers = dynamics.drivers(arranged, seen)
+    return Evidence(x, table, layout, labels, arranged.weights, None, drivers)
 
 
 def _state_numbers(labels: Coded, states: Sequence[Any]) -> Any:

@@ -1,8 +1,9 @@
 """The model file: a model's arguments as JSON. Reading it runs no code that the file names."""
 
+import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from sojourn.errors import SojournError
 from sojourn.files import replacing
 from sojourn.labels import listed
 from sojourn.parameters import Marked
+from sojourn.transitions.base import KINDS, Transitions
 from sojourn.values import Value
 
 VERSION = 1
@@ -22,12 +24,24 @@ MOST_BYTES = 2_000_000_000
 MODELS: dict[str, Any] = {}
 
 _MARKS: dict[str, Any] = {"values": None, "fixed": False, "tied": None, "learnt": False}
-_LABELS = ("states", "symbols", "missing", "columns")
+_LABELS = ("states", "symbols", "missing", "columns", "exact")
 
 
 def save(model: Value, path: str | os.PathLike[str]) -> None:
-    document = {"format": "sojourn", "version": VERSION, "model": type(model).__name__}
-    text = _laid_out(document | _written(model.arguments())) + "\n"
+    write(_entries(model), "sojourn", path)
+
+
+def _entries(model: Value) -> dict[str, Any]:
+    return {"model": type(model).__name__} | _written(model.arguments())
+
+
+def fingerprint(model: Value) -> str:
+    """The same for a model and for what is loaded from its file, and otherwise different."""
+    return hashlib.sha256(json.dumps(_entries(model)).encode()).hexdigest()
+
+
+def write(entries: dict[str, Any], kind: str, path: str | os.PathLike[str]) -> None:
+    text = _laid_out({"format": kind, "version": VERSION} | entries) + "\n"
     with replacing(path) as stream:
         stream.write(text.encode("utf-8", "backslashreplace"))
 
@@ -39,6 +53,8 @@ def _written(value: Any) -> Any:
         return {"family": "ByColumn", "families": entries}
     if isinstance(value, Emissions):
         return {"family": type(value).__name__, **_written(value.arguments())}
+    if isinstance(value, Transitions):
+        return {"kind": type(value).__name__, **_written(value.arguments())}
     if isinstance(value, Marked):
         marks = zip(_MARKS, (value.values, value.fixed, value.ties, value.learnt), strict=True)
         given = {key: _written(mark) for key, mark in marks if mark is not _MARKS[key]}
@@ -88,19 +104,33 @@ def load(path: str | os.PathLike[str]) -> Any:
     ...     sj.load(pathlib.Path(folder, "model.json")) == model
     True
     """
+    return read(path, "sojourn", _model)
+
+
+def read(path: str | os.PathLike[str], kind: str, make: Callable[[dict[str, Any]], Any]) -> Any:
+    """What `make` makes of the entries of a file of this `kind`. Any fault is a SojournError."""
+    what = "model" if kind == "sojourn" else "belief"
     try:
         if Path(path).stat().st_size > MOST_BYTES:
             raise SojournError(f"It is larger than the limit of {MOST_BYTES:,} bytes.")
-        return _model(json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats))
+        document = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
+        return make(_checked(document, kind, what))
     except OSError as error:
         reason = f"{error.strerror}."
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
-        reason = f"It is not valid JSON ({error}). Restore it, or save the model again."
+        reason = f"It is not valid JSON ({error}). Restore it, or save the {what} again."
     except SojournError as error:
         reason = str(error)
-    except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
+    except (
+        TypeError,
+        ValueError,
+        LookupError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         reason = f"An entry is missing, unknown or of the wrong kind ({error!s:.200})."
-    raise SojournError(f"Cannot load a model from {os.fspath(path)}. {reason}")
+    raise SojournError(f"Cannot load a {what} from {os.fspath(path)}. {reason}")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -112,14 +142,18 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def _model(document: Any) -> Any:
-    if not isinstance(document, dict) or document.pop("format", None) != "sojourn":
-        raise SojournError('It is not a model file, which has the entry "format": "sojourn".')
+def _checked(document: Any, kind: str, what: str) -> dict[str, Any]:
+    if not isinstance(document, dict) or document.pop("format", None) != kind:
+        raise SojournError(f'It is not a {what} file, which has the entry "format": "{kind}".')
     if (version := document.pop("version", None)) != VERSION or version is True:
         raise SojournError(
             f'Its "version" is {version!r:.20}, and this release reads version {VERSION}. '
             "If a later release wrote it, upgrade sojourn."
         )
+    return document
+
+
+def _model(document: dict[str, Any]) -> Any:
     return _named(MODELS, "model", document.pop("model", "HMM"))(**_arguments(document))
 
 
@@ -153,6 +187,8 @@ def _read(value: Any) -> Any:
                 raise SojournError("A column has more than one family.")
             return ByColumn(dict(zip(columns, map(_read, value["families"]), strict=True)))
         return kind(**_arguments(value))
+    if isinstance(value.get("kind"), str):
+        return _named(KINDS, "kind", value.pop("kind"))(**_arguments(value))
     if value.keys() <= _MARKS.keys() and value.keys() & {"values", "tied"}:
         return Marked(*(_MARKS | value).values())
     return value

@@ -1,29 +1,26 @@
 """The hidden Markov model."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.data import Sequences
 from sojourn.emissions import ByColumn, Categorical, Emissions
 from sojourn.emissions.base import as_family
-from sojourn.errors import SojournError
+from sojourn.errors import SojournError, whole_number
 from sojourn.labels import distinct, listed
-from sojourn.model import alignment
-from sojourn.model.base import Model
+from sojourn.model import alignment, belief_file
 from sojourn.model.belief import Belief
-from sojourn.model.evidence import Evidence
-from sojourn.model.results import Path
-from sojourn.model.working import Working, work_out
+from sojourn.model.decoding import Decoding
+from sojourn.model.fleet import Beliefs
+from sojourn.model.streams import Decoder, Smoother
 from sojourn.parameters.parsing import keys_of
-from sojourn.transitions.parsing import parse_dynamics, state_labels
+from sojourn.transitions.parsing import as_kind, parse_dynamics, state_labels
 
 
-class HMM(Model):
+class HMM(Decoding):
     """A hidden Markov model. It never changes: `sj.fit` returns a new one.
 
     Any values that are left out are learnt by `sj.fit`. Each argument reads back as an attribute.
@@ -32,10 +29,11 @@ class HMM(Model):
     ----------
     states : int or sequence, optional
         A count or names. Not needed where the values, or the labels in the data, imply it.
-    initial : (states,) array_like, dict or "stationary", optional
+    initial : (states,) array_like, dict, "stationary" or Logit, optional
         The distribution at a sequence's first row, before that row is observed.
     transitions : (states, states) array_like or dict of dicts, optional
-        `transitions[i][j]` is P(next state j | state i).
+        `transitions[i][j]` is P(next state j | state i). Also taken: a SciPy sparse matrix, a
+        matrix for each row of the data, `Logit`, `SemiMarkov` or `ContinuousTime`.
     emissions : family, or dict from column to family
     end : (states,) array_like, dict or True, optional
         P(the sequence ends | state). Each row of `transitions` then sums to 1 together with it.
@@ -71,6 +69,7 @@ class HMM(Model):
         if isinstance(emissions, Mapping) and not isinstance(emissions, Emissions):
             emissions = ByColumn(emissions)
         family = as_family(emissions, "`emissions`")
+        transitions = as_kind(transitions)
         if states is None and not keys_of(transitions):
             states = family.state_labels
         labels = state_labels(states, transitions, initial, end) or state_labels(family.states)
@@ -98,52 +97,46 @@ class HMM(Model):
         """(states,), or None for a model with no end."""
         if self._states is None:
             return self._waiting["end"]
-        return (self._dynamics.ends or None) if self._dynamics.end is None else self._dynamics.end
-
-    def _answer(self, question: Any, given: Evidence, *options: Any, ended: bool = True) -> Any:
-        score, answer = given.ask(question, self._emissions, self._dynamics, *options, ended=ended)
-        if not score > -np.inf:
-            given.refuse(*self.parts)
-        return score, answer
-
-    def filter(self, data: Any) -> Any:
-        """P(state | this row and those before it): (rows, states), or a frame for a frame."""
-        given = self._read(data)
-        return given.layout.table(
-            self._answer(engine.filtered, given, ended=False)[1], self._states
+        transitions: Any = self._dynamics.transitions
+        return (
+            None if not transitions.ends else True if transitions.end is None else transitions.end
         )
 
-    def smooth(self, data: Any) -> Any:
-        """P(state | the whole sequence): (rows, states), or a frame for a frame."""
-        given = self._read(data)
-        return given.layout.table(self._answer(engine.smoothed, given)[1], self._states)
+    def belief(self, covariates: Any = None) -> Belief:
+        """The belief at the first row, before it is observed.
 
-    def viterbi(self, data: Any) -> Path:
-        """The most probable sequence of states. Labels in the data are kept to."""
-        given = self._read(data)
-        if given.weights is not None and not given.weights.all():
-            self._answer(engine.best_path, given._replace(weights=None))
-        score, path = self._answer(engine.best_path, given, given.weights)
-        return Path(score, path, self._states, given.layout)
-
-    def log_joint(self, data: Any, states: Any) -> float:
-        """log P(data, states), for a `Path` or a label for each row. None stands for any."""
-        states = states.states if isinstance(states, Path) else states
-        if states is None:
-            raise SojournError("Give a state for each row. For log P(data), use log_likelihood.")
-        if isinstance(data, Sequences):
-            return self.log_likelihood(replace(data, labels=states))
-        return self.log_likelihood(Sequences.around(data, labels=states))
-
-    def explain(self, data: Any) -> Working:
-        """The working of the forward and backward passes, row by row. It prints as a table."""
-        given = self._read(data)
-        return work_out(given, *self.parts, self._states, self._answer(engine.smoothed, given)[1])
-
-    def belief(self) -> Belief:
-        """The belief at the first row, before it is observed."""
+        If `initial` has covariates, give those of the first row as a dict.
+        """
         self._require()
-        return self._first_belief()
+        return Belief.first(self, covariates)
+
+    def load_belief(self, path: str | os.PathLike[str]) -> Belief:
+        """The belief that `Belief.save` wrote. It is an error if that had another model."""
+        self._require()
+        return belief_file.load(Belief, self, path)
+
+    def beliefs(self, count: int) -> Beliefs:
+        """The first beliefs of many independent streams, which advance in one call."""
+        self._require()
+        return Beliefs.first(self, whole_number("count", count, 1, 10**9))
+
+    def stream(self, lag: int = 0, covariates: Any = None) -> Smoother:
+        """A smoother that answers for each row once `lag` more have arrived.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> model = sj.HMM(initial=[0.5, 0.5], transitions=[[0.9, 0.1], [0.1, 0.9]],
+        ...                emissions=sj.Poisson([1, 5]))
+        >>> stream = model.stream(lag=1)
+        >>> len(stream.update(2)), stream.update(9).round(2).tolist()
+        (0, [[0.2, 0.8]])
+        """
+        return Smoother(self.belief(covariates), whole_number("lag", lag))
+
+    def decoder(self, covariates: Any = None) -> Decoder:
+        """Online Viterbi: it gives a row's state as soon as no later row could change it."""
+        return Decoder(self.belief(covariates))
 
     def observation_distribution(self, t: int, at: Any = None) -> Floats:
         """The distribution of row t with nothing observed: πAᵗB.
@@ -184,7 +177,9 @@ class HMM(Model):
         labels = distinct("states", names)
         if len(labels) != len(self._states):
             raise SojournError(f"There are {len(labels)} names for {len(self._states)} states.")
-        return self.assembled(labels, self._dynamics, self._emissions.for_states(labels))
+        return self.assembled(
+            labels, self._dynamics.renamed(labels), self._emissions.for_states(labels)
+        )
 
     def reorder(self, order: Any) -> Self:
         """The same model with its states, given by label, in another order.
@@ -204,7 +199,7 @@ class HMM(Model):
             raise SojournError(f"`order` must list all the states: {listed(self._states)}.")
         labels = self._states if self._states == tuple(range(len(labels))) else labels
         emissions = self._emissions.reordered(numbers).for_states(labels)
-        return self.assembled(labels, self._dynamics.reordered(numbers), emissions)
+        return self.assembled(labels, self._dynamics.reordered(numbers).renamed(labels), emissions)
 
     def align(self, other: "HMM", data: Any = None) -> Self:
         """The same model with its states in the order, and under the names, of those of `other`.

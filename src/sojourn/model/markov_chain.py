@@ -7,7 +7,7 @@ import numpy as np
 from sojourn.emissions import Categorical
 from sojourn.model.base import Model
 from sojourn.parameters import fixed
-from sojourn.transitions.parsing import parse_dynamics, state_labels
+from sojourn.transitions.parsing import as_kind, parse_dynamics, state_labels
 
 
 class MarkovChain(Model):
@@ -29,6 +29,7 @@ class MarkovChain(Model):
     __slots__ = ()
 
     def __init__(self, states: Any = None, initial: Any = None, transitions: Any = None) -> None:
+        transitions = as_kind(transitions)
         labels = state_labels(states, transitions, initial)
         if labels is None:
             self._emissions = Categorical()

@@ -35,6 +35,8 @@ class Path:
         The states' labels, in the order of the data's rows.
     log_probability : float
         log P(these states and the data), over all sequences.
+    numbers : array
+        The states' positions in the model, sequence by sequence in time order.
 
     Examples
     --------
@@ -46,28 +48,32 @@ class Path:
     """  # noqa: E501
 
     log_probability: float
-    _numbers: Ints = field(repr=False)
+    numbers: Ints = field(repr=False)
     _labels: Sequence[Any]
     _layout: Layout
 
     @cached_property
     def states(self) -> Any:
-        return self._layout.column(named(self._numbers, self._labels), "state")
+        return self._layout.column(named(self.numbers, self._labels), "state")
+
+    def starts(self) -> Ints:
+        """Where each stay begins in `numbers`."""
+        changed = np.append(True, np.diff(self.numbers) != 0)
+        changed[self._layout.offsets[:-1]] = True
+        return np.flatnonzero(changed)
 
     def segments(self) -> list[Segment]:
         """The stays, sequence by sequence. With `step`, absent rows are counted too."""
-        offsets, changed = self._layout.offsets, np.append(True, np.diff(self._numbers) != 0)
-        changed[offsets[:-1]] = True
-        starts = np.flatnonzero(changed)
+        offsets, starts = self._layout.offsets, self.starts()
         sequences = np.searchsorted(offsets, starts, "right") - 1
         bounds = np.array([starts, np.append(starts[1:], offsets[-1])]) - offsets[sequences]
-        states = map(self._labels.__getitem__, self._numbers[starts].tolist())
+        states = map(self._labels.__getitem__, self.numbers[starts].tolist())
         return list(
             map(Segment, states, *bounds.tolist(), map(self._layout.name, sequences.tolist()))
         )
 
     def __repr__(self) -> str:
-        states = named(self._layout.restored(self._numbers), self._labels)
+        states = named(self._layout.restored(self.numbers), self._labels)
         shown = np.array2string(states, separator=", ", threshold=20, max_line_width=10_000)
         return f"Path(states={shown}, log_probability={self.log_probability:.6g})"
 

@@ -10,7 +10,7 @@ from sojourn import engine
 from sojourn.arrays import Floats, log
 from sojourn.emissions import Emissions
 from sojourn.model.evidence import Evidence
-from sojourn.transitions import Dynamics
+from sojourn.transitions import STEADY, Dynamics, Matrix
 
 _SHOWN_ROWS = 40
 
@@ -77,23 +77,34 @@ def work_out(
 ) -> Working:
     offsets, rows = evidence.offsets, len(smoothed)
     source = evidence.source(emissions, dynamics, ended=False)
-    scores, log_filtered, log_next = engine.log_beliefs(dynamics.chain, source, offsets)
+    scores, *by_cell = engine.log_beliefs(dynamics.chain, source, offsets)
+    log_filtered, log_next = (
+        np.logaddexp.reduce(each.reshape(rows, len(states), -1), axis=2) for each in by_cell
+    )
     predicted = np.exp(np.roll(log_next, 1, axis=0))
-    predicted[offsets[:-1]] = dynamics.initial
+    predicted[offsets[:-1]] = dynamics.first_probabilities(evidence.drivers)
+    log_alpha = log_filtered + _running_totals(scores, offsets)
+    emitted = evidence._replace(drivers=STEADY).source(emissions, dynamics, ended=False)
+    likelihood = np.exp(engine.log_densities(emitted, rows, len(states)))
+    if isinstance(dynamics.transitions, Matrix):
+        log_beta = _log_beta(emitted, dynamics.transitions, offsets)
+    else:  # From γ = α β / P(data), which says nothing of a state that cannot be reached.
+        totals = np.add.reduceat(scores, offsets[:-1]).repeat(np.diff(offsets))[:, None]
+        log_beta = log(smoothed) + totals - np.where(log_alpha > -np.inf, log_alpha, np.nan)
+    columns = predicted, likelihood, np.exp(scores), np.exp(log_filtered), log_alpha, log_beta
+    return Working(states, *map(evidence.layout.restored, (*columns, smoothed)))
 
-    # β is the forward pass over the rows in reverse, with every move turned round.
-    last = dynamics.end if dynamics.ends else np.ones(len(states))
-    turned, backwards = engine.MatrixChain(last, dynamics.matrix.T), rows - offsets[::-1]
+
+def _log_beta(source: engine.Source, matrix: Matrix, offsets: Any) -> Floats:
+    """The forward pass over the rows in reverse, with every move turned round."""
+    rows, last = offsets[-1], matrix.end if matrix.ends else np.ones(matrix.states)
+    turned, backwards = engine.MatrixChain(last, matrix.given().T), rows - offsets[::-1]
     later, _, log_earlier = engine.log_beliefs(
         turned, lambda r: source(rows - 1 - np.r_[r]), backwards
     )
     log_beta = np.roll(log_earlier + _running_totals(later, backwards), 1, axis=0)[::-1]
     log_beta[offsets[1:] - 1] = log(last)
-
-    likelihood = np.exp(engine.log_densities(source, rows, len(states)))
-    log_alpha = log_filtered + _running_totals(scores, offsets)
-    columns = predicted, likelihood, np.exp(scores), np.exp(log_filtered), log_alpha, log_beta
-    return Working(states, *map(evidence.layout.restored, (*columns, smoothed)))
+    return log_beta
 
 
 def _running_totals(scores: Floats, offsets: Any) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sojourn.arrays import Floats, log
 from sojourn.errors import SojournError
+from sojourn.parameters.domains import DISTRIBUTION
 from sojourn.parameters.parameter import Parameter, Slope
 from sojourn.parameters.parsing import numbers
 
@@ -41,6 +42,13 @@ def chance(successes: Floats, failures: Floats) -> Floats:
 def started(parameter: Parameter, counts: Floats) -> Parameter:
     """A first guess from counts, all of which are positive."""
     return parameter.started(counts / parameter.totals(counts))
+
+
+def moved_to(parameter: Parameter, guess: Floats) -> Parameter:
+    """A stack of one model's parameter, as near to `guess` as its fixed and tied values allow."""
+    stack = parameter.started(guess)
+    shares = parameter.domain is DISTRIBUTION
+    return stack.holding(most_likely(stack, guess) if shares else stack.updated(guess))
 
 
 def slope(parameter: Parameter, counts: Floats) -> Slope:

@@ -97,7 +97,10 @@ class Parameter(NamedTuple):
         """With `guess` for its values if it has none, and otherwise with its own, as many times."""
         if self.values is None:
             return self.holding(self.averaged(guess))
-        return self.holding(np.concatenate([self.values] * (len(guess) // len(self.values))))
+        return self.repeated(len(guess) // len(self.values))
+
+    def repeated(self, models: int) -> "Parameter":
+        return self.holding(np.concatenate([self.values] * models))
 
     def reordered(self, order: Ints, columns: Ints | None = None) -> "Parameter":
         """With its states, and perhaps its last axis, taken in another order."""

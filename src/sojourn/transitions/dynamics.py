@@ -1,151 +1,137 @@
-"""A model's chain: its initial distribution, its transitions, and its chances of ending."""
+"""A model's chain: how it starts, and how it moves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, Ints, log
-from sojourn.parameters import Marked, Parameter, Slope, distributions
-from sojourn.parameters.parsing import as_marked
-from sojourn.transitions import long_run
-
-MOST_STATES = 20_000
+from sojourn.arrays import Flags, Floats, Ints
+from sojourn.data import Arranged
+from sojourn.parameters import Parameter, Slope
+from sojourn.transitions.base import Transitions
+from sojourn.transitions.starts import Start
 
 
 class Counts(NamedTuple):
-    """Expected first states (models, K), and moves in the shape of `Dynamics.rows`."""
+    """The statistics of the start, and those of the transitions."""
 
-    first: Floats
-    moves: Floats
+    first: Any
+    moves: Any
+
+
+class Drivers(NamedTuple):
+    """What decides the first state of each sequence, and the move out of each row, if they vary."""
+
+    first: Any = None
+    moves: Any = None
+
+
+STEADY = Drivers()
 
 
 @dataclass(frozen=True, eq=False)
 class Dynamics:
-    """One chain, or a stack of them laid end to end.
+    """One chain, or a stack of them laid end to end."""
 
-    Attributes
-    ----------
-    first : Parameter or None
-        (1, K) for each chain. None if the chain starts from its stationary distribution.
-    rows : Parameter
-        (K, K) for each chain or, if it `ends`, with a further column for the end. While only the
-        transitions or only the end is known, the other is NaN.
-    """
+    start: Start
+    transitions: Transitions
 
-    states: int
-    first: Parameter | None
-    rows: Parameter
-    ends: bool = False
+    @property
+    def states(self) -> int:
+        return self.transitions.states
+
+    @property
+    def ends(self) -> bool:
+        return self.transitions.ends
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return (self.rows,) if self.first is None else (self.first, self.rows)
+        return self.start.own + self.transitions.own
 
     def holding(self, parameters: Sequence[Parameter]) -> "Dynamics":
-        return Dynamics(self.states, self.first and parameters[0], parameters[-1], self.ends)
+        own = len(self.start.own)
+        return Dynamics(
+            self.start.holding(parameters[:own]), self.transitions.holding(parameters[own:])
+        )
 
-    def _known(self, columns: Any) -> Any:
-        values = None if self.rows.values is None else self.rows.values[:, columns]
-        return None if values is None or (self.ends and np.isnan(values.flat[0])) else values
+    @cached_property
+    def covariates(self) -> tuple[Any, ...]:
+        return (*self.start.covariates, *self.transitions.covariates)
 
-    @property
-    def matrix(self) -> Any:
-        return self._known(slice(self.states))
-
-    @property
-    def end(self) -> Any:
-        return self._known(-1) if self.ends else None
+    @cached_property
+    def steady(self) -> bool:
+        """Whether it needs nothing from the data."""
+        return not (self.start.varies or self.transitions.varies)
 
     @cached_property
     def initial(self) -> Any:
-        """(chains, K), or None."""
-        if self.first is not None:
-            return self.first.values
-        return None if self.matrix is None else long_run.stationary(self._matrices)
-
-    @property
-    def _matrices(self) -> Floats:
-        return self.matrix.reshape(-1, self.states, self.states)
+        """(chains, K), or None. If it varies, this is even, and `Start.evidence` has the rest."""
+        return self.start.probabilities(self.transitions)
 
     @cached_property
     def lacking(self) -> list[str]:
         """The names of what has no values yet."""
-        known = {"initial": self.initial, "transitions": self.matrix}
-        known |= {"end": self.end} if self.ends else {}
-        return [name for name, values in known.items() if values is None]
+        return ["initial"] * (self.initial is None) + self.transitions.lacking
 
     @cached_property
     def chain(self) -> engine.Chain:
-        if len(self.initial) > 1:
-            return engine.MatrixChain(self.initial, self._matrices)
-        return engine.MatrixChain(self.initial[0], self.matrix)
-
-    @cached_property
-    def log_matrix(self) -> Floats:
-        return log(self.matrix)
+        return self.transitions.chain(self.initial if len(self.initial) > 1 else self.initial[0])
 
     def arguments(self) -> dict[str, Any]:
-        def columns(chosen: Any) -> Marked:
-            return as_marked(self.rows.mapped(lambda rows: rows[:, chosen]))
-
-        unknown = Marked(ties=self.rows.ties)
-        return {
-            "initial": as_marked(self.first.mapped(np.ravel)) if self.first else "stationary",
-            "transitions": unknown if self.matrix is None else columns(slice(self.states)),
-            "end": (self.ends or None) if self.end is None else replace(columns(-1), ties=None),
-        }
+        return {"initial": self.start.argument(), **self.transitions.model_arguments()}
 
     def reordered(self, order: Ints) -> "Dynamics":
-        columns = np.append(order, self.states) if self.ends else order
-        first = self.first and self.first.mapped(lambda values: values[:, order])
-        return Dynamics(self.states, first, self.rows.reordered(order, columns), self.ends)
+        return Dynamics(self.start.reordered(order), self.transitions.reordered(order))
 
-    def sample(self, rows: int, rng: np.random.Generator) -> Ints:
-        """A path, which is shorter than `rows` if the chain ends."""
-        first = np.append(self.initial, [0.0] * self.ends)
-        return engine.walk(np.vstack([self.rows.values, first]), rng.random(rows))
+    def renamed(self, labels: Sequence[Any]) -> "Dynamics":
+        return Dynamics(self.start, self.transitions.renamed(labels))
+
+    def for_data(self, arranged: Arranged) -> "Dynamics":
+        return Dynamics(self.start.for_data(arranged), self.transitions.for_data(arranged))
+
+    def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Drivers:
+        """A sequence's last row has the drivers of the next one's first. They are never used."""
+        moves = self.transitions.drivers(arranged, observed)
+        return Drivers(
+            self.start.drivers(arranged), None if moves is None else np.roll(moves, -1, axis=0)
+        )
+
+    def first_probabilities(self, drivers: Drivers) -> Floats:
+        """(sequences or 1, K)"""
+        return self.initial if drivers.first is None else self.start.given_drivers(drivers.first)
 
     # Learning
 
-    def started(self, counts: Counts) -> "Dynamics":
+    def started(self, first: Floats, moves: Floats) -> "Dynamics":
         """With first values where it has none, from counts that are all positive."""
-        rows = distributions.started(self.rows, counts.moves)
-        if self.ends and (unknown := np.isnan(rows.values)).any():
-            guess = rows.averaged(counts.moves / counts.moves.sum(axis=1, keepdims=True))
-            if self.end is None:
-                weights = np.where(unknown, guess / (1 - guess[:, -1:]), rows.values)
-                rows = rows.holding(weights / weights.sum(axis=1, keepdims=True))
-            else:
-                moves = guess * (1 - rows.values[:, -1:]) / (1 - guess[:, -1:])
-                rows = rows.holding(np.where(unknown, moves, rows.values))
-        return self.holding(
-            [distributions.started(self.first, counts.first), rows] if self.first else [rows]
-        )
+        transitions = self.transitions
+        if transitions.lacking:
+            return Dynamics(self.start.started(first), transitions.started(moves))
+        repeated = [parameter.repeated(len(first)) for parameter in transitions.own]
+        return Dynamics(self.start.started(first), transitions.holding(repeated))
 
-    def _counts(self, counts: Counts) -> list[Floats]:
-        """The counts for each of `parameters`."""
-        if self.first is not None:
-            return list(counts)
-        pull = long_run.first_as_moves(self._matrices, self.initial, counts.first)
-        return [counts.moves + pull.reshape(counts.moves.shape)]
+    def resembling(self, first: Floats, moves: Floats) -> "Dynamics":
+        """A stack like this one chain, but in the proportions of these counts."""
+        return Dynamics(self.start.resembling(first), self.transitions.resembling(moves))
+
+    def _for_transitions(self, counts: Counts) -> Any:
+        return self.start.pulling(counts.moves, counts.first, self.transitions, self.initial)
 
     def maximised(self, counts: Counts) -> list[Floats]:
-        return list(map(distributions.most_likely, self.parameters, self._counts(counts)))
+        return self.start.maximised(counts.first) + self.transitions.maximised(
+            self._for_transitions(counts)
+        )
 
     def slopes(self, counts: Counts) -> list[Slope]:
-        return list(map(distributions.slope, self.parameters, self._counts(counts)))
+        return self.start.slopes(counts.first) + self.transitions.slopes(
+            self._for_transitions(counts)
+        )
 
     def with_counts(self, counts: Counts, initial: Any, transitions: Any) -> tuple[Counts, Floats]:
         """Add pseudo-counts. Also gives each chain's log-prior."""
-        first, moves = counts
-        shape = self.states, moves.shape[1]
-        added = distributions.pseudo_counts("transitions", transitions, shape, len(moves))
-        prior = distributions.log_probability(self.rows, added).reshape(len(first), -1).sum(axis=1)
-        if self.first is not None:
-            starts = distributions.pseudo_counts("initial", initial, (1, self.states), len(first))
-            first, prior = first + starts, prior + distributions.log_probability(self.first, starts)
-        return Counts(first, moves + added), prior
+        first, for_start = self.start.with_counts(counts.first, initial)
+        moves, for_moves = self.transitions.with_counts(counts.moves, transitions)
+        return Counts(first, moves), for_start + for_moves

@@ -11,14 +11,14 @@ from sojourn.errors import SojournError
 from sojourn.labels import listed
 
 
-def check_one_limit(matrix: Floats, labels: Sequence[Any]) -> None:
+def check_one_limit(matrix: Any, labels: Sequence[Any]) -> None:
     """Refuse a chain with more than one set of states that it never leaves."""
     if matrix.min() > 0:
         return
     from scipy.sparse.csgraph import connected_components
 
     count, classes = connected_components(matrix > 0, connection="strong")
-    origins, destinations = np.nonzero(matrix)
+    origins, destinations = matrix.nonzero()
     closed = np.setdiff1d(
         np.arange(count), classes[origins[classes[origins] != classes[destinations]]]
     )
@@ -50,6 +50,37 @@ def stationary(matrices: Floats) -> Floats:
     return shares
 
 
+def limit(matrices: Floats, labels: Sequence[Any]) -> Floats:
+    """The stationary distribution of a matrix, or of each in a stack. The diagonal is not read."""
+    stack = matrices.reshape(-1, *matrices.shape[-2:])
+    check_one_limit(stack.min(axis=0), labels)
+    return stationary(stack).reshape(matrices.shape[:-1])
+
+
+def sparse_limit(matrix: Any, labels: Sequence[Any]) -> Floats:
+    """By repeated steps where those settle soon, and otherwise by solving for it."""
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import spsolve
+
+    check_one_limit(matrix, labels)
+    shares, onward = np.full(len(labels), 1 / len(labels)), matrix.T.tocsr()
+    for _ in range(2000):
+        before, shares = shares, (shares + onward @ shares) / 2
+        if abs(shares - before).sum() < 1e-15:
+            return shares / shares.sum()
+    # The balance of one state follows from the others', so it can be replaced by fixing its share.
+    anchor = np.arange(len(labels)) == shares.argmax()
+    balance = diags_array(np.ones(len(labels))) - diags_array(1.0 - anchor) @ onward
+    shares = np.maximum(spsolve(balance.tocsc(), anchor * 1.0), 0.0)
+    return shares / shares.sum()
+
+
+def reciprocal(leaving: Floats) -> Floats:
+    """Mean stays, which are infinite where a state is never left."""
+    with np.errstate(divide="ignore"):
+        return 1 / leaving
+
+
 def first_as_moves(matrices: Floats, shares: Floats, first: Floats) -> Floats:
     """Counts of moves that pull on each matrix as `first` does through its stationary `shares`.
 
@@ -65,6 +96,18 @@ def log_sum(logarithms: Floats) -> Floats:
     """log Σ exp over the first axis."""
     top = logarithms.max(axis=0, initial=-1e300)
     return log(np.exp(logarithms - top).sum(axis=0)) + top
+
+
+def stepped(log_weights: Floats, edges: Any, weights: Floats, steps: int) -> Floats:
+    """As `elapsed`, along a list of edges."""
+    order = np.argsort(edges.destinations, kind="stable")
+    origins, logs = edges.origins[order], log(weights[order])
+    reached, firsts = np.unique(edges.destinations[order], return_index=True)
+    for _ in range(steps):
+        arriving = np.logaddexp.reduceat(log_weights[origins] + logs, firsts)
+        log_weights = np.full(len(log_weights), -np.inf)
+        log_weights[reached] = arriving
+    return log_weights
 
 
 def elapsed(log_weights: Floats, log_matrix: Floats, steps: int) -> Floats:

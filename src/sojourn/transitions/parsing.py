@@ -8,15 +8,36 @@ import numpy as np
 
 from sojourn.errors import SojournError, whole_number
 from sojourn.labels import distinct
-from sojourn.parameters import DISTRIBUTION, Parameter
 from sojourn.parameters.marks import marked
-from sojourn.parameters.parsing import ROUNDING, by_labels, keys_of, normalised, parse, sized
+from sojourn.parameters.parsing import keys_of
 from sojourn.transitions import long_run
-from sojourn.transitions.dynamics import MOST_STATES, Dynamics
+from sojourn.transitions.base import Transitions
+from sojourn.transitions.dynamics import Dynamics
+from sojourn.transitions.logit import Logit
+from sojourn.transitions.matrix import Matrix, vector
+from sojourn.transitions.sparse import Sparse, is_sparse
+from sojourn.transitions.starts import ByCovariates, Given, Start
+from sojourn.transitions.varying import PerRow
+
+MOST_STATES = 5_000_000
+
+
+def as_kind(transitions: Any) -> Any:
+    """A sparse matrix or a stack of matrices as its kind. Anything else stays as it is."""
+    mark = marked(transitions)
+    if is_sparse(mark.values):
+        return Sparse.of(mark)
+    if isinstance(mark.values, Transitions) and mark.values is not transitions:
+        kind = type(mark.values).__name__
+        raise SojournError(f"Put sj.fixed or sj.tied around the values inside {kind}(...).")
+    first = mark.values
+    for _ in range(2):
+        first = first[0] if isinstance(first, list | tuple | np.ndarray) and _size(first) else None
+    return PerRow(mark.values) if _size(first) else transitions
 
 
 def state_labels(states: Any, *hints: Any) -> tuple[Any, ...] | None:
-    """The states as given, or else as the first of `hints` that has names, or a length, shows."""
+    """The states as given, or else as the first of `hints` that has names, or a size, shows."""
     if states is None:
         values = [marked(hint).values for hint in hints]
         states = next(filter(None, map(keys_of, hints)), None)
@@ -24,8 +45,8 @@ def state_labels(states: Any, *hints: Any) -> tuple[Any, ...] | None:
             # A state that is never left may be named only as a destination.
             rows = [row for row in first.values() if isinstance(row, Mapping)]
             states = dict.fromkeys([*first, *(key for row in rows for key in row)])
-        lengths = (len(each) for each in values if _has_length(each))
-        if states is None and (states := next(lengths, None)) is None:
+        sizes = (size for size in map(_size, values) if size is not None)
+        if states is None and (states := next(sizes, None)) is None:
             return None
     if isinstance(states, Number):
         return tuple(range(whole_number("states", states, 1, MOST_STATES)))
@@ -36,59 +57,34 @@ def state_labels(states: Any, *hints: Any) -> tuple[Any, ...] | None:
     return labels
 
 
-def _has_length(values: Any) -> bool:
-    single = isinstance(values, str) or getattr(values, "ndim", None) == 0
-    return hasattr(values, "__len__") and not single
+def _size(values: Any) -> int | None:
+    if isinstance(values, Transitions):
+        return values.states
+    sized = hasattr(values, "__len__") and getattr(values, "ndim", 1)
+    return len(values) if sized and not isinstance(values, str) else None
 
 
 def parse_dynamics(labels: Sequence[Any], initial: Any, transitions: Any, end: Any) -> Dynamics:
-    states, first = len(labels), None
-    if not isinstance(initial, str):
-        first = _vector("initial", initial, labels, True).mapped(lambda values: values[None])
-    elif initial != "stationary":
-        raise SojournError(f'`initial` must be probabilities or "stationary", not {initial!r:.40}.')
-    ends = end is not None and end is not False
-    given = by_labels("transitions", transitions, labels, labels)
-    rows = parse("transitions", DISTRIBUTION, given, (2,), labels, normalise=False)
-    rows = sized(rows, (states, states))
-    if ends:
-        if first is None:
-            raise SojournError("A chain that ends has no stationary distribution. Give `initial`.")
-        rows = _with_end(rows, _vector("end", None if end is True else end, labels, False), labels)
-    elif rows.values is not None:
-        rows = rows.holding(normalised("transitions", rows.values, labels))
-        if first is None:
-            long_run.check_one_limit(rows.values, labels)
-    return Dynamics(states, first, rows, ends)
-
-
-def _vector(name: str, given: Any, labels: Sequence[Any], normalise: bool) -> Parameter:
-    vector = parse(name, DISTRIBUTION, by_labels(name, given, labels), (1,), normalise=normalise)
-    if vector.ties is not None:
-        raise SojournError(f"`{name}` cannot be tied. Fix it, or tie the transitions.")
-    return sized(vector, (len(labels),))
-
-
-def _with_end(moves: Parameter, end: Parameter, labels: Sequence[Any]) -> Parameter:
-    """One distribution for each state: over the next states and the end."""
-    states = len(labels)
-    if moves.values is None and end.values is None:
-        return moves
-    values, held = np.full((states, states + 1), np.nan), np.zeros((states, states + 1), bool)
-    for parameter, columns in ((moves, slice(states)), (end, states)):
-        if parameter.values is not None:
-            values[:, columns], held[:, columns] = parameter.values, parameter.held
-    if moves.values is None:
-        if end.values.max() > 1:
-            raise SojournError(f"`end` is {end.values.max()} in a state, but cannot be above 1.")
-    elif end.values is not None:
-        values = normalised("transitions` with `end", values, labels)
-    elif (left := 1 - moves.values.sum(axis=1)).max() > ROUNDING:
-        values[:, states] = np.maximum(left, 0.0)
-        values = normalised("transitions", values, labels)
+    if not isinstance(transitions, Transitions):
+        transitions = Matrix.parsed(labels, transitions, end)
+    elif end is None or end is False:
+        transitions = transitions.for_states(labels)
     else:
-        values[:, :states] = normalised("transitions", moves.values, labels)
-        if (held[:, :states] & (moves.values > 0)).any():
-            raise SojournError("Fixed transitions that sum to 1 leave no chance of an end.")
-    joint = moves._replace(values=values, fixed=held if held.any() else None)
-    return joint._replace(learnt=moves.learnt or end.learnt)
+        transitions.refuse("`end`", "Add a last state that is never left, and label it.")
+    return Dynamics(_start(labels, initial, transitions), transitions)
+
+
+def _start(labels: Sequence[Any], initial: Any, transitions: Transitions) -> Start:
+    if isinstance(initial, Logit):
+        return ByCovariates(initial.for_states(labels, initial=True))
+    if not isinstance(initial, str):
+        return Given(vector("initial", initial, labels, True).mapped(lambda values: values[None]))
+    if initial != "stationary":
+        raise SojournError(f'`initial` must be probabilities or "stationary", not {initial!r:.40}.')
+    if not isinstance(transitions, Matrix):
+        transitions.refuse('initial="stationary"', "Give `initial`, or leave it to be learnt.")
+    if transitions.ends:
+        raise SojournError("A chain that ends has no stationary distribution. Give `initial`.")
+    if not transitions.lacking:
+        long_run.check_one_limit(transitions.given(), labels)
+    return Start()

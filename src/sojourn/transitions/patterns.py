@@ -4,7 +4,7 @@ import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.errors import SojournError, whole_number
-from sojourn.transitions.dynamics import MOST_STATES
+from sojourn.transitions.matrix import MOST_STATES
 
 
 def left_to_right(states: int, skip: int = 0, stay: float = 0.8) -> Floats:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sojourn.arrays import Floats, Ints, log
 from sojourn.engine.layout import in_banks, pad
+from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.vectors import LANES, REAL
 
 
@@ -56,6 +58,9 @@ class Chain:
 
     cost = cost_across = math.inf
     least_move = 1.0
+    #: How many numbers of moves come with each row.
+    row_size = 0
+    _prior: Floats | None = None
 
     def __init__(self, initial: Floats) -> None:
         self.initial, self.stacked = initial, initial.ndim == 2
@@ -65,7 +70,18 @@ class Chain:
     def packed(self, ring: str, across: bool) -> Packed:
         if (packed := self._packed.get((ring, across))) is None:
             packed = self._packed[ring, across] = self._pack(ring, across)
-        return packed
+        if self._prior is None:
+            return packed
+        prior = pad(self._prior, -np.inf, LANES) if across else self._prior.repeat(LANES)
+        # A weight that is too small for the REAL ring must be seen to be, so it is not made zero.
+        real = np.where(prior > -np.inf, np.maximum(np.exp(prior), TINY), 0.0)
+        return packed._replace(initial=(real if ring == REAL else prior)[None])
+
+    def starting_from(self, prior: Floats) -> "Chain":
+        """The same chain, but with these log-weights, one for each cell, at each first row."""
+        resumed = copy(self)
+        resumed._prior = prior
+        return resumed
 
     def _pack(self, ring: str, across: bool) -> Packed:
         raise NotImplementedError

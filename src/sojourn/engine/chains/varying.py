@@ -20,6 +20,7 @@ class VaryingChain(Chain):
     def __init__(self, initial: Floats, edges: Edges) -> None:
         super().__init__(initial)
         self.edges, self._listings = edges, cache(partial(edges.directions, self.states))
+        self.row_size = len(edges.origins)
         self.cost = edge_costs(self.states, 4 * len(edges.origins))[0]
 
     def _pack(self, ring: str, across: bool) -> Packed:

@@ -52,6 +52,7 @@ IDLE, LAST, FIRST = 0, 16, 32
 
 #: Underflow loses less than 1e-307 of any sum, which is below the rounding of one this large.
 SAFE = 1e-280
+_POOL = TINY / SAFE
 
 
 def forward(
@@ -123,7 +124,7 @@ def _take_logarithms(
     for t in range(steps):
         pending *= scores[t]
         scores[t] = where(mask_of(marks[t] >> IDLE), 0.0, scales[t * stride])
-        if not pooled or t == steps - 1 or any_lane(pending < TINY / SAFE):
+        if not pooled or t == steps - 1 or any_lane((pending < _POOL) | (pending > 1 / _POOL)):
             scores[t] += log(pending)
             pending = splat(1.0)
 

@@ -1,0 +1,84 @@
+"""Paths other than the most probable one."""
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Flags, Floats, Ints, log
+from sojourn.emissions import Emissions
+from sojourn.engine import paths
+from sojourn.errors import SojournError
+from sojourn.model.evidence import Evidence
+from sojourn.transitions import Dynamics
+
+#: The most numbers that a search for paths may keep.
+MOST_NUMBERS = 2_000_000_000
+_BLOCK = 250_000
+
+
+def _check_size(numbers: int, remedy: str) -> None:
+    if numbers > MOST_NUMBERS:
+        raise SojournError(
+            f"That would hold {numbers:,} numbers, and the limit is {MOST_NUMBERS:,}. {remedy}"
+        )
+
+
+def _incoming(dynamics: Dynamics, drivers: Floats | None, rows: Ints | slice) -> paths.Incoming:
+    graph = dynamics.transitions.graph(None if drivers is None else drivers[rows])
+    return paths.Incoming.of(graph.edges, dynamics.chain.cells, graph.weights, graph.codes)
+
+
+def _flagged(rows: Ints, count: int) -> Flags:
+    flags = np.zeros(count, bool)
+    flags[rows] = True
+    return flags
+
+
+def ranked(
+    given: Evidence, emissions: Emissions, dynamics: Dynamics, count: int
+) -> tuple[Floats, Ints]:
+    """The log-probabilities and the states of the `count` best paths, or of all that are possible."""
+    rows, cells, drivers = len(given.x), dynamics.chain.cells, given.drivers.moves
+    _check_size(rows * cells * count, "Ask for fewer paths, or take the sequences one by one.")
+    ages, first = cells // dynamics.states, _flagged(given.offsets[:-1], rows)
+    initial, scores = np.full((dynamics.states, ages), -np.inf), np.full((cells, count), -np.inf)
+    initial[:, 0], scores[0, 0] = log(dynamics.initial[0]), 0.0
+    densities, into = given.log_densities(emissions, dynamics), None
+    origins, size = np.empty((rows, scores.size), np.int32), max(1, _BLOCK // cells)
+    for part in np.split(np.arange(rows), np.arange(size, rows, size)):
+        into = (
+            _incoming(dynamics, drivers, part - 1) if into is None or drivers is not None else into
+        )
+        origins[part] = paths.rank(into, densities[part], first[part], initial.ravel(), scores)
+    ends = np.argsort(-scores.ravel(), kind="stable")[:count]
+    ends = ends[scores.ravel()[ends] > -np.inf]
+    return scores.ravel()[ends], paths.trace(origins, ends) // (count * ages)
+
+
+def drawn(
+    given: Evidence, emissions: Emissions, dynamics: Dynamics, count: int, rng: np.random.Generator
+) -> Ints:
+    """(count, rows) states from the posterior: filter forwards, and sample backwards."""
+    rows, cells = len(given.x), dynamics.chain.cells
+    _check_size(rows * max(count, cells), "Ask for fewer paths at a time.")
+    path = np.zeros((rows + 1, count), np.int64)
+    last, size = _flagged(given.offsets[1:] - 1, rows), max(1, _BLOCK // max(count, cells))
+
+    def draw(filtered: Floats, logarithms: bool) -> bool:
+        into, drivers = None, given.drivers.moves
+        for stop in range(rows, 0, -size):
+            part = slice(start := max(0, stop - size), stop)
+            into = (
+                _incoming(dynamics, drivers, part) if into is None or drivers is not None else into
+            )
+            uniforms, own = rng.random((stop - start, count)), path[start : stop + 1]
+            if not paths.draw_back(into, filtered[part], logarithms, last[part], uniforms, own):
+                return False
+        return True
+
+    score, filtered = given.ask(engine.filtered, emissions, dynamics)
+    if not score > -np.inf:
+        given.refuse(emissions, dynamics)
+    if cells > dynamics.states or not draw(filtered, False):
+        draw(given.ask(engine.log_beliefs, emissions, dynamics)[1], True)
+        path //= cells // dynamics.states
+    return path[:-1].T

@@ -1,0 +1,60 @@
+"""The belief file: where a stream had got to, and a fingerprint of its model."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from sojourn.errors import SojournError, whole_number
+from sojourn.model import file
+from sojourn.parameters.parsing import numbers
+
+FORMAT = "sojourn belief"
+
+
+def save(belief: Any, path: str | os.PathLike[str]) -> None:
+    entries = {name: _written(value) for name, value in belief._asdict().items() if name != "model"}
+    file.write({"model": file.fingerprint(belief.model), **entries}, FORMAT, path)
+
+
+def _written(value: Any) -> Any:
+    """JSON has no −∞, so a weight of zero is null."""
+    return (
+        np.where(value > -np.inf, value, None).tolist() if isinstance(value, np.ndarray) else value
+    )
+
+
+def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
+    def belief(entries: dict[str, Any]) -> Any:
+        if entries.pop("model") != file.fingerprint(model):
+            raise SojournError(
+                "It was made with another model. Load the model that was in use then, or start "
+                "afresh with model.belief()."
+            )
+        saved, cells = kind(model, **entries), model.parts[1].chain.cells
+        surprise = saved.surprise
+        return saved._replace(
+            weights=_weights(saved.weights, cells),
+            following=None if saved.following is None else _weights(saved.following, cells),
+            total=_number(saved.total),
+            log_likelihood=_number(saved.log_likelihood),
+            surprise=numbers("surprise", surprise)[()] if surprise is not None else None,
+            step=whole_number("step", saved.step),
+            observed=bool(saved.observed),
+            time=None if saved.time is None else _number(saved.time),
+        )
+
+    return file.read(path, FORMAT, belief)
+
+
+def _number(value: Any) -> float:
+    if not np.isfinite(number := float(value)):
+        raise SojournError(f"It holds {value!r:.40} where a finite number belongs.")
+    return number
+
+
+def _weights(values: Any, cells: int) -> Any:
+    weights = np.array([-np.inf if value is None else _number(value) for value in values])
+    if weights.shape != (cells,):
+        raise SojournError(f"It has {len(weights)} weights, but the model needs {cells}.")
+    return weights

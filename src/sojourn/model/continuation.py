@@ -1,0 +1,131 @@
+"""Rows that follow on from a belief, read for the engine."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Floats
+from sojourn.data import Arranged, Layout, arrange
+from sojourn.data.row import is_block, one_row
+from sojourn.errors import ImpossibleSequenceError, SojournError
+from sojourn.model import evidence
+from sojourn.model.circumstances import checked_times
+from sojourn.model.evidence import Evidence
+from sojourn.transitions import Dynamics, Graph
+from sojourn.transitions.starts import Start
+
+# Beliefs are kept for this many numbers at a time.
+_BLOCK = 500_000
+ONE_ROW = Layout(np.array([0, 1]))
+
+
+def arranged_for(model: Any, data: Any, time: Any) -> tuple[Arranged, bool]:
+    """A row or a block, and whether it was a single row."""
+    emissions = model.parts[0]
+    single = not is_block(data, emissions.expected, len(model.covariates))
+    if single:
+        arranged = Arranged(one_row(data, emissions.columns, emissions.width), ONE_ROW)
+    elif len((arranged := arrange(data, emissions.expected)).layout.offsets) > 2:
+        raise SojournError("A belief follows one sequence. For many, use model.beliefs(count).")
+    if time is not None:
+        arranged = arranged._replace(
+            times=checked_times([time] if single else time, arranged.table.rows)
+        )
+    return arranged, single
+
+
+class Passage(NamedTuple):
+    """Some rows' scores, and the logarithms of P(cell | rows so far) and of the next prior."""
+
+    rows: slice
+    scores: Floats
+    filtered: Floats
+    predicted: Floats
+
+
+class Continuation(NamedTuple):
+    """`prior` holds the log-weights at the first row, and `step` is that row's number.
+
+    `drivers` are those of the move into each row, and `time` is that of the last.
+    """
+
+    model: Any
+    evidence: Evidence
+    prior: Floats
+    step: int
+    drivers: Any
+    time: float | None
+
+    @classmethod
+    def of(cls, belief: Any, arranged: Arranged, moving: bool) -> "Continuation":
+        """If `moving`, time passes before the first row."""
+        model, time, steps = belief.model, None, int(moving)
+        emissions, transitions = model.parts[0], model.parts[1].transitions
+        if transitions.timed:
+            arranged, steps, time = _timed(belief, transitions, arranged, moving)
+        # The belief has taken the start's place. Its first row needs covariates only for a move.
+        begun = Dynamics(Start(), transitions)
+        given = evidence.read(
+            arranged._replace(continued=bool(steps)), emissions, model.states, begun
+        )
+        drivers = given.drivers.moves
+        if drivers is not None:
+            drivers = np.roll(drivers, 1, axis=0)
+            if transitions.timed:
+                drivers[:1] = transitions.lasting(drivers[:1], steps)
+        prior = belief.moved(steps, None if drivers is None else drivers[:1])
+        return cls(model, given, prior, belief.step + bool(steps), drivers, time)
+
+    def graph(self, rows: slice) -> Graph:
+        """With the code of the move into each of `rows`."""
+        drivers = None if self.drivers is None else self.drivers[rows]
+        return self.model.parts[1].transitions.graph(drivers)
+
+    def passages(self) -> Iterator[Passage]:
+        emissions, dynamics = self.model.parts
+        given, prior, size = self.evidence, self.prior, max(1, _BLOCK // dynamics.chain.cells)
+        for start in range(0, len(given.x), size):
+            rows = slice(start, min(start + size, len(given.x)))
+            part = given.part(rows)
+            found = part.ask(_resumed, emissions, dynamics, prior, ended=False)
+            if not found[0].min() > -np.inf:
+                self.refuse(start + int(np.argmin(found[0] > -np.inf)))
+            yield Passage(rows, *found)
+            prior = found[2][-1]
+
+    def refuse(self, row: int) -> None:
+        self.evidence.check(self.model.parts[0])
+        place = f" (row {row} of the block)" if len(self.evidence.x) > 1 else ""
+        raise ImpossibleSequenceError(
+            f"Row {self.step + row}{place} is impossible: no state that can be reached allows it. "
+            "The belief is unchanged; to pass over the row, give None.",
+            0,
+            self.step + row,
+        )
+
+
+def _resumed(chain: engine.Chain, source: engine.Source, offsets: Any, prior: Floats) -> Any:
+    return engine.log_beliefs(chain.starting_from(prior), source, offsets)
+
+
+def _timed(
+    belief: Any, transitions: Any, arranged: Arranged, moving: bool
+) -> tuple[Arranged, float, Any]:
+    """With times; the gap before the first row; and the time of the last."""
+    if arranged.times is None:
+        if moving or arranged.table.rows > 1:
+            raise SojournError(
+                "In continuous time, say when each row was seen: update(row, time=...), "
+                "or elapse(gap) and then observe(row)."
+            )
+        return arranged._replace(times=np.zeros(1)), 0.0, belief.time
+    times = arranged.times
+    first, last = transitions.in_units(times[[0, -1]] - np.zeros((), times.dtype)).tolist()
+    if belief.time is None and moving:
+        raise SojournError("The earlier rows had no `time`. Give it from the first row on.")
+    gap = 0.0 if belief.time is None else first - belief.time
+    if gap < -1e-12 * abs(first):
+        raise SojournError(f"The time {times[0]} is earlier than the belief's. Give rows in order.")
+    return arranged, max(gap, 0.0), last

@@ -1,0 +1,358 @@
+"""A chain that moves in continuous time, and is seen at any times."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any, Self
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Bundle, Flags, Floats, Ints
+from sojourn.data import Arranged
+from sojourn.errors import SojournError
+from sojourn.labels import distinct, listed
+from sojourn.parameters import RATE, Parameter, Slope
+from sojourn.parameters.distributions import NO_WEIGHT
+from sojourn.parameters.marks import marked
+from sojourn.parameters.parsing import ROUNDING, as_marked, numbers, parse, sized
+from sojourn.transitions import effects as fx
+from sojourn.transitions import long_run
+from sojourn.transitions.exponential import Exponentials
+from sojourn.transitions.varying import Varying, first_rows
+
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
+_SECONDS |= {"month": 2_629_800, "year": 31_557_600}
+# A row's drivers: the gap, whether its arrival in an `exact` state counts as such, 1, covariates.
+_GAP, _SEEN, _ONE = range(3)
+
+
+class ContinuousTime(Varying):
+    """Transitions at constant rates, for rows at the times in `Sequences(time=...)`.
+
+    Parameters
+    ----------
+    rates : (states, states) array_like, optional
+        The generator: `rates[i][j]` is the rate of moving from i to j, and each row sums to 0. A
+        diagonal of zeros is filled in. A rate of zero stays zero.
+    unit : str or timedelta, optional
+        What the rates are per, if times are dates: "second", "minute", "hour", "day", "week",
+        "month" or "year" (of 365.25 days).
+    exact : sequence, optional
+        Absorbing states, such as death, whose row gives the very time at which they were entered.
+    formula : str, optional
+        Covariates that multiply each rate by exp(`effects[i, j]` · x) until the row that has them.
+    effects : (states, states, terms) array_like, optional
+        With no intercept among the terms.
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> chain = sj.MarkovChain(["well", "dead"], [1, 0], sj.ContinuousTime([[-0.1, 0.1], [0, 0]]))
+    >>> chain.state_distribution(6.9315).round(3)
+    array([0.5, 0.5])
+    """
+
+    timed = True
+    _typical_gap = 1.0
+
+    def __init__(
+        self,
+        rates: Any = None,
+        unit: Any = None,
+        exact: Any = None,
+        formula: str | None = None,
+        effects: Any = None,
+        *,
+        encoding: Any = None,
+    ) -> None:
+        self.unit, self.own = _checked_unit(unit), (_off_diagonal(rates),)
+        single = exact is not None and not isinstance(exact, list | tuple | np.ndarray)
+        self.exact = None if exact is None else distinct("exact", [exact] if single else exact)
+        self.design: Any = None if formula is None else fx.parse_design(formula, encoding)
+        if formula is not None:
+            self.own += (fx.parse_coefficients("effects", effects, (3,)),)
+        elif effects is not None:
+            raise SojournError('`effects` need a `formula`, such as "~ age".')
+        self.states = next((len(p.values) for p in self.own if p.values is not None), None)
+        self._exact = np.zeros(0, np.int64)
+
+    @property
+    def rates(self) -> Any:
+        return None if self.own[0].values is None else _generators(self.own[0].values)
+
+    @property
+    def effects(self) -> Any:
+        return self.own[1].values if self.design else None
+
+    @property
+    def terms(self) -> Any:
+        """The names along the last axis of `effects`."""
+        names = self.design and self.design.names
+        return names and tuple(name for name in names if name != "Intercept")
+
+    @property
+    def covariates(self) -> tuple[Any, ...]:  # type: ignore[override]
+        return self.design.variables if self.design else ()
+
+    def arguments(self) -> dict[str, Any]:
+        rates = self.own[0] if self.rates is not None else self.own[0]._replace(fixed=None)
+        given = {"rates": replace(as_marked(rates), values=self.rates), "unit": self.unit}
+        given["exact"] = self.exact
+        if self.design:
+            own = self.own[1] if self.effects is not None else self.own[1]._replace(fixed=None)
+            given |= {"formula": self.design.formula, "effects": as_marked(own)}
+            given["encoding"] = self.design.encoding
+        return given
+
+    def for_states(self, labels: Sequence[Any]) -> Self:
+        states = len(labels)
+        if strangers := [label for label in self.exact or () if label not in labels]:
+            raise SojournError(f"`exact` names {listed(strangers)}, but no state has that name.")
+        exact = np.array([labels.index(label) for label in self.exact or ()], np.int64)
+        rates = sized(self.own[0], (states, states))._replace(axes=("states",))
+        held = np.eye(states, dtype=bool)
+        if rates.values is None:
+            held[exact] = True
+        elif rates.values[exact].any():
+            raise SojournError("A state in `exact` must be absorbing. Set its rates to zero.")
+        else:
+            held |= rates.held
+            held[exact] = True
+        own = rates._replace(fixed=held), *self.own[1:]
+        return self.but(states=states, own=own, _exact=exact)._with_effects()
+
+    def renamed(self, labels: Sequence[Any]) -> Self:
+        return self.but(exact=self.exact and tuple(labels[number] for number in self._exact))
+
+    def _with_effects(self) -> Self:
+        """A move that cannot happen has none."""
+        if not self.design or (self.effects is None and self.terms is None):
+            return self
+        size = self.effects.shape[-1] if self.terms is None else len(self.terms)
+        fx.check_width("effects", self.effects, size, self.design)
+        own = sized(self.own[1], shape := (self.states, self.states, size))
+        held = np.broadcast_to(~self._moving[..., None], shape)
+        held = held if own.values is None else held | own.held
+        return self.holding([self.own[0], own._replace(fixed=held, axes=("states", self.terms))])
+
+    def for_data(self, arranged: Arranged) -> Self:
+        gaps = self._gaps(arranged)
+        design = self.design and arranged.layout.locating(self.design.settled, arranged.table)
+        typical = float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
+        return self.but(design=design, _typical_gap=typical)._with_effects()
+
+    def reordered(self, order: Ints) -> Self:
+        own = [parameter.mapped(lambda values: values[order][:, order]) for parameter in self.own]
+        return self.but(own=tuple(own), _exact=order.argsort()[self._exact])
+
+    @property
+    def _moving(self) -> Any:
+        """The direct moves that are possible."""
+        rates = self.own[0]
+        return ~rates.fixed | (False if rates.values is None else rates.values[: self.states] > 0)  # type: ignore[operator]
+
+    @property
+    def possible(self) -> Flags:
+        reached = self._moving | np.eye(self.states, dtype=bool)
+        for _ in range(self.states.bit_length()):
+            reached = reached @ reached
+        return reached
+
+    @property
+    def structured(self) -> bool:
+        return bool((~self._moving).sum() > self.states)
+
+    # Moves
+
+    def in_units(self, spans: Any) -> Any:
+        """Numbers from differences between times."""
+        spans = np.asarray(np.timedelta64(spans) if isinstance(spans, timedelta) else spans)
+        if spans.dtype.kind != "m":
+            return spans.astype(np.float64)
+        if self.unit is None:
+            raise SojournError(
+                'The times are dates, so say what the rates are per: ContinuousTime(unit="day").'
+            )
+        return spans / np.timedelta64(1, "s") / _SECONDS.get(self.unit, self.unit)
+
+    def span(self, time: Any) -> float:
+        """One checked length of time."""
+        numeric = isinstance(time, int | float | np.number | timedelta) and not isinstance(
+            time, bool
+        )
+        if not numeric or not 0 <= (length := float(self.in_units(time))) < np.inf:
+            raise SojournError(
+                f"A length of time must be a number or a timedelta, and not negative, but is {time!r:.40}."
+            )
+        return length
+
+    def _gaps(self, arranged: Arranged) -> Floats:
+        if (times := arranged.times) is None:
+            raise SojournError(
+                "ContinuousTime needs the time of each row: sj.Sequences(data, time=...), "
+                "with no `step`."
+            )
+        gaps = np.append(0.0, self.in_units(times[1:] - times[:-1]))
+        gaps[arranged.layout.offsets[:-1]] = 0.0
+        return gaps
+
+    def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
+        columns = [
+            self._gaps(arranged),
+            np.zeros(arranged.table.rows),
+            np.ones(arranged.table.rows),
+        ]
+        if observed is not None and self.exact:
+            columns[_SEEN] += observed
+        if self.design:
+            x = fx.design_matrix(self.design, arranged, first_rows(arranged))
+            names = self.design.names or self.design.settled(arranged.table).names
+            columns += [
+                column for name, column in zip(names, x.T, strict=True) if name != "Intercept"
+            ]
+            fx.check_width("effects", self.effects, len(columns) - _ONE - 1, self.design)
+        return np.array(columns).T
+
+    @staticmethod
+    def lasting(drivers: Floats, time: Any) -> Floats:
+        """The same drivers, but for another length of time."""
+        drivers = drivers.copy()
+        drivers[:, _GAP] = time
+        return drivers
+
+    def _rates_at(self, x: Floats) -> Floats:
+        """(rows, models, states, states), with zeros on the diagonal, from rows led by a 1."""
+        rates = self.own[0].values.reshape(-1, self.states, self.states)
+        if not self.design:
+            return np.broadcast_to(rates, (len(x), *rates.shape))
+        logs = x[:, 1:] @ self.effects.reshape(rates.size, -1).T
+        return rates * np.exp(np.minimum(logs, 300)).reshape(len(x), *rates.shape)
+
+    def moves(self, drivers: Floats, models: int) -> engine.Moves:
+        x, groups = _distinct(drivers[:, _ONE:])
+        kinds, codes = _distinct(np.column_stack([drivers[:, :_ONE], groups]))
+        groups, seen, exact = kinds[:, -1].astype(np.int64), kinds[:, _SEEN] > 0, self._exact
+        rates = self._rates_at(x)
+        solved = Exponentials(_generators(rates), groups, kinds[:, _GAP])
+        matrices, before = solved.matrices, solved.matrices[seen]
+        if seen.any():
+            # To arrive at this very time is to be elsewhere just before, and then to move.
+            last_move = np.broadcast_to(np.eye(self.states), before.shape).copy()
+            last_move[..., exact] = rates[groups[seen]][..., exact]
+            matrices[seen] = before @ last_move
+            matrices[..., exact, exact] = 1.0
+
+        def statistics(counts: Floats) -> Bundle:
+            counts = self.square(counts.reshape(models, len(kinds), -1)).swapaxes(0, 1)
+            worth, direct = counts / np.maximum(matrices, 1e-300), np.zeros(rates.shape)
+            if seen.any():
+                np.add.at(direct, groups[seen], before.mT @ worth[seen])
+                direct *= np.isin(np.arange(self.states), exact)
+                worth[seen] = worth[seen] @ last_move.mT
+            gradient = solved.gradient(worth)
+            jumps = np.moveaxis(rates * (gradient + direct), 0, -1)
+            dwelt = np.einsum("...ii->...i", gradient)[..., None]
+            expected = np.moveaxis(rates * dwelt, 0, -1)
+            return Bundle([counts.sum(axis=0), jumps @ x, fx.second_moments(expected, x)])
+
+        return engine.Moves(matrices[..., *self.edges], codes, statistics, {})
+
+    def elapsed(self, log_weights: Floats, steps: Any, drivers: Any = None) -> Floats:
+        return super().elapsed(log_weights, 1, self.lasting(drivers, steps))
+
+    def _by_row(self, drivers: Floats) -> Floats:
+        return self._rates_at(drivers[:, _ONE:])[:, 0]
+
+    def long_run(self, drivers: Floats, labels: Sequence[Any]) -> Floats:
+        return long_run.limit(self._by_row(drivers), labels)
+
+    def mean_stays(self, drivers: Floats) -> Floats:
+        return long_run.reciprocal(self._by_row(drivers).sum(axis=-1))
+
+    # Learning. For each move, the statistics are Σ jumps · x and Σ rate · time · x xᵀ.
+
+    def work(self, rows: int, models: int) -> float | None:
+        return super().work(rows * (30 if self.design else 1), models)
+
+    def started(self, counts: Floats) -> Self:
+        rates, free = self.own[0], np.tile(~self.own[0].fixed, (len(counts) // self.states, 1))  # type: ignore[operator]
+        own = [rates.started(free * counts / counts.sum(axis=1, keepdims=True) / self._typical_gap)]
+        if self.design:
+            own.append(self.own[1].started(np.zeros((*counts.shape, len(self.terms)))))
+        return self.holding(own)
+
+    def _by_move(self, statistics: Bundle) -> tuple[Floats, Floats]:
+        size = statistics[1].shape[-1]
+        jumps = statistics[1].reshape(-1, self.states, size)
+        return jumps, statistics[2].reshape(*jumps.shape, size)
+
+    def maximised(self, statistics: Bundle) -> list[Floats]:
+        (jumps, information), rates = self._by_move(statistics), self.own[0]
+        expected = np.maximum(information[..., :1, :1], NO_WEIGHT)
+        if not self.design:
+            ratios = jumps[..., 0] / expected[..., 0, 0]
+            return [
+                rates.updated(rates.values * np.where(expected[..., 0, 0] > NO_WEIGHT, ratios, 1))
+            ]
+        free = ~np.concatenate([rates.held[..., None], self.own[1].held], axis=2)
+        steps = fx.newton_steps(
+            jumps - information[..., 0], information, information / expected, free
+        )
+        return [rates.values * np.exp(steps[..., 0]), self.effects + steps[..., 1:]]
+
+    def slopes(self, statistics: Bundle) -> list[Slope]:
+        jumps, information = self._by_move(statistics)
+        gradient, sharpness = jumps - information[..., 0], np.einsum("...ii->...i", information)
+        slopes = [self.own[0].slope(gradient[..., 0], np.maximum(sharpness, jumps)[..., 0])]
+        return slopes + [own.slope(gradient[..., 1:], sharpness[..., 1:]) for own in self.own[1:]]
+
+
+def _generators(rates: Floats) -> Floats:
+    return rates - np.eye(rates.shape[-1]) * rates.sum(axis=-1, keepdims=True)
+
+
+def _distinct(rows: Floats) -> tuple[Floats, Ints]:
+    """The distinct rows of a table, and which of them each row is."""
+    codes = np.zeros(len(rows), np.int64)
+    for column in rows.T:
+        if column.min() < column.max():
+            values, own = np.unique(column, return_inverse=True)
+            codes = (
+                np.unique(codes * len(values) + own, return_inverse=True)[1] if codes.any() else own
+            )
+    firsts = np.empty(codes.max() + 1, np.int64)
+    firsts[codes] = np.arange(len(rows))
+    return rows[firsts], codes
+
+
+def _checked_unit(unit: Any) -> Any:
+    """A name, or a number of seconds."""
+    if isinstance(unit, str) and unit.lower().removesuffix("s") in _SECONDS:
+        return unit.lower().removesuffix("s")
+    if isinstance(unit, timedelta | np.timedelta64):
+        unit = float(np.timedelta64(unit) / np.timedelta64(1, "s"))
+    if unit is None or (isinstance(unit, float) and 0 < unit < np.inf):
+        return unit
+    raise SojournError(f"`unit` must be a timedelta or one of {tuple(_SECONDS)}, not {unit!r:.40}.")
+
+
+def _off_diagonal(given: Any) -> Parameter:
+    mark = marked(given)
+    if mark.ties is not None:
+        raise SojournError("`rates` cannot be tied. Fix some, or leave them free.")
+    if mark.values is None:
+        return parse("rates", RATE, mark)
+    generator = numbers("rates", mark.values)
+    if generator.ndim != 2 or len(generator) != generator.shape[1]:
+        raise SojournError(f"`rates` has shape {generator.shape}, but must be square.")
+    diagonal = generator.diagonal().copy()
+    np.fill_diagonal(generator, 0.0)
+    rates, leaving = parse("rates", RATE, replace(mark, values=generator)), generator.sum(axis=1)
+    if diagonal.any() and (wrong := ~(abs(diagonal + leaving) <= ROUNDING * leaving)).any():
+        row = wrong.argmax()
+        raise SojournError(
+            f"In `rates`, row {row} sums to {diagonal[row] + leaving[row]:.6g}, but must sum to 0. "
+            f"Put {-leaving[row]:.6g} on its diagonal."
+        )
+    return rates

@@ -1,0 +1,214 @@
+"""Probabilities that depend on covariates, through a multinomial logit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Bundle, Flags, Floats, Ints
+from sojourn.data import Arranged
+from sojourn.errors import SojournError
+from sojourn.parameters import Parameter, Slope
+from sojourn.parameters.parsing import as_marked
+from sojourn.transitions import effects
+from sojourn.transitions.varying import Varying, first_rows
+
+
+class Logit(Varying):
+    """Transitions, or an initial distribution, that depend on covariates.
+
+    P(next state j | state i) is proportional to exp(`coefficients[i, j]` · x), where x holds the
+    formula's terms in the row that is moved into. Staying is the reference, with coefficients of
+    zero. For `initial`, x is that of a sequence's first row, and the first state is the reference.
+
+    Parameters
+    ----------
+    formula : str
+        Such as "~ dose + C(site)".
+    coefficients : (states, states, terms) array_like, optional
+        For `initial`, (states, terms). They read back relative to the reference.
+    allowed : (states, states) array_like of bool, optional
+        False for the moves that cannot happen.
+
+    Attributes
+    ----------
+    terms : tuple of str
+        The names along the last axis of `coefficients`.
+
+    Examples
+    --------
+    >>> import pandas as pd, sojourn as sj
+    >>> moves = sj.Logit("~ dose", [[[0, 0], [-2, 2]], [[0, 0], [0, 0]]])
+    >>> chain = sj.MarkovChain(["ill", "well"], [1, 0], moves)
+    >>> chain.transition_matrix(pd.DataFrame({"dose": [0, 1]}))[:, 0].round(2)
+    array([[0.88, 0.12],
+           [0.5 , 0.5 ]])
+    """
+
+    #: Whether it gives the initial distribution, and so has one origin.
+    initial = False
+
+    def __init__(
+        self, formula: str, coefficients: Any = None, allowed: Any = None, *, encoding: Any = None
+    ) -> None:
+        self.design = effects.parse_design(formula, encoding)
+        self.own = (effects.parse_coefficients("coefficients", coefficients, (2, 3)),)
+        self.allowed = None if allowed is None else np.array(allowed) != 0
+        given = self.own[0].values if allowed is None else self.allowed
+        self.states = len(given) if np.ndim(given) else None
+        self._origins: Any = None
+
+    @property
+    def formula(self) -> str:
+        return self.design.formula
+
+    @property
+    def terms(self) -> Any:
+        return self.design.names
+
+    @property
+    def covariates(self) -> tuple[Any, ...]:  # type: ignore[override]
+        return self.design.variables
+
+    def _as_given(self) -> Parameter:
+        """Without the marks that the reference and `allowed` imply."""
+        own = self.own[0]
+        if self._origins is not None and own.fixed is not None:
+            held = own.fixed & self._free_moves[..., None]
+            own = own._replace(fixed=held if held.any() else None)
+        return own.mapped(lambda values: values[0]) if self.initial else own
+
+    @property
+    def coefficients(self) -> Any:
+        return self._as_given().values
+
+    def arguments(self) -> dict[str, Any]:
+        return {
+            "formula": self.formula,
+            "coefficients": replace(as_marked(self._as_given()), learnt=False),
+            "allowed": self.allowed,
+            "encoding": self.design.encoding,
+        }
+
+    def for_states(self, labels: Sequence[Any], initial: bool = False) -> Self:
+        states, own = len(labels), self._as_given()
+        shape = (states,) if initial else (states, states)
+        for name, values in (("coefficients", own.values), ("allowed", self.allowed)):
+            if values is not None and values.shape[: -1 if values is own.values else None] != shape:
+                raise SojournError(
+                    f"`{name}` has shape {values.shape}, but the model's states need {shape}"
+                    f"{', and then an axis for the terms' * (values is own.values)}."
+                )
+        if self.allowed is not None and not self.allowed.any(axis=-1).all():
+            raise SojournError("`allowed` must allow some move from every state.")
+        name = "initial coefficients" if initial else "transition coefficients"
+        own = own.mapped(lambda values: values[None] if initial else values)._replace(name=name)
+        logit = self.but(states=states, initial=initial, _origins=1 if initial else states)
+        return logit._with(own)
+
+    def _with(self, own: Parameter) -> Self:
+        """With one model's coefficients, made relative to the reference."""
+        own = own._replace(axes=("states", self.terms))
+        if own.values is None and self.terms is None:
+            return self.holding([own])
+        size, free = (
+            len(self.terms) if own.values is None else own.values.shape[-1],
+            self._free_moves,
+        )
+        held = np.broadcast_to(~free[..., None], (*free.shape, size))
+        if own.values is not None:
+            if self.terms is not None:
+                effects.check_width("coefficients", own.values, len(self.terms), self.design)
+            reference = own.values[np.arange(self._origins), self._references, None]
+            own, held = own.holding(np.where(held, 0.0, own.values - reference)), held | own.held
+        return self.holding([own._replace(fixed=held)])
+
+    @property
+    def possible(self) -> Flags:
+        shape = self._origins, self.states
+        return np.ones(shape, bool) if self.allowed is None else self.allowed.reshape(shape)
+
+    @property
+    def _references(self) -> Ints:
+        return (self.possible * (1 + np.eye(self._origins, self.states))).argmax(axis=1)
+
+    @property
+    def _free_moves(self) -> Flags:
+        return self.possible & (np.arange(self.states) != self._references[:, None])
+
+    def for_data(self, arranged: Arranged) -> Self:
+        design = arranged.layout.locating(self.design.settled, arranged.table)
+        return self.but(design=design)._with(self.own[0])
+
+    def reordered(self, order: Ints) -> Self:
+        def take(values: Any) -> Any:
+            return values[order] if self.initial else values[order][:, order]
+
+        allowed = None if self.allowed is None else take(self.allowed)
+        own = self._as_given().mapped(take).mapped(lambda v: v[None] if self.initial else v)
+        return self.but(allowed=allowed)._with(own)
+
+    def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
+        """For `initial`, those of each sequence."""
+        first = first_rows(arranged._replace(continued=False) if self.initial else arranged)
+        x = effects.design_matrix(self.design, arranged, ~first if self.initial else first)
+        effects.check_width("coefficients", self.own[0].values, x.shape[1], self.design)
+        return x[first] if self.initial else x
+
+    def probabilities(self, x: Floats) -> Floats:
+        """(models, origins, states, rows)"""
+        coefficients = self.own[0].values.reshape(-1, self._origins, self.states, x.shape[1])
+        shares = coefficients @ x.T
+        shares[:, ~self.possible] = -np.inf
+        shares -= shares.max(axis=2, keepdims=True)
+        np.exp(shares, out=shares)
+        shares /= shares.sum(axis=2, keepdims=True)
+        return shares
+
+    def statistics(self, x: Floats, shares: Floats, counts: Floats) -> Bundle:
+        """From the probabilities and the expected moves, which have the same shape."""
+        leaving = counts.sum(axis=2, keepdims=True)
+        expected = leaving * shares
+        return Bundle(
+            [
+                counts.sum(axis=3),
+                (counts - expected) @ x,
+                effects.second_moments(expected * (1 - shares), x),
+                effects.second_moments(leaving, x),
+            ]
+        )
+
+    def moves(self, drivers: Floats, models: int) -> engine.Moves:
+        shares = self.probabilities(drivers)
+
+        def statistics(counts: Floats) -> Bundle:
+            counts = self.square(counts.reshape(models, len(drivers), -1))
+            return self.statistics(drivers, shares, np.moveaxis(counts, 1, 3).copy())
+
+        weights = shares[:, *self.edges].transpose(2, 0, 1)
+        return engine.Moves(weights, np.arange(len(drivers)), statistics, {})
+
+    def started(self, counts: Floats) -> Self:
+        """Covariates begin with no effect."""
+        own, origins = self.own[0], np.arange(len(counts))
+        logs, guess = np.log(counts), np.zeros((*counts.shape, len(self.terms)))
+        if "Intercept" in self.terms:
+            references = logs[origins, self._references[origins % self._origins], None]
+            free = self._free_moves[origins % self._origins]
+            guess[..., self.terms.index("Intercept")] = (logs - references) * free
+        return self.holding([own.started(guess)])
+
+    def maximised(self, statistics: Bundle) -> list[Floats]:
+        own, (counts, gradient, information, moments) = self.own[0], statistics
+        moments = moments / np.maximum(counts.sum(axis=2), 1e-200)[..., None, None, None]
+        free = ~own.held.reshape(gradient.shape)
+        steps = effects.newton_steps(gradient, information, moments, free)
+        return [own.values + steps.reshape(own.values.shape)]
+
+    def slopes(self, statistics: Bundle) -> list[Slope]:
+        own, information = self.own[0], np.einsum("...ii->...i", statistics[2])
+        return [
+            own.slope(*(each.reshape(own.values.shape) for each in (statistics[1], information)))
+        ]

@@ -1,0 +1,124 @@
+"""What the kinds have in common whose moves differ from row to row."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sojourn import engine
+from sojourn.arrays import Bundle, Flags, Floats, Ints
+from sojourn.data import Arranged
+from sojourn.errors import SojournError
+from sojourn.parameters.parsing import ROUNDING, numbers
+from sojourn.transitions.base import Transitions
+
+# The moves of a stack are held for all its rows. This many are still quick.
+_STACKED_MOVES = 3_000_000
+
+
+class Varying(Transitions, saved=False):
+    """Its statistics are a `Bundle` of arrays, led by the expected moves (models, states, states)."""
+
+    varies = True
+
+    @property
+    def possible(self) -> Flags:
+        """(states, states)"""
+        raise NotImplementedError
+
+    @property
+    def edges(self) -> engine.Edges:
+        if "edges" not in self.cache:
+            self.cache["edges"] = engine.Edges(*np.nonzero(self.possible))
+        return self.cache["edges"]
+
+    @property
+    def structured(self) -> bool:
+        return not self.possible.all()
+
+    def chain(self, initial: Floats) -> engine.Chain:
+        return engine.VaryingChain(initial, self.edges)
+
+    def work(self, rows: int, models: int) -> float | None:
+        return None if rows * models * self.states**2 < _STACKED_MOVES else 30.0 * self.states**2
+
+    def square(self, by_edge: Floats) -> Floats:
+        """From (..., edges) to (..., states, states)."""
+        if by_edge.shape[-1] == self.states**2:
+            return by_edge.reshape(*by_edge.shape[:-1], self.states, self.states)
+        matrices = np.zeros((*by_edge.shape[:-1], self.states, self.states))
+        matrices[..., *self.edges] = by_edge
+        return matrices
+
+    def pair_counts(self, statistics: Any) -> Floats:
+        return statistics[0]
+
+
+def first_rows(arranged: Arranged) -> Flags:
+    """The rows that no move leads into."""
+    offsets = arranged.layout.offsets
+    first = np.zeros(offsets[-1], bool)
+    first[offsets[:-1]] = not arranged.continued
+    return first
+
+
+class PerRow(Varying):
+    """What an array of shape (rows, states, states) becomes. Nothing in it is learnt.
+
+    The matrix of a row, counted in the data as it was given, is that of the move into the row.
+    """
+
+    def __init__(self, matrices: Any) -> None:
+        given = numbers("transitions", matrices)
+        if given.ndim != 3 or given.shape[1] != given.shape[2]:
+            raise SojournError(f"`transitions` has shape {given.shape}, but must be square.")
+        sums = given.sum(axis=2, keepdims=True)
+        if (bad := ~((abs(sums - 1) <= ROUNDING) & (given >= 0)).all(axis=2)).any():
+            row, state = np.argwhere(bad)[0]
+            raise SojournError(
+                f"In the `transitions` of data row {row}, row {state} is {given[row, state]}, but "
+                "probabilities must not be negative, and must sum to 1."
+            )
+        given /= np.where(abs(sums - 1) > 1e-13, sums, 1.0)
+        given.flags.writeable = False
+        self._matrices, self.states = given, given.shape[1]
+
+    def arguments(self) -> dict[str, Any]:
+        return {"matrices": self._matrices}
+
+    def given(self) -> Floats:
+        return self._matrices
+
+    @property
+    def possible(self) -> Flags:
+        return np.ones((self.states, self.states), bool)
+
+    def for_states(self, labels: Sequence[Any]) -> Self:
+        if len(labels) != self.states:
+            raise SojournError(f"`transitions` has {self.states} states, not {len(labels)}.")
+        return self
+
+    def reordered(self, order: Ints) -> Self:
+        return self.but(_matrices=self._matrices[:, order][:, :, order])
+
+    def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Ints:
+        rows, places = arranged.table.rows, arranged.layout.places
+        if arranged.continued:
+            self.refuse("rows beyond their own data", "Use sj.Logit, or give all the rows at once.")
+        if rows != len(self._matrices) or (places is not None and len(places) != rows):
+            raise SojournError(
+                f"The model has a matrix for each of {len(self._matrices)} rows, but the data has "
+                f"{rows} steps. Give a matrix for each row, the first included."
+            )
+        return np.arange(rows) if places is None else places.argsort()
+
+    def moves(self, drivers: Ints, models: int) -> engine.Moves:
+        weights = self._matrices[drivers].reshape(len(drivers), 1, -1).repeat(models, axis=1)
+
+        def statistics(counts: Floats) -> Any:
+            return Bundle([self.square(counts.sum(axis=-2).reshape(models, -1))])
+
+        return engine.Moves(weights, np.arange(len(drivers)), statistics, {})
+
+    def started(self, counts: Floats) -> Self:
+        return self
