@@ -14,6 +14,7 @@ SUITES = {
     "families": "other families, mixtures, missing values, float32 and strided input",
     "hardware": "the share of the dgemm rate, and two threads against one",
     "frames": "a frame with `by` and `time` against arrays",
+    "estimators": "the scikit-learn estimators against the native calls",
     "startup": "a fresh process that imports, fits and decodes",
     "memory": "peak memory as the input grows",
     "fitting": "the cost and the reliability of the default fit",
@@ -25,7 +26,7 @@ def common_options(suite: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=f"python -m benchmarks {suite}",
         description=SUITES[suite],
-        epilog="suites:\n" + "\n".join(f"  {name:10}{job}" for name, job in SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:12}{job}" for name, job in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         add_help=False,
         allow_abbrev=False,

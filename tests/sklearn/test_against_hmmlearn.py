@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import sojourn as sj
 import sojourn.sklearn as ours
 
 theirs = pytest.importorskip("hmmlearn.hmm")
@@ -85,10 +86,13 @@ def test_interface(name):
 @pytest.mark.parametrize(("name", "form"), EVERY)
 def test_inference(name, form):
     mine, reference, X = pair(name, form)
-    for method in ("score_samples", "decode"):
-        found, expected = (getattr(model, method)(X, LENGTHS) for model in (mine, reference))
-        assert_allclose(found[0], expected[0], 1e-8)
-        assert_allclose(found[1], expected[1], 1e-8, 1e-12)
+    found, expected = (model.score_samples(X, LENGTHS) for model in (mine, reference))
+    assert_allclose(found[0], expected[0], 1e-8)
+    assert_allclose(found[1], expected[1], 1e-8, 1e-12)
+    # Equal rows in succession make paths tie, so compare what the paths are worth.
+    (found, path), (expected, _) = (model.decode(X, LENGTHS) for model in (mine, reference))
+    worth = mine.model_.log_joint(sj.Sequences(X, LENGTHS), path)
+    assert_allclose([found, worth], expected, 1e-8)
     assert_array_equal(*(model.decode(X, LENGTHS, "map")[1] for model in (mine, reference)))
     assert_allclose(*(model.get_stationary_distribution() for model in (mine, reference)), 1e-8)
     # hmmlearn counts the weights of one state only.
@@ -115,7 +119,7 @@ def test_fit_with_symbol_priors():
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("width", [1, 2])
-@pytest.mark.parametrize("params", ["stmc", "tm", "c"])
+@pytest.mark.parametrize("params", ["stmc", "tm"])
 @pytest.mark.parametrize(
     "priors",
     [{}, {"covars_prior": 0.01}, {"covars_prior": 2, "covars_weight": 7, **MEANS_PRIOR}],
@@ -154,3 +158,16 @@ def test_poisson_prior_is_weighed_against_each_states_rows():
     expected = (30 + shares.T @ X) / (5 + shares.sum(axis=0)[:, None])
     assert_allclose(mine.fit(X).lambdas_, expected, 1e-8)
     assert_allclose(*(each.PoissonHMM(**prior).fit(X).lambdas_ for each in (ours, theirs)), 1e-8)
+
+
+@pytest.mark.parametrize("covars_prior", [0, 2])
+def test_covariances_about_held_means(covars_prior):
+    """hmmlearn counts no rows when it does not learn means, so its covariances explode."""
+    mine, reference, X = pair(
+        "GaussianHMM", "diag", params="c", n_iter=1, covars_prior=covars_prior
+    )
+    shares = reference.predict_proba(X)[..., None]
+    squares = (shares * (X[:, None] - reference.means_) ** 2).sum(axis=0)
+    expected = (covars_prior + squares) / shares.sum(axis=0)
+    assert_allclose(mine.fit(X).covars_.diagonal(0, 1, 2), expected, 1e-8)
+    assert_array_equal(mine.means_, reference.means_)

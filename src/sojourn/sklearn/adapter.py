@@ -139,7 +139,8 @@ class Adapter(BaseEstimator):
         self._require(self._attributes)
         width = self.n_features or 1
         values = {letter: self._checked(letter, width) for letter in self._attributes}
-        key = [(each.shape, each.tobytes()) for each in values.values()]
+        contents = [(each.shape, each.tobytes()) for each in values.values()]
+        key = getattr(self, "covariance_type", None), contents
         if self._cached is None or self._cached[0] != key:
             self._cached = key, self._build(values, width)
         return self._cached[1]

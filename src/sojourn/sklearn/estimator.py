@@ -175,7 +175,7 @@ class Estimator(Adapter):
     def bic(self, X: Any, lengths: Any = None) -> float:
         """The Bayesian information criterion. Lower is better."""
         data = inputs.sequences(X, lengths)
-        observed = np.count_nonzero(~np.isnan(data.data).all(axis=1))
+        observed = int(inputs.observed(data).sum())
         score = self.model_.log_likelihood(data)
         return -2 * score + math.log(max(observed, 1)) * self._n_parameters()
 

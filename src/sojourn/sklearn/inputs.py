@@ -45,6 +45,11 @@ def _rows(name: str, given: Any) -> np.ndarray:
     return rows.reshape(len(rows), -1)
 
 
+def observed(data: sj.Sequences) -> np.ndarray:
+    """Whether each row holds anything."""
+    return ~np.isnan(data.data).all(axis=1)
+
+
 def numbers(name: str, given: Any) -> np.ndarray:
     try:
         return np.asarray(given, dtype=float)

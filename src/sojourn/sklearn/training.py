@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import sojourn as sj
+from sojourn.sklearn import inputs
 from sojourn.sklearn.adapter import Adapter, Values
 from sojourn.sklearn.monitor import ConvergenceMonitor
 
@@ -73,8 +74,8 @@ class Training:
 
     def _occupancy(self, values: Values) -> np.ndarray:
         """The expected number of observed rows in each state."""
-        observed = ~np.isnan(self.data.data).all(axis=1)
-        return observed @ self.adapter._build(values, self.width).smooth(self.data) + NO_ROWS
+        shares = self.adapter._build(values, self.width).smooth(self.data)
+        return inputs.observed(self.data) @ shares + NO_ROWS
 
     @property
     def _limits(self) -> dict[str, Any]:
