@@ -67,12 +67,23 @@ class CategoricalHMM(Estimator):
     def _emitted(self, family: Any) -> Values:
         return {"e": family.probabilities}
 
-    def _width_of(self, rows: np.ndarray, given: Collection[str]) -> int:
+    def _check_rows(self, rows: np.ndarray, width: int) -> None:
         if rows.shape[1] != 1:
             raise sj.SojournError(
                 f"`X` has {rows.shape[1]} columns, but CategoricalHMM reads one symbol in each "
                 "row. Use X.reshape(-1, 1), or MultinomialHMM for rows of counts."
             )
+        strange = (rows < 0) | (rows >= width)
+        if rows.dtype.kind == "f":
+            strange |= rows > np.floor(rows)
+        if strange.any():
+            row = strange.argmax()
+            raise sj.SojournError(
+                f"Row {row} of `X` is {rows[row, 0]:g}, but symbols are whole numbers from 0 to "
+                f"{width - 1}. Correct it, or fit with a larger `n_features`."
+            ) from None
+
+    def _width_of(self, rows: np.ndarray, given: Collection[str]) -> int:
         if self._given_width is not None or "e" in given:
             return whole_number("n_features", self.n_features, 1)
         return int(rows.max(initial=0, where=np.isfinite(rows))) + 1

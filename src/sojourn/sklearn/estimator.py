@@ -2,6 +2,8 @@
 
 import logging
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any, Self
 
@@ -79,6 +81,7 @@ class Estimator(Adapter):
         data = inputs.sequences(X, y if lengths is None else lengths)
         starts, learnable = self._starting_letters(), self._letters("params")
         width = self._width_of(data.data, starts)
+        self._check_rows(data.data, width)
         monitor = self._own_monitor or self._new_monitor()
         monitor.history.clear()
         monitor.iter, monitor.verdict = 0, None
@@ -94,6 +97,19 @@ class Estimator(Adapter):
         self._learnt, self._last_monitor = values, monitor
         self._note_rows(data.data)
         return self
+
+    def _check_rows(self, rows: np.ndarray, width: int) -> None:
+        """Refuse rows for which the core would name a remedy that an estimator lacks."""
+
+    @contextmanager
+    def _reading(self, X: Any, lengths: Any) -> Iterator[tuple[sj.HMM, sj.Sequences]]:
+        """Rows are checked here only once the core has refused them, which saves a pass."""
+        model, data = self.model_, inputs.sequences(X, lengths)
+        try:
+            yield model, data
+        except sj.SojournError:
+            self._check_rows(data.data, self.n_features)
+            raise
 
     def _note_rows(self, rows: np.ndarray) -> None:
         """Keep what else is needed of the training data."""
@@ -116,16 +132,18 @@ class Estimator(Adapter):
 
     def score(self, X: Any, y: Any = None, *, lengths: Any = None) -> float:
         """log P(X). `y` stands for `lengths`, as in `fit`."""
-        return self.model_.log_likelihood(inputs.sequences(X, y if lengths is None else lengths))
+        with self._reading(X, y if lengths is None else lengths) as (model, data):
+            return model.log_likelihood(data)
 
     def score_samples(self, X: Any, lengths: Any = None) -> tuple[float, np.ndarray]:
         """log P(X), and the result of `predict_proba`."""
-        model, data = self.model_, inputs.sequences(X, lengths)
-        return model.log_likelihood(data), model.smooth(data)
+        with self._reading(X, lengths) as (model, data):
+            return model.log_likelihood(data), model.smooth(data)
 
     def predict_proba(self, X: Any, lengths: Any = None) -> np.ndarray:
         """(n_samples, n_components): P(state | the whole sequence)."""
-        return self.model_.smooth(inputs.sequences(X, lengths))
+        with self._reading(X, lengths) as (model, data):
+            return model.smooth(data)
 
     def decode(
         self, X: Any, lengths: Any = None, algorithm: str | None = None
@@ -134,12 +152,13 @@ class Estimator(Adapter):
 
         "viterbi" finds the most probable path, and "map" each row's most probable state.
         """
-        model, data = self.model_, inputs.sequences(X, lengths)
-        if inputs.choice("algorithm", algorithm or self.algorithm, ("viterbi", "map")) == "map":
-            states = model.smooth(data).argmax(axis=1)
-            return model.log_joint(data, states), states
-        path = model.viterbi(data)
-        return path.log_probability, path.states
+        algorithm = inputs.choice("algorithm", algorithm or self.algorithm, ("viterbi", "map"))
+        with self._reading(X, lengths) as (model, data):
+            if algorithm == "map":
+                states = model.smooth(data).argmax(axis=1)
+                return model.log_joint(data, states), states
+            path = model.viterbi(data)
+            return path.log_probability, path.states
 
     def predict(self, X: Any, lengths: Any = None) -> np.ndarray:
         """(n_samples,): the states that `decode` finds."""
@@ -174,10 +193,8 @@ class Estimator(Adapter):
 
     def bic(self, X: Any, lengths: Any = None) -> float:
         """The Bayesian information criterion. Lower is better."""
-        data = inputs.sequences(X, lengths)
-        observed = int(inputs.observed(data).sum())
-        score = self.model_.log_likelihood(data)
-        return -2 * score + math.log(max(observed, 1)) * self._n_parameters()
+        observed = int(inputs.observed(inputs.sequences(X, lengths)).sum())
+        return -2 * self.score(X, lengths) + math.log(max(observed, 1)) * self._n_parameters()
 
     def _n_parameters(self) -> int:
         return sum(self._free_count(*each) for each in self._shapes(self.n_features).items())

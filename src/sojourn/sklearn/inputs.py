@@ -14,7 +14,7 @@ Shape = tuple[int, ...]
 def sequences(X: Any, lengths: Any = None) -> sj.Sequences:
     """Rows with the lengths of their sequences, or a list of 2-D sequences, or a 3-D array."""
     listed = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim in (1, 3))
-    if not (listed and len(X) and np.ndim(X[0]) == 2):
+    if not (listed and len(X) and numbers("X[0]", X[0]).ndim == 2):
         return sj.Sequences(_rows("X", X), lengths=lengths)
     if lengths is not None:
         raise sj.SojournError("`X` is already several sequences. Leave `lengths` out.")
