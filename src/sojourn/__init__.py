@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that the command's help does not wait for Numba.
 _HOMES = {
+    "analysis": "Bootstrap Selection select",
     "data": "Sequences",
     "emissions": (
         "Bernoulli Beta Binomial Categorical Classifier Exponential Family Gamma Gaussian "

@@ -11,9 +11,9 @@ _HALVINGS = 20
 _HANDOVER_GAIN, _HANDOVER_CYCLES = 1e-2, 12
 
 
-def _is_small(gain: float, runs: Runs, tolerance: float) -> bool:
+def has_settled(before: float, after: float, tolerance: float) -> bool:
     """A tolerance of zero is never met. Others are met by gains that are only rounding."""
-    return tolerance > 0 and gain < max(tolerance, 1e-14 * abs(runs.scores[0]))
+    return tolerance > 0 and after - before < max(tolerance, 1e-14 * abs(after))
 
 
 def em(runs: Runs, most_steps: int, tolerance: float) -> bool:
@@ -22,7 +22,7 @@ def em(runs: Runs, most_steps: int, tolerance: float) -> bool:
         before = runs.scores[0]
         runs.em_step()
         falls = falls + 1 if runs.fell[0] else 0
-        if not 0 < falls < _HALVINGS and _is_small(runs.scores[0] - before, runs, tolerance):
+        if not 0 < falls < _HALVINGS and has_settled(before, runs.scores[0], tolerance):
             return True
     return False
 
@@ -36,7 +36,7 @@ def direct(runs: Runs, most_steps: int, tolerance: float) -> bool:
             optimiser.em_step()
         else:
             optimiser.step()
-        small = small + 1 if _is_small(runs.scores[0] - before, runs, tolerance) else 0
+        small = small + 1 if has_settled(before, runs.scores[0], tolerance) else 0
         if small == 3:
             if runs.steps == most_steps or not optimiser.revive():
                 return True

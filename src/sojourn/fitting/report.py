@@ -1,16 +1,25 @@
 """What a fit found, and how far to trust it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from sojourn.arrays import Floats
+from sojourn.fitting.options import Options
 from sojourn.labels import listed
+
+if TYPE_CHECKING:
+    from sojourn.analysis import Bootstrap, Uncertainty
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """The result of `sj.fit`. It prints as a short report.
+
+    It keeps a reference to the data, which standard errors need. To keep the model alone, use
+    `model.save`.
 
     Attributes
     ----------
@@ -19,6 +28,8 @@ class Fit:
         Of the data under `model`, without any prior.
     history : array
         The objective after 0, 1, 2, ... steps of the run that won.
+    bound : float or None
+        After a variational fit, its lower bound on the logarithm of the marginal likelihood.
     converged : bool
     reason : str
         Why it stopped.
@@ -49,6 +60,12 @@ class Fit:
     empty_states: tuple[Any, ...]
     collapsed_states: tuple[Any, ...]
     notes: tuple[str, ...]
+    _data: Any
+    _options: Options
+
+    @property
+    def bound(self) -> float | None:
+        return float(self.history[-1]) if self._options.method == "variational" else None
 
     @property
     def aic(self) -> float:
@@ -58,27 +75,93 @@ class Fit:
     def bic(self) -> float:
         return self.n_parameters * math.log(self.n_rows) - 2 * self.log_likelihood
 
+    def summary(self, level: float = 0.95) -> Any:
+        """Every parameter with its standard error and interval, from the observed information.
+
+        Parameters
+        ----------
+        level : float
+            The intervals' confidence.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With columns `estimate`, `se`, `lower`, `upper` and `status`. The status is "estimated",
+            "fixed", "on the boundary" or "not identified". The last two have no standard error.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> fit = sj.fit(sj.HMM(states=1, emissions=sj.Poisson()), [3, 5, 4, 4])
+        >>> fit.summary().round(2)
+                           estimate   se  lower  upper     status
+        initial[0]              1.0  0.0   1.00   1.00      fixed
+        transitions[0, 0]       1.0  0.0   1.00   1.00      fixed
+        rate[0]                 4.0  1.0   2.45   6.53  estimated
+        """
+        return self._uncertainty.summary(level)
+
+    def derived(
+        self, function: Callable[[Any], Any], level: float = 0.95, within: Any = None
+    ) -> Any:
+        """As `summary`, for any smooth function of the model, by the delta method.
+
+        Parameters
+        ----------
+        function : callable
+            From a model to a number, an array, a pandas series or frame, or a dict of those.
+        level : float
+        within : (low, high), optional
+            The range that the values, and so their intervals, cannot leave. By default it is
+            (0, 1) or (0, ∞) for a value that stays there even in models far from the fitted one.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> fit = sj.fit(sj.MarkovChain(), "aaabbaaaabbbaaaaabaa")
+        >>> fit.derived(lambda m: dict(zip(m.states, m.stationary()))).round(2)
+           estimate    se  lower  upper     status
+        a      0.68  0.14   0.38   0.89  estimated
+        b      0.32  0.14   0.11   0.62  estimated
+        """
+        return self._uncertainty.derived(function, level, within)
+
+    def bootstrap(self, n: int = 200, seed: Any = 0) -> "Bootstrap":
+        """Simulate `n` data sets like the real one, and refit the model to each.
+
+        Parameters
+        ----------
+        n : int
+        seed : int or numpy.random.Generator
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> fit = sj.fit(sj.HMM(states=1, emissions=sj.Poisson()), [3, 5, 4, 4] * 25)
+        >>> float(fit.bootstrap(100).summary().loc["rate[0]", "se"].round(1))
+        0.2
+        """
+        return self._uncertainty.bootstrap(n, seed)
+
+    @cached_property
+    def _uncertainty(self) -> "Uncertainty":
+        """The analysis builds on fitting, so it is imported on first use."""
+        from sojourn.analysis import Uncertainty
+
+        return Uncertainty(self, self._data, self._options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_uncertainty"}
+
     def __repr__(self) -> str:
         lines = [
             f"Log-likelihood {self.log_likelihood:.4f}, AIC {self.aic:.2f}, BIC {self.bic:.2f} "
             f"({self.n_parameters} parameters, {self.n_rows:,.10g} rows)",
             self.reason,
         ]
+        if self.bound is not None:
+            emptied = listed(self.empty_states) or "none"
+            lines.append(f"Variational bound {self.bound:.4f}. States emptied: {emptied}.")
         if self.starts > 1:
             lines.append(f"{self.agreeing_starts} of {self.starts} starts agreed on this fit.")
         return "\n".join([*lines, *self.notes])
-
-
-def notes_on_states(empty: tuple[Any, ...], collapsed: tuple[Any, ...]) -> list[str]:
-    notes = []
-    if empty:
-        notes.append(
-            f"State {listed(empty)} is empty: no row uses it, so its values mean nothing. "
-            "Try fewer states, or other starting values."
-        )
-    if collapsed:
-        notes.append(
-            f"State {listed(collapsed)} has collapsed onto tied values or very few rows, which "
-            "inflates the likelihood. Try fewer states, a tied spread, a prior, or another family."
-        )
-    return notes

@@ -4,6 +4,8 @@ import sys
 import time
 from typing import Any
 
+import numpy as np
+
 from sojourn.fitting.runs import Run, Runs
 
 _QUIET_SECONDS = 2.0
@@ -22,9 +24,13 @@ class Watch:
 
     def __call__(self, runs: Runs) -> None:
         self._runs = runs
+        self.tell(runs.steps, runs.scores)
+
+    def tell(self, steps: int, scores: Any) -> None:
+        """Show the best of the scores, if it is time to."""
         if self._shown is not False and time.monotonic() >= self._due:
             self._due = time.monotonic() + 0.1
-            self._show(runs)
+            self._show(f"{self.stage}: step {steps}, objective {np.max(scores):.3f}")
 
     def so_far(self) -> Run | None:
         """Among rivals, one that has not ended may owe its lead to a state that is collapsing."""
@@ -34,7 +40,7 @@ class Watch:
         flaws = runs.flaws()
         return min((runs.run(i, int(f)) for i, f in enumerate(flaws)), key=lambda run: run.rank)
 
-    def _show(self, runs: Runs) -> None:
+    def _show(self, text: str) -> None:
         if self._bar is None:
             from rich.console import Console
             from rich.progress import BarColumn, Progress, TimeElapsedColumn
@@ -47,7 +53,6 @@ class Watch:
             self._bar = Progress(*columns, console=Console(stderr=True), transient=not self._shown)
             self._bar.add_task("", total=None)
             self._bar.start()
-        text = f"{self.stage}: step {runs.steps}, objective {runs.scores.max():.3f}"
         self._bar.update(0, description=text, refresh=True)
 
     def close(self) -> None:

@@ -1,0 +1,7 @@
+"""How far to trust a fit, and which of several to choose."""
+
+from sojourn.analysis.bootstrap import Bootstrap
+from sojourn.analysis.selection import Selection, select
+from sojourn.analysis.uncertainty import Uncertainty
+
+__all__ = ["Bootstrap", "Selection", "Uncertainty", "select"]

@@ -1,0 +1,25 @@
+"""Data made from some of the rows of other data."""
+
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Ints
+from sojourn.data import Layout
+from sojourn.model.evidence import Evidence
+
+
+def subset(evidence: Evidence, sequences: Ints, lengths: Any = None) -> Evidence:
+    """Some sequences. With `lengths`, each is cut short or begun again to have that many rows."""
+    own = np.diff(evidence.offsets)[sequences]
+    lengths = own if lengths is None else lengths
+    offsets = np.append(0, np.cumsum(lengths))
+    within = np.arange(offsets[-1]) - offsets[:-1].repeat(lengths)
+    rows = evidence.offsets[sequences].repeat(lengths) + within % own.repeat(lengths)
+    return evidence._replace(
+        x=evidence.x[rows],
+        encoded=evidence.encoded[rows],
+        layout=Layout(offsets),
+        labels=None if evidence.labels is None else evidence.labels[rows],
+        weights=None if evidence.weights is None else evidence.weights[sequences],
+    )

@@ -1,0 +1,62 @@
+"""What a method of fitting is given, and what it hands back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Flags, Floats
+from sojourn.fitting.objective import Objective
+from sojourn.fitting.options import Options
+from sojourn.fitting.space import Space
+from sojourn.model.base import Model
+from sojourn.model.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model and its data, both `prepared`."""
+
+    model: Model
+    evidence: Evidence
+    options: Options
+
+    @cached_property
+    def rows(self) -> float:
+        """Those in which anything was observed, each counted by its sequence's weight."""
+        evidence = self.evidence
+        observed: Any = self.model.parts[0].observed(evidence.x)
+        if evidence.weights is None:
+            return int(np.count_nonzero(observed))
+        counts = np.add.reduceat(observed, evidence.offsets[:-1], dtype=int)
+        return float((counts * evidence.weights).sum())
+
+    @property
+    def row_weight(self) -> float:
+        """What counts as one row: 1, or less if the weights are small."""
+        return 1.0 if self.evidence.weights is None else min(self.rows / len(self.evidence.x), 1.0)
+
+    def objective(self, space: Space) -> Objective:
+        prior = self.options.prior
+        imagined = prior and prior.imagined(self.model.parts[0], len(self.model.states))
+        return Objective(space, self.evidence, prior, imagined)
+
+    def model_at(self, space: Space, point: Floats) -> Model:
+        learnt = [p.holding(p.values.copy(), learnt=True) for p in space.parameters(point[None])]
+        emissions, dynamics = space.holding(learnt, on_trial=False)
+        return self.model.assembled(self.model.states, dynamics, emissions)
+
+
+class Outcome(NamedTuple):
+    """`log_likelihood` is None unless the method had it to hand. The flags are for each state."""
+
+    model: Model
+    log_likelihood: float | None
+    history: list[float]
+    converged: bool
+    interrupted: bool
+    empty: Flags
+    collapsed: Flags
+    starts: int
+    agreeing_starts: int
