@@ -81,7 +81,7 @@ class Cells:
                 at_edge = bool(parameter.domain.edges) & (abs(_from_edge(parameter)) < 1e-8)
                 flags = ~(information > 0) & ~at_edge & (parameter.values < parameter.domain.limit)
             if is_by_state(parameter, len(empty)):
-                unused = parameter.pooled(1.0 * ~empty) == 0
+                unused = parameter.pooled(np.where(empty, 0.0, 1.0)) == 0
                 flags = flags | unused.reshape(-1, *[1] * (information.ndim - 1))
             return np.broadcast_to(flags, information.shape)
 
@@ -103,9 +103,11 @@ class Cells:
 
     def moved(self, steps: Floats, held: Flags) -> tuple[Floats, Flags]:
         """As `Space.moved`, but values that are `held` stay even where their distribution moves."""
-        flags = self.space.parameters(held[None])
+        flags = self.space.parameters(held[None].astype(np.float64))
         pairs = zip(self.parameters, flags, strict=True)
-        pinned = [p._replace(fixed=p.held | q.values) if q.values.any() else p for p, q in pairs]
+        pinned = [
+            p._replace(fixed=p.held | (q.values > 0)) if q.values.any() else p for p, q in pairs
+        ]
         space = Space(*self.space.holding(pinned, on_trial=True), 1)
         return space.moved(np.broadcast_to(self.point, steps.shape), steps)
 

@@ -5,6 +5,7 @@ all else were known. So nothing here depends on the units of the data.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,7 @@ class Information:
         if len(steps):
             points, taken = cells.moved(np.concatenate([steps, -steps]), self._held)
             self._points = points.reshape(2, *steps.shape)
-            barred = ~taken.reshape(2, -1).all(axis=0) | ~steps.any(axis=1)
+            barred: Any = ~taken.reshape(2, -1).all(axis=0) | ~steps.any(axis=1)
             self.boundary |= directions[barred].any(axis=0)
             self._keep(~barred)
 
@@ -97,7 +98,7 @@ class Information:
             real[weak] = abs(falls / _STRIDE**2 - 1) < _AGREEMENT
         return real
 
-    def errors(self, function: Callable[[Floats], Floats]) -> tuple[Floats, np.ndarray]:
+    def errors(self, function: Callable[[Floats], Floats]) -> tuple[Floats, Any]:
         """The standard error and status of each of a function's values, by the delta method."""
         values = function(self._cells.point)
         changes = [function(a) - function(b) for a, b in zip(*self._points, strict=True)]

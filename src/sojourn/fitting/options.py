@@ -33,7 +33,7 @@ def checked_options(
     if not isinstance(method, str) or method not in _NAMES:
         raise SojournError(f"`method` must be one of {_NAMES}, not {method!r:.40}.")
     tol = 1e-8 if tol is None else tol
-    if not isinstance(tol, Real) or not tol >= 0:
+    if not isinstance(tol, Real) or not float(tol) >= 0:
         raise SojournError(f"`tol` must be a number that is not negative, not {tol!r:.40}.")
     return Options(
         method,
@@ -41,5 +41,5 @@ def checked_options(
         _MOST_STEPS if max_iter is None else whole_number("max_iter", max_iter),
         float(tol),
         as_prior(prior),
-        must_converge=max_iter is None and tol > 0,
+        must_converge=max_iter is None and float(tol) > 0,
     )

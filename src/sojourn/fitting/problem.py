@@ -39,7 +39,7 @@ class Problem:
 
     def objective(self, space: Space) -> Objective:
         prior = self.options.prior
-        imagined = prior and prior.imagined(self.model.parts[0], len(self.model.states))
+        imagined = prior.imagined(self.model.parts[0], len(self.model.states)) if prior else None
         return Objective(space, self.evidence, prior, imagined)
 
     def model_at(self, space: Space, point: Floats) -> Model:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sojourn.arrays import Floats
 from sojourn.fitting.maximum import given_start
 from sojourn.fitting.methods import has_settled
 from sojourn.fitting.problem import Outcome, Problem
@@ -35,7 +36,7 @@ class _Search:
         self.best: _Run | None = None
         self.rivals: list[float] = []
 
-    def run(self, starts: np.ndarray) -> None:
+    def run(self, starts: Floats) -> None:
         self.watch.stage = "Trying starts"
         for start in starts:
             run = self._rough(self.bound.start(start))
