@@ -9,9 +9,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "data": "Sequences",
     "emissions": (
-        "Bernoulli Beta Binomial Categorical Classifier Exponential Family Gamma Gaussian "
-        "Likelihoods LogNormal Mixture Multinomial NegativeBinomial Poisson StudentT VonMises "
-        "Weibull ZeroInflated"
+        "AutoRegressive Bernoulli Beta Binomial Categorical Classifier Exponential Family Gamma "
+        "Gaussian Likelihoods LogNormal MeanAdjustedAR Mixture Multinomial NegativeBinomial "
+        "Poisson Regression StudentT VonMises Weibull ZeroInflated"
     ),
     "engine.threads": "get_threads set_threads",
     "errors": "ImpossibleSequenceError SojournError SojournWarning",

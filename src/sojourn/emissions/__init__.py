@@ -1,6 +1,6 @@
 """What the states emit: one protocol, `Emissions`, and a file for each family."""
 
-from sojourn.emissions.base import Emissions
+from sojourn.emissions.base import Emissions, Past
 from sojourn.emissions.by_column import ByColumn
 from sojourn.emissions.categorical import Categorical
 from sojourn.emissions.computed import Classifier, Likelihoods
@@ -16,11 +16,13 @@ from sojourn.emissions.families.von_mises import VonMises
 from sojourn.emissions.families.weibull import Weibull
 from sojourn.emissions.family import Family
 from sojourn.emissions.gaussian import Gaussian
+from sojourn.emissions.linear import AutoRegressive, MeanAdjustedAR, Regression
 from sojourn.emissions.mixture import Mixture
 from sojourn.emissions.multinomial import Multinomial
 from sojourn.emissions.zero_inflated import ZeroInflated
 
 __all__ = [
+    "AutoRegressive",
     "Bernoulli",
     "Beta",
     "Binomial",
@@ -34,10 +36,13 @@ __all__ = [
     "Gaussian",
     "Likelihoods",
     "LogNormal",
+    "MeanAdjustedAR",
     "Mixture",
     "Multinomial",
     "NegativeBinomial",
+    "Past",
     "Poisson",
+    "Regression",
     "StudentT",
     "VonMises",
     "Weibull",

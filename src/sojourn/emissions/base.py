@@ -1,7 +1,7 @@
 """The protocol that every kind of emission follows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +17,13 @@ from sojourn.values import Value
 
 #: Every family by the name under which it is saved. Loading looks here, and imports nothing.
 FAMILIES: dict[str, type["Emissions"]] = {}
+
+
+class Past(NamedTuple):
+    """The rows that a sample continues and, for a family with `earlier_states`, their states."""
+
+    rows: Table
+    states: Ints | None = None
 
 
 class Emissions(Value):
@@ -114,6 +121,22 @@ class Emissions(Value):
     def expected(self) -> Expected:
         return Expected(self.width)
 
+    @property
+    def covariates(self) -> tuple[Any, ...]:
+        """The names of the columns that it reads but does not emit."""
+        names = (name for part in self.parts for name in part.covariates)
+        return tuple(name for name in dict.fromkeys(names) if name not in (self.columns or ()))
+
+    @property
+    def memory(self) -> int:
+        """How many earlier rows a row's density needs."""
+        return max([part.memory for part in self.parts], default=0)
+
+    @property
+    def earlier_states(self) -> int:
+        """How many earlier states a row's density needs."""
+        return max([part.earlier_states for part in self.parts]) if self.parts else 0
+
     def for_states(self, labels: Sequence[Any]) -> "Emissions":
         """Checked against a model's states."""
         raise NotImplementedError
@@ -145,6 +168,10 @@ class Emissions(Value):
         # Half precision cannot hold the limits that values are compared with.
         return x.astype(np.float32) if x.dtype.char == "e" else x
 
+    def in_sequences(self, x: Any, offsets: Ints) -> Any:
+        """Rows fresh from `read`, with no `memory` of any sequence but their own."""
+        return x
+
     def check(self, x: Any, table: Table) -> None:
         """Raise a `BadValueError` for a value that no state could emit, whatever its parameters.
 
@@ -168,8 +195,18 @@ class Emissions(Value):
         return lambda rows: self.block(self.encode(x[rows]))
 
     def log_densities(self, x: Any) -> Floats:
-        """(rows, states)"""
+        """(rows, states). A fit may take states to have lasted, where that matters."""
+        if not self.on_trial:
+            self.require_present_state()
         return engine.log_densities(self.source(x), len(x), self.states or 0)
+
+    def require_present_state(self) -> None:
+        """Refuse to give a row's density in a state, if that is not enough to settle it."""
+        if self.earlier_states:
+            raise SojournError(
+                "In MeanAdjustedAR a row's density depends on earlier states too, so it cannot be "
+                "taken one state at a time. Use `filter` or `smooth`, or else AutoRegressive."
+            )
 
     def cumulative(self, x: Any) -> Floats:
         """P(X ≤ x) in each column on its own: (rows, states, columns)."""
@@ -178,6 +215,16 @@ class Emissions(Value):
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         """A row for each of `states`."""
         raise SojournError(f"{type(self).__name__} cannot be sampled.")
+
+    def sample_given(
+        self,
+        states: Ints,
+        rng: np.random.Generator,
+        table: Table | None = None,
+        past: Past | None = None,
+    ) -> Any:
+        """`sample`, with the `covariates` in `table`, and after the rows of `past`."""
+        return self.sample(states, rng)
 
     # Learning
 

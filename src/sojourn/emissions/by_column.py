@@ -7,8 +7,8 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Flags, Floats, Ints
-from sojourn.data import Table
-from sojourn.emissions.base import Emissions, as_family
+from sojourn.data import Expected, Table
+from sojourn.emissions.base import Emissions, Past, as_family
 from sojourn.emissions.composite import Abreast, Bundle, Composite
 from sojourn.emissions.groups import Groups
 from sojourn.errors import SojournError
@@ -30,6 +30,8 @@ class ByColumn(Composite, Mapping):
                     f"The family for {key!r} has {family.width} columns. "
                     "Its key must be a tuple that names each."
                 )
+            if family.covariates:  # A formula may name its response, which must be this column.
+                family.with_columns(group)
             parts.append(family)
         self.parts = tuple(parts)
 
@@ -52,22 +54,28 @@ class ByColumn(Composite, Mapping):
     def width(self) -> int:
         return sum(map(len, self._groups))
 
+    @property
+    def expected(self) -> Expected:
+        return Expected(self.width + len(self.covariates))
+
     def select(self, table: Table) -> Table:
         """In an array, keys that are numbers count columns, and others take them in order."""
-        names = self.columns or ()
+        names = (*(self.columns or ()), *self.covariates)
         if table.names is None and all(type(name) is int and name >= 0 for name in names):
             table = table.renamed(range(table.width))
-        return table.matched(names, self.width).renamed(names)
+        return table.matched(names, len(names)).renamed(names)
 
     def _tables(self, table: Table) -> Iterator[tuple[Emissions, Table]]:
-        first = 0
+        first, names = 0, list(table.names or ())
         for part, group in zip(self.parts, self._groups, strict=True):
-            yield part, table.only(range(first, first + len(group)))
+            own = range(first, first + len(group))
+            yield part, table.only([*own, *map(names.index, part.covariates)])
             first += len(group)
 
     def for_table(self, table: Table) -> Self:
         return self.with_parts(
-            part.with_columns(own.names).for_table(own) for part, own in self._tables(table)
+            part.with_columns(group).for_table(own)
+            for group, (part, own) in zip(self._groups, self._tables(table), strict=True)
         )
 
     def for_rows(self, x: Abreast) -> Self:
@@ -78,6 +86,9 @@ class ByColumn(Composite, Mapping):
 
     def read(self, table: Table) -> Abreast:
         return Abreast(part.read(own) for part, own in self._tables(table))
+
+    def in_sequences(self, x: Abreast, offsets: Ints) -> Abreast:
+        return Abreast(part.in_sequences(own, offsets) for part, own in self._with(x))
 
     def check(self, x: Abreast, table: Table) -> None:
         for (part, own), rows in zip(self._tables(table), x.parts, strict=True):
@@ -97,9 +108,32 @@ class ByColumn(Composite, Mapping):
         return np.concatenate([part.cumulative(own) for part, own in self._with(x)], axis=2)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
+        return self.sample_given(states, rng)
+
+    def sample_given(
+        self,
+        states: Ints,
+        rng: np.random.Generator,
+        table: Table | None = None,
+        past: Past | None = None,
+    ) -> Any:
         """A structured array if the columns have names, and otherwise a plain one."""
-        drawn = [part.sample(states, rng).reshape(len(states), -1) for part in self.parts]
-        columns, names = [column for part in drawn for column in part.T], self.columns or ()
+        known, names = self._given(table, len(states)), self.columns or ()
+        earlier = past and [own for _, own in self._tables(self.select(past.rows))]
+        # A column that is another's covariate is drawn before it.
+        waiting = dict(enumerate(self.parts))
+        while waiting:
+            ready = (i for i, part in waiting.items() if set(part.covariates) <= known.keys())
+            if (index := next(ready, None)) is None:
+                raise SojournError(
+                    f"The columns {listed([self._keys[i] for i in waiting])} cannot be sampled, "
+                    "since they are each other's covariates. Take one out of a formula."
+                )
+            given = Table(list(known.values()), len(states), list(known))
+            own = past._replace(rows=earlier[index]) if past and earlier else None
+            drawn = waiting.pop(index).sample_given(states, rng, given, own)
+            known.update(zip(self._groups[index], drawn.reshape(len(states), -1).T, strict=True))
+        columns = [known[name] for name in names]
         if all(isinstance(name, str) for name in names):
             rows = np.empty(
                 len(states), [(n, c.dtype) for n, c in zip(names, columns, strict=True)]
@@ -111,6 +145,15 @@ class ByColumn(Composite, Mapping):
             columns = [columns[names.index(index)] for index in range(len(names))]
         numeric = all(column.dtype.kind in "biuf" for column in columns)
         return np.array(columns, None if numeric else object).T
+
+    def _given(self, table: Table | None, rows: int) -> dict[Any, Any]:
+        """The first `rows` of each covariate."""
+        if not (names := self.covariates):
+            return {}
+        if table is None or table.rows < rows:
+            raise SojournError(f"To sample, give `covariates`: {rows} rows of {listed(names)}.")
+        table = table.matched(names, len(names)).take(np.arange(rows))
+        return {name: table.column(index) for index, name in enumerate(names)}
 
     def embed(self, x: Abreast, rng: np.random.Generator) -> Floats:
         return np.hstack([part.embed(own, rng) for part, own in self._with(x)])

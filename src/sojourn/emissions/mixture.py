@@ -13,6 +13,7 @@ from sojourn.emissions.by_column import ByColumn
 from sojourn.emissions.composite import Bundle
 from sojourn.emissions.computed import Likelihoods
 from sojourn.emissions.groups import Groups
+from sojourn.emissions.linear.base import Linear
 from sojourn.emissions.wrapper import Wrapper
 from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import DISTRIBUTION, Slope, distributions
@@ -56,6 +57,10 @@ class Mixture(Wrapper):
         count = whole_number("components", components, 1, MOST_COMPONENTS)
         if any(isinstance(each, Likelihoods) for each in given):
             raise SojournError("Evidence that you computed cannot be mixed. Mix it yourself first.")
+        if any(map(_is_linear, given)):
+            raise SojournError(
+                "Regressions and autoregressions cannot be mixed. Use more states instead."
+            )
         if listed and count != len(given):
             raise SojournError(f"There are {len(given)} families for {count} components.")
         if not listed and count > 1 and all(p.values is not None for p in given[0].parameters):
@@ -166,3 +171,7 @@ def _reading(family: Emissions) -> Any:
     """All that decides how a family reads data."""
     settings = [getattr(family, name) for name in family.settings]
     return type(family), family.columns, *settings, *map(_reading, family.parts)
+
+
+def _is_linear(family: Emissions) -> bool:
+    return isinstance(family, Linear) or any(map(_is_linear, family.parts))

@@ -100,7 +100,8 @@ class Objective:
 
     def one_by_one(self, models: int) -> bool:
         """Whether models are quicker in turn, each in all the lanes and threads, than stacked."""
-        stackable = engine.can_stack(self.space.dynamics.states, self.evidence.offsets)
+        states = self.space.dynamics.states ** (1 + self.space.emissions.earlier_states)
+        stackable = engine.can_stack(states, self.evidence.offsets)
         return not stackable or models * (self.work / 28 + _OVERHEAD) < self.work * -(-models // 32)
 
     def __call__(self, points: Floats) -> Evaluation:

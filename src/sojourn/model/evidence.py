@@ -12,6 +12,7 @@ from sojourn.emissions import Emissions
 from sojourn.emissions.composite import Bundle
 from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.labels import listed
+from sojourn.model.lifting import lifted
 from sojourn.transitions import Dynamics
 
 Result = TypeVar("Result")
@@ -72,6 +73,8 @@ class Evidence(NamedTuple):
     ) -> Result:
         """Put one of the engine's questions."""
         source = self.source(emissions, dynamics, ended)
+        if emissions.earlier_states:
+            question = lifted(question, emissions.earlier_states)
         try:
             return question(dynamics.chain, source, self.offsets, *options)
         except BadValueError:
@@ -112,7 +115,8 @@ def located(layout: Layout, action: Callable[..., Result], *arguments: Any) -> R
 def read(arranged: Arranged, emissions: Emissions, states: Sequence[Any]) -> Evidence:
     table, layout = emissions.select(arranged.table), arranged.layout
     labels = arranged.labels and located(layout, _state_numbers, arranged.labels, states)
-    return Evidence(located(layout, emissions.read, table), table, layout, labels, arranged.weights)
+    x = emissions.in_sequences(located(layout, emissions.read, table), layout.offsets)
+    return Evidence(x, table, layout, labels, arranged.weights)
 
 
 def _state_numbers(labels: Coded, states: Sequence[Any]) -> Any:

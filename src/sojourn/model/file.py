@@ -22,6 +22,8 @@ MOST_BYTES = 2_000_000_000
 MODELS: dict[str, Any] = {}
 
 _MARKS: dict[str, Any] = {"values": None, "fixed": False, "tied": None, "learnt": False}
+# The entry for a family's own argument `family`, since that name is taken.
+_NESTED = "distribution"
 _LABELS = ("states", "symbols", "missing", "columns")
 
 
@@ -38,7 +40,8 @@ def _written(value: Any) -> Any:
         entries = [{"column": _written(key), **_written(part)} for key, part in value.items()]
         return {"family": "ByColumn", "families": entries}
     if isinstance(value, Emissions):
-        return {"family": type(value).__name__, **_written(value.arguments())}
+        arguments = {_NESTED if key == "family" else key: v for key, v in value.arguments().items()}
+        return {"family": type(value).__name__, **_written(arguments)}
     if isinstance(value, Marked):
         marks = zip(_MARKS, (value.values, value.fixed, value.ties, value.learnt), strict=True)
         given = {key: _written(mark) for key, mark in marks if mark is not _MARKS[key]}
@@ -152,7 +155,7 @@ def _read(value: Any) -> Any:
             if len(set(columns)) < len(columns):
                 raise SojournError("A column has more than one family.")
             return ByColumn(dict(zip(columns, map(_read, value["families"]), strict=True)))
-        return kind(**_arguments(value))
+        return kind(**_arguments({"family" if k == _NESTED else k: v for k, v in value.items()}))
     if value.keys() <= _MARKS.keys() and value.keys() & {"values", "tied"}:
         return Marked(*(_MARKS | value).values())
     return value

@@ -75,6 +75,7 @@ def work_out(
     states: Sequence[Any],
     smoothed: Floats,
 ) -> Working:
+    emissions.require_present_state()
     offsets, rows = evidence.offsets, len(smoothed)
     source = evidence.source(emissions, dynamics, ended=False)
     scores, log_filtered, log_next = engine.log_beliefs(dynamics.chain, source, offsets)

@@ -6,7 +6,7 @@ column for each state, padded to quads, and kernels work on a quad of states at 
 they compute for the padding is never used. A `term` is a row of integers that locates its data.
 """
 
-from sojourn.engine.densities import compound, gaussian, linear, skewed, table
+from sojourn.engine.densities import compound, gaussian, linear, regression, skewed, table
 
 #: The fill and the tally of each kind.
 KINDS = {
@@ -14,6 +14,7 @@ KINDS = {
     "linear": (linear.fill_linear, linear.tally_linear),
     "diagonal": (gaussian.fill_diagonal, gaussian.tally_diagonal),
     "correlated": (gaussian.fill_correlated, gaussian.tally_correlated),
+    "regression": (regression.fill_regression, regression.tally_regression),
     "student": (skewed.fill_student, skewed.tally_student),
     "weibull": (skewed.fill_weibull, skewed.tally_weibull),
     "sum": (compound.fill_sum, compound.tally_sum),

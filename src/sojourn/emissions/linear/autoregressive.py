@@ -1,0 +1,214 @@
+"""Rows that follow from those before them, in a way that depends on the state."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.data import Table
+from sojourn.emissions.base import Past, column_names
+from sojourn.emissions.gaussian import forms
+from sojourn.emissions.linear.base import Linear
+from sojourn.emissions.support import REALS
+from sojourn.engine.densities.recurrence import recur
+from sojourn.errors import SojournError, whole_number
+from sojourn.parameters import REAL, Parameter
+from sojourn.parameters.parsing import parse, sized
+
+MOST_LAGS = 1000
+
+
+class AutoRegressive(Linear):
+    """y[t] = intercept + Σ coefficients[i] · y[t − 1 − i] + Gaussian noise, all by state.
+
+    A row is scored if it and the `order` rows before it in its sequence are complete. Any other is
+    only conditioned on: so the first `order` rows, and a row with a gap and the `order` after it.
+
+    Parameters
+    ----------
+    order : int
+    intercept : (states,) or (states, columns) array_like, optional
+    coefficients : (states, order) or (states, order, columns, columns) array_like, optional
+        `coefficients[k, i, a, b]` is the effect on column a of column b, i + 1 rows earlier.
+    sd, cov, covariance : optional
+        Those of the noise, as for `Gaussian`.
+
+    Examples
+    --------
+    >>> import sojourn as sj
+    >>> family = sj.AutoRegressive(1, intercept=[0, 3], coefficients=[[0.9], [-0.5]], sd=1)
+    >>> truth = sj.HMM(initial=[1, 0], transitions=[[0.99, 0.01], [0.01, 0.99]], emissions=family)
+    >>> y = truth.sample(20_000, seed=0).observations
+    >>> fit = sj.fit(sj.HMM(states=2, emissions=sj.AutoRegressive(1)), y)
+    >>> fit.model.emissions.coefficients.round(1)
+    array([[ 0.9],
+           [-0.5]])
+    """
+
+    settings = ("order", "covariance")
+    _width: int | None = None
+
+    def __init__(
+        self,
+        order: int = 1,
+        intercept: Any = None,
+        coefficients: Any = None,
+        sd: Any = None,
+        cov: Any = None,
+        covariance: str | None = None,
+        *,
+        columns: Any = None,
+    ) -> None:
+        self.order = whole_number("order", order, 1, MOST_LAGS)
+        self.columns = column_names(columns)
+        self.covariance, spread = forms.parse_spread(sd, cov, covariance)
+        self.own = (
+            parse(self._level, REAL, intercept, (0, 1, 2)),
+            parse("coefficients", REAL, coefficients, (0, 2, 4)),
+            spread,
+        )
+
+    #: What its first parameter is called.
+    _level = "intercept"
+
+    @property
+    def memory(self) -> int:
+        return self.order
+
+    @property
+    def sd(self) -> Any:
+        """That of the noise, in the shape of the first parameter."""
+        if not all(np.ndim(parameter.values) for parameter in self.own):
+            return self.own[2].values if self.own[2].name == "sd" else None
+        return self._noise.form.sd.reshape(self.own[0].values.shape)
+
+    @property
+    def cov(self) -> Any:
+        """That of the noise: (states, columns, columns)."""
+        if not all(np.ndim(parameter.values) for parameter in self.own):
+            return self.own[2].values if self.own[2].name == "cov" else None
+        return self._noise.form.cov
+
+    # Parameters
+
+    def _implied_size(self) -> tuple[int | None, int | None]:
+        level, lags, spread = self.own
+        states, width = forms.implied_size(level, spread, self.covariance, self.columns)
+        if shape := np.shape(lags.values):
+            return states or shape[0], width or (*shape[2:], 1)[0]
+        return states, width
+
+    @property
+    def states(self) -> int | None:
+        return self._implied_size()[0]
+
+    @property
+    def width(self) -> int | None:
+        return self._width or self._implied_size()[1]
+
+    @property
+    def _places(self) -> Ints:
+        width = self.width or 1
+        lags = np.arange(self.order * width**2).reshape(self.order, width, width).swapaxes(0, 1)
+        return np.column_stack([np.arange(width), width + lags.reshape(width, -1)])
+
+    @property
+    def _intercept(self) -> Parameter:
+        return self.own[0]
+
+    def for_states(self, labels: Sequence[Any]) -> Self:
+        family = self.but(_states=len(labels))
+        given = all(parameter.values is not None for parameter in self.own)
+        return family._sized(self.width or 1) if given or self.width else family
+
+    def for_table(self, table: Table) -> Self:
+        return self._named(table)._sized(table.width)
+
+    def _sized(self, width: int) -> Self:
+        (level, lags, spread), states = self.own, self._states or 0
+        names = self.columns or tuple(range(width))
+        by_column = (names,) * len(forms.mean_shape(level, spread, width))
+        level, spread = forms.settled(level, spread, self.covariance, states, width)
+        axes: tuple[Any, ...] = (tuple(f"lag {lag + 1}" for lag in range(self.order)),)
+        axes += (names, names) * (width > 1 or np.ndim(lags.values) == 4)
+        spread_axes = () if self.covariance == "spherical" else by_column
+        if forms.is_correlated(self.covariance, width):
+            spread_axes = (names, names)
+        own = (
+            level._replace(axes=by_column),
+            sized(lags, (states, *map(len, axes)))._replace(axes=axes),
+            spread._replace(axes=spread_axes),
+        )
+        return self.but(own=own, _width=width)
+
+    # Data
+
+    def read(self, table: Table) -> Floats:
+        """As if the rows were one sequence. `in_sequences` corrects that."""
+        y, order, width = table.numbers(), self.order, table.width
+        x = np.full((len(y), 1 + (order + 1) * width), np.nan)
+        x[:, -width:] = y
+        for lag in range(1, order + 1):
+            x[lag:, 1 + (lag - 1) * width : 1 + lag * width] = y[:-lag]
+        gaps = np.append(0, np.isnan(y).any(axis=1).cumsum())
+        x[order:, 0] = np.where(gaps[order + 1 :] == gaps[: -order - 1], 1.0, np.nan)
+        return x
+
+    def in_sequences(self, x: Floats, offsets: Ints) -> Floats:
+        # Past the end of a short sequence lie only the first rows of others.
+        firsts = (offsets[:-1, None] + np.arange(self.order)).ravel()
+        x[firsts[firsts < len(x)], 0] = np.nan
+        return x
+
+    def check(self, x: Floats, table: Table) -> None:
+        REALS.check(self._halves(x)[1], table, type(self).__name__)
+
+    # Sampling
+
+    def sample(self, states: Ints, rng: np.random.Generator) -> Floats:
+        return self.sample_given(states, rng)
+
+    def sample_given(
+        self,
+        states: Ints,
+        rng: np.random.Generator,
+        table: Table | None = None,
+        past: Past | None = None,
+    ) -> Floats:
+        """`states` may be (paths, rows), for many ways in which the same `past` could go on."""
+        paths, width = np.atleast_2d(states), self.width or 1
+        flat = paths.ravel()
+        shocks = self._noise.draw(np.zeros((len(flat), width)), flat, rng)
+        rows = self._recur(paths, shocks.reshape(*paths.shape, width), past)
+        return rows.reshape(*states.shape, *self.own[0].values.shape[1:])
+
+    @property
+    def _matrices(self) -> Floats:
+        """(states, order, columns, columns)"""
+        return self.coefficients.reshape(-1, self.order, self.width, self.width)
+
+    def _recur(self, paths: Ints, shocks: Floats, past: Past | None) -> Floats:
+        intercepts = self._weights[..., 0]
+        earlier = self._at_rest()[paths[:, :1]] if past is None else self._last_rows(past)
+        earlier = np.broadcast_to(earlier, (len(paths), self.order, shocks.shape[2]))
+        return recur(earlier, shocks + intercepts[paths], self._matrices, paths)
+
+    def _at_rest(self) -> Floats:
+        """(states, columns): the level to which each state returns, or zero if there is none."""
+        weights, width = self._weights, self.width or 1
+        companions = np.eye(self.order * width, k=-width)[None].repeat(len(weights), axis=0)
+        companions[:, :width] = weights[..., 1:]
+        stable = abs(np.linalg.eigvals(companions)).max(axis=1) < 1 - 1e-9
+        levels, pull = np.zeros(weights.shape[:2]), np.eye(width) - self._matrices.sum(axis=1)
+        levels[stable] = np.linalg.solve(pull[stable], weights[stable, :, :1])[..., 0]
+        return levels
+
+    def _last_rows(self, past: Past) -> Floats:
+        rows = self.select(past.rows).numbers()[-self.order :].astype(np.float64)
+        if len(rows) < self.order or not np.isfinite(rows).all():
+            raise SojournError(
+                f"To continue an autoregression of order {self.order}, the data must end with "
+                f"{self.order} complete row{'s' * (self.order > 1)}. End it at such a place."
+            )
+        return rows
