@@ -297,3 +297,46 @@ def fitting(emissions, data=FRAME):
 def test_refusals(action, message):
     with pytest.raises(sj.SojournError, match=message):
         action()
+
+
+def test_a_state_does_not_collapse_onto_repeated_values():
+    y = simulated(CASES["ar"], 300).y.round(1).to_numpy().copy()
+    y[100:106] = y[100]
+    fit = fitting(sj.AutoRegressive(1), y)
+    assert not fit.collapsed_states
+    assert fit.model.emissions.sd.min() > 0.1
+
+
+def test_an_exact_line_is_named_as_a_collapse():
+    x = np.random.default_rng(0).normal(size=30)
+    with pytest.warns(sj.SojournWarning):
+        fit = sj.fit(sj.HMM(states=1, emissions=sj.Regression("y ~ x")), np.c_[1 + 2 * x, x])
+    assert fit.collapsed_states == (0,)
+    assert_allclose(fit.model.emissions.coefficients, [[1, 2]])
+
+
+def test_hamiltons_form_with_an_end():
+    case, end = CASES["hamilton"], np.array([0.1, 0.3])
+    frame = simulated(case, 6)
+    moves = MOVES * (1 - end[:, None])
+    model = sj.HMM(initial=INITIAL, transitions=moves, end=end, emissions=case.family)
+    paths, scores = enumerated(case, frame)
+    scores += np.log((1 - end)[paths[:, :-1]].prod(axis=1) * end[paths[:, -1]])
+    assert model.log_likelihood(frame) == pytest.approx(special.logsumexp(scores))
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [
+        ({"sd": sj.tied()}, 4 + 16 + 2),
+        ({"covariance": "spherical"}, 4 + 16 + 2),
+        ({"covariance": "tied", "coefficients": sj.tied()}, 4 + 8 + 3),
+        ({"intercept": sj.fixed(0.0)}, 16 + 6),
+        ({"intercept": LEVELS}, 4 + 16 + 6),
+    ],
+)
+def test_constraints_on_a_vector_autoregression(options, count):
+    fit = fitting(sj.AutoRegressive(2, **options), simulated(CASES["var"], 300))
+    assert fit.converged
+    assert fit.n_parameters == 3 + count
+    assert pickle.loads(pickle.dumps(fit.model)) == fit.model

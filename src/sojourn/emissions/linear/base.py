@@ -104,12 +104,11 @@ class Linear(Emissions, abstract=True):
         return self._noise_kind.linearised(responses) - predictors @ self._survey.pooled.T
 
     def embed(self, x: Floats, rng: np.random.Generator) -> Floats:
-        """States may differ in their level or in a slope, which leans on the residuals."""
-        assert self._survey is not None
-        residuals, (predictors, responses) = self._residuals(x), self._halves(x)
-        gaps = (predictors - self._survey.mean)[:, self._intercept is not None :]
-        leaning = residuals[:, :1] * np.sign(gaps[:, :3])
-        return np.hstack([residuals, self._noise_kind.linearised(responses), leaning])
+        """Rows that are close in a few predictors, too, are likely to lie on one line."""
+        predictors, responses = self._halves(x)
+        varying = predictors[:, self._intercept is not None :][:, :3]
+        points = np.hstack([self._residuals(x), self._noise_kind.linearised(responses), varying])
+        return np.where(self.observed(x)[:, None], points, np.nan)
 
     def started(self, x: Floats, groups: Groups, rng: np.random.Generator) -> Self:
         """By least squares in each group."""

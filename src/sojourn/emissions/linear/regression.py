@@ -59,7 +59,7 @@ class Regression(Linear):
     --------
     >>> import numpy as np, sojourn as sj
     >>> x = np.arange(20.0)
-    >>> y = np.where(x < 10, 1 + 2 * x, 90 - x) + np.resize([0.01, -0.01], 20)
+    >>> y = np.where(x < 10, 1 + 2 * x, 90 - x) + 0.01 * np.sin(x * x)
     >>> fit = sj.fit(sj.HMM(states=2, emissions=sj.Regression("y ~ x")), np.column_stack([y, x]))
     >>> fit.model.emissions.coefficients.round(1)
     array([[ 1.,  2.],

@@ -23,7 +23,7 @@ class Survey(NamedTuple):
     pooled : (responses, predictors) array
         The coefficients of least squares, with no regard to states.
     resolution : Resolution
-        Of the responses.
+        Of the residuals.
     collinear : bool
     """
 
@@ -46,7 +46,14 @@ def surveyed(predictors: Floats, responses: Floats, centred: bool) -> Survey:
     sizes = np.sqrt(squares.diagonal()) + 1e-150
     collinear = bool(np.linalg.eigvalsh(squares / np.outer(sizes, sizes))[0] < 1e-13)
     reach = abs(gaps).max(axis=1)
-    return Survey(mean, centre, reach, uncentred(pooled, centre), resolution(responses), collinear)
+    return Survey(mean, centre, reach, uncentred(pooled, centre), _finer(responses), collinear)
+
+
+def _finer(responses: Floats) -> Resolution:
+    """A good line can leave residuals far smaller than any gap between the responses."""
+    found = resolution(responses)
+    floor = np.maximum(1e-4 * found.floor, 1e-14 * abs(responses).max(axis=0))
+    return found._replace(floor=np.where(found.constant, found.floor, floor))
 
 
 def uncentred(coefficients: Floats, centre: Floats) -> Floats:
