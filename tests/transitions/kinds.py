@@ -38,8 +38,11 @@ def by_moves(matrix_into, first=lambda row: INITIAL):
     def probability(rows):
         rows = list(rows.itertuples())
         start, matrices = first(rows[0]), list(map(matrix_into, rows, rows[1:]))
-        return lambda path: start[path[0]] * np.prod(
-            [matrix[i, j] for matrix, i, j in zip(matrices, path, path[1:], strict=False)]
+        return lambda path: (
+            start[path[0]]
+            * np.prod(
+                [matrix[i, j] for matrix, i, j in zip(matrices, path, path[1:], strict=False)]
+            )
         )
 
     return probability

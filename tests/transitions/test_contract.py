@@ -170,7 +170,9 @@ def test_a_default_fit_of_simulated_data_does_as_well_as_one_from_the_truth(kind
         states = truth.sample(len(rows), rng, covariates=rows, times=rows["t"]).states
         parts.append(rows.assign(y=rng.normal(3.0 * states, 0.7)))
     data = sequences(pd.concat(parts))
-    start = sj.HMM(**{"initial": truth.initial} | KINDS[kind][0], emissions={"y": sj.Gaussian([0, 3, 6], 0.7)})
+    start = sj.HMM(
+        **{"initial": truth.initial} | KINDS[kind][0], emissions={"y": sj.Gaussian([0, 3, 6], 0.7)}
+    )
     wanted = sj.fit(start, data)
     fit = sj.fit(sj.HMM(states=3, emissions={"y": sj.Gaussian()}, **BLANK[kind]), data)
     assert fit.converged and fit.log_likelihood > wanted.log_likelihood - 0.01

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Ints
-from sojourn.data import Layout
 from sojourn.model.evidence import Evidence
 
 
@@ -16,10 +15,4 @@ def subset(evidence: Evidence, sequences: Ints, lengths: Any = None) -> Evidence
     offsets = np.append(0, np.cumsum(lengths))
     within = np.arange(offsets[-1]) - offsets[:-1].repeat(lengths)
     rows = evidence.offsets[sequences].repeat(lengths) + within % own.repeat(lengths)
-    return evidence._replace(
-        x=evidence.x[rows],
-        encoded=evidence.encoded[rows],
-        layout=Layout(offsets),
-        labels=None if evidence.labels is None else evidence.labels[rows],
-        weights=None if evidence.weights is None else evidence.weights[sequences],
-    )
+    return evidence.taken(rows, offsets, sequences)

@@ -3,10 +3,9 @@
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.data import Layout
 from sojourn.engine.pieces import subdivided
 from sojourn.model.evidence import Evidence
-from sojourn.transitions import Drivers, Dynamics, SemiMarkov
+from sojourn.transitions import Dynamics, SemiMarkov
 
 _WINDOWS = 24
 
@@ -48,19 +47,7 @@ class Excerpts:
         offsets = np.append(0, lengths.cumsum())
         rows = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
         sequences = np.searchsorted(whole.offsets, starts, "right") - 1
-        return whole._replace(
-            x=whole.x[rows],
-            encoded=whole.encoded[rows],
-            layout=Layout(offsets),
-            drivers=Drivers(
-                *(
-                    None if d is None else d[at]
-                    for d, at in zip(whole.drivers, (sequences, rows), strict=True)
-                )
-            ),
-            labels=None if whole.labels is None else whole.labels[rows],
-            weights=None if whole.weights is None else whole.weights[sequences],
-        )
+        return whole.taken(rows, offsets, sequences)
 
 
 def _can_be_entered_midway(dynamics: Dynamics) -> bool:

@@ -52,7 +52,7 @@ class Model(Value):
     def _assemble(self, states: Sequence[Any], dynamics: Dynamics, emissions: Emissions) -> None:
         self._states, self._dynamics, self._emissions = tuple(states), dynamics, emissions
         self.parts = emissions, dynamics
-        self.is_simple = dynamics.steady and not getattr(emissions, "memory", 0)
+        self.is_simple = dynamics.steady and not emissions.memory
         unknown = [p.name for p in emissions.parameters if p.values is None]
         self._lacking = [*dynamics.lacking, *dict.fromkeys(unknown)]
         for parameter in self.parameters:
@@ -256,7 +256,7 @@ class Model(Value):
             arranged = circumstances(covariates, self.covariates, n, times)[0]
             drivers = dynamics.drivers(arranged._replace(continued=False))
         path = sample_states(dynamics, drivers, n, rng)
-        if getattr(emissions, "covariates", ()):
+        if emissions.covariates:
             rows = emissions.sample_given(path, rng, arranged.table.take(np.arange(len(path))))
         else:
             rows = emissions.sample(path, rng)

@@ -11,6 +11,7 @@ from sojourn.data import Arranged, BadValueError, Coded, Layout, Table
 from sojourn.emissions import Emissions
 from sojourn.errors import ImpossibleSequenceError
 from sojourn.labels import listed
+from sojourn.model.lifting import lifted
 from sojourn.transitions import STEADY, Drivers, Dynamics
 
 Result = TypeVar("Result")
@@ -94,6 +95,21 @@ class Evidence(NamedTuple):
 
         return source
 
+    def taken(self, rows: Ints, offsets: Ints, sequences: Ints) -> "Evidence":
+        """Some rows as new sequences, each of which stands for one of `sequences`."""
+
+        def take(values: Any, chosen: Ints) -> Any:
+            return None if values is None else values[chosen]
+
+        return self._replace(
+            x=self.x[rows],
+            encoded=take(self.encoded, rows),
+            layout=Layout(offsets),
+            labels=take(self.labels, rows),
+            weights=take(self.weights, sequences),
+            drivers=Drivers(take(self.drivers.first, sequences), take(self.drivers.moves, rows)),
+        )
+
     def part(self, rows: slice) -> "Evidence":
         """Some rows of a sequence that is continued."""
         labels, moves = (
@@ -124,6 +140,8 @@ class Evidence(NamedTuple):
     ) -> Result:
         """Put one of the engine's questions."""
         source = self.source(emissions, dynamics, ended)
+        if emissions.earlier_states:
+            question = lifted(question, emissions.earlier_states)
         try:
             return question(dynamics.chain, source, self.offsets, *options)
         except BadValueError:
@@ -157,8 +175,9 @@ def observations(arranged: Arranged, emissions: Emissions, dynamics: Dynamics | 
     """The columns that the emissions read. Those that drive the chain have another role."""
     table = arranged.table
     if emissions.columns is None and dynamics is not None and dynamics.covariates:
-        own = getattr(emissions, "covariates", ())
-        table = table.without([name for name in dynamics.covariates if name not in own])
+        table = table.without(
+            [name for name in dynamics.covariates if name not in emissions.covariates]
+        )
     return emissions.select(table)
 
 
@@ -170,7 +189,8 @@ def read(
 ) -> Evidence:
     table, layout = observations(arranged, emissions, dynamics), arranged.layout
     labels = arranged.labels and layout.locating(_state_numbers, arranged.labels, states)
-    x, drivers = layout.locating(emissions.read, table), STEADY
+    x = emissions.in_sequences(layout.locating(emissions.read, table), layout.offsets)
+    drivers = STEADY
     if dynamics is not None and not dynamics.steady:
         seen = emissions.observed(x) | (False if labels is None else labels == labels)
         drivers = dynamics.drivers(arranged, seen)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.arrays import Flags, Floats, Ints
-from sojourn.parameters.domains import DISTRIBUTION, Domain
+from sojourn.parameters.domains import COVARIANCE, DISTRIBUTION, Domain
 
 
 class Slope(NamedTuple):
@@ -126,7 +126,7 @@ class Parameter(NamedTuple):
         if self.domain is DISTRIBUTION:
             sizes = np.add.reduceat(free, [0] if self.runs is None else self.runs[:-1], -1, int)
             return int(np.maximum(sizes - 1, 0).sum())
-        return int(np.count_nonzero(np.tril(free) if free.ndim == 3 else free))
+        return int(np.count_nonzero(np.tril(free) if self.domain is COVARIANCE else free))
 
 
 def first_of_group(groups: Any) -> Ints:
