@@ -1,6 +1,6 @@
 """A small model with each kind of transition, and its answers by a sum over every path."""
 
-from itertools import groupby, product
+from itertools import groupby, pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -52,7 +52,7 @@ def by_stays(exactly, at_least):
     def probability(path):
         stays = [(state, len(list(run))) for state, run in groupby(path)]
         chance = INITIAL[path[0]] * at_least(*stays[-1])
-        for (state, length), (following, _) in zip(stays, stays[1:], strict=False):
+        for (state, length), (following, _) in pairwise(stays):
             chance *= exactly(state, length) * JUMPS[state, following]
         return chance
 

@@ -164,7 +164,7 @@ BLANK = {
 
 
 @pytest.mark.parametrize("kind", BLANK)
-def test_a_default_fit_of_simulated_data_does_as_well_as_one_from_the_truth(kind):
+def test_a_default_fit_does_as_well_as_one_from_the_truth(kind):
     rng, truth, parts = np.random.default_rng(0), model(kind), []
     for _, rows in frame([12] * 80).groupby("id"):
         states = truth.sample(len(rows), rng, covariates=rows, times=rows["t"]).states

@@ -42,5 +42,5 @@ def one_row(row: Any, columns: Sequence[Any] | None, width: int | None) -> Table
         row = dict(zip(row.dtype.names or (), row.item(), strict=True))
     if isinstance(row, Mapping):
         return Table([as_array([value]) for value in row.values()], 1, list(row))
-    listed = hasattr(row, "__len__") and not isinstance(row, str) and getattr(row, "ndim", 1)
+    listed = hasattr(row, "__len__") and not isinstance(row, str) and getattr(row, "ndim", True)
     return Table(as_array(list(row) if listed else [row])[None], 1)

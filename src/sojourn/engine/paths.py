@@ -33,7 +33,7 @@ class Incoming(NamedTuple):
         return cls(listing.links, listing.laid_out(weights, REAL), codes)
 
 
-def rank(into: Incoming, densities: Floats, first: Flags, initial: Floats, scores: Floats) -> Ints:
+def rank(into: Incoming, densities: Floats, first: Flags, initial: Floats, scores: Floats) -> Any:
     """Take `scores` (cells, k), those of the k best paths into each cell, through more rows.
 
     `densities` are logarithms, (rows, states). A `first` row may follow any cell, and begins with

@@ -1,5 +1,7 @@
 """Paths other than the most probable one."""
 
+from typing import Any
+
 import numpy as np
 
 from sojourn import engine
@@ -36,14 +38,15 @@ def _flagged(rows: Ints, count: int) -> Flags:
 def ranked(
     given: Evidence, emissions: Emissions, dynamics: Dynamics, count: int
 ) -> tuple[Floats, Ints]:
-    """The log-probabilities and the states of the `count` best paths, or of all that are possible."""
+    """The log-probabilities and states of the `count` best paths, or of all that are possible."""
     rows, cells, drivers = len(given.x), dynamics.chain.cells, given.drivers.moves
     _check_size(rows * cells * count, "Ask for fewer paths, or take the sequences one by one.")
     ages, first = cells // dynamics.states, _flagged(given.offsets[:-1], rows)
     initial, scores = np.full((dynamics.states, ages), -np.inf), np.full((cells, count), -np.inf)
     initial[:, 0], scores[0, 0] = log(dynamics.initial[0]), 0.0
     densities, into = given.log_densities(emissions, dynamics), None
-    origins, size = np.empty((rows, scores.size), np.int32), max(1, _BLOCK // cells)
+    origins: Any = np.empty((rows, scores.size), np.int32)
+    size = max(1, _BLOCK // cells)
     for part in np.split(np.arange(rows), np.arange(size, rows, size)):
         into = (
             _incoming(dynamics, drivers, part - 1) if into is None or drivers is not None else into

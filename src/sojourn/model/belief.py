@@ -14,6 +14,7 @@ from sojourn.model import belief_file
 from sojourn.model.circumstances import circumstances
 from sojourn.model.continuation import Continuation, Passage, arranged_for
 from sojourn.transitions import Drivers, long_run
+from sojourn.values import same
 
 
 class Belief(NamedTuple):
@@ -162,7 +163,11 @@ class Belief(NamedTuple):
         """Write it as JSON, from which `model.load_belief` resumes with identical results."""
         belief_file.save(self, path)
 
-    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[assignment]
+    def __eq__(self, other: Any) -> bool:
+        return isinstance(other, Belief) and all(map(same, self, other))
+
+    def __ne__(self, other: Any) -> bool:
+        return not self == other
 
     def __repr__(self) -> str:
         pairs = zip(self.states[:20], self.probabilities, strict=False)

@@ -19,9 +19,9 @@ def save(belief: Any, path: str | os.PathLike[str]) -> None:
 
 def _written(value: Any) -> Any:
     """JSON has no −∞, so a weight of zero is null."""
-    return (
-        np.where(value > -np.inf, value, None).tolist() if isinstance(value, np.ndarray) else value
-    )
+    if not isinstance(value, np.ndarray):
+        return value
+    return [number if number > -np.inf else None for number in value.tolist()]
 
 
 def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:

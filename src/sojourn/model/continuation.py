@@ -61,7 +61,8 @@ class Continuation(NamedTuple):
     @classmethod
     def of(cls, belief: Any, arranged: Arranged, moving: bool) -> "Continuation":
         """If `moving`, time passes before the first row."""
-        model, time, steps = belief.model, None, int(moving)
+        steps: float = int(moving)
+        model, time = belief.model, None
         emissions, transitions = model.parts[0], model.parts[1].transitions
         if transitions.timed:
             arranged, steps, time = _timed(belief, transitions, arranged, moving)

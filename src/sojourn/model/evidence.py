@@ -72,7 +72,7 @@ class Evidence(NamedTuple):
 
     def _start(self, dynamics: Any) -> engine.Source:
         def source(rows: Any) -> engine.Block:
-            sequences = self.offsets.searchsorted(numbers := np.r_[rows])
+            sequences: Any = self.offsets.searchsorted(numbers := np.r_[rows])
             first = self.offsets[sequences] == numbers
             codes = np.where(first, first.cumsum() - 1, np.nan)
             return dynamics.start.evidence(self.drivers.first[sequences[first]], codes)
@@ -172,7 +172,7 @@ class Evidence(NamedTuple):
 
 
 def observations(arranged: Arranged, emissions: Emissions, dynamics: Dynamics | None) -> Table:
-    """The columns that the emissions read. Those that drive the chain have another role."""
+    """The columns that the emissions read: not those that only drive the chain."""
     table = arranged.table
     if emissions.columns is None and dynamics is not None and dynamics.covariates:
         table = table.without(

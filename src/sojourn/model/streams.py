@@ -74,7 +74,7 @@ class Smoother(_Stream):
         waiting = backward[max(0, len(backward) + 1 - self.lag) :]
         return (filtered[-1].copy(), waiting.copy()), self._by_state(posteriors)
 
-    def _back(self, posteriors: Floats, backward: Floats) -> Floats:
+    def _back(self, posteriors: Floats, backward: Floats) -> Any:
         rows, cells = posteriors.shape
         places = np.arange(rows)[:, None] * cells + self._edges.origins
         moved = backward * posteriors[:, self._edges.destinations]
@@ -121,7 +121,10 @@ class Decoder(_Stream):
         (scores, origins), graph, cells = pending, ahead.graph(passage.rows), len(ahead.prior)
         first = np.zeros(len(passage.scores), bool)
         first[0], scores = scores is None, np.zeros((cells, 1)) if scores is None else scores.copy()
-        densities = ahead.evidence.part(passage.rows).log_densities(*ahead.model.parts, ended=False)
+        emissions, dynamics = ahead.model.parts
+        densities = ahead.evidence.part(passage.rows).log_densities(
+            emissions, dynamics, ended=False
+        )
         into = paths.Incoming.of(graph.edges, cells, graph.weights, graph.codes)
         origins = np.vstack([origins, paths.rank(into, densities, first, ahead.prior, scores)])
 

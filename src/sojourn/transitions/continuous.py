@@ -123,7 +123,9 @@ class ContinuousTime(Varying):
         return self.but(states=states, own=own, _exact=exact)._with_effects()
 
     def renamed(self, labels: Sequence[Any]) -> Self:
-        return self.but(exact=self.exact and tuple(labels[number] for number in self._exact))
+        return self.but(
+            exact=self.exact and tuple(labels[number] for number in self._exact.tolist())
+        )
 
     def _with_effects(self) -> Self:
         """A move that cannot happen has none."""
@@ -150,7 +152,8 @@ class ContinuousTime(Varying):
     def _moving(self) -> Any:
         """The direct moves that are possible."""
         rates = self.own[0]
-        return ~rates.fixed | (False if rates.values is None else rates.values[: self.states] > 0)  # type: ignore[operator]
+        given = False if rates.values is None else rates.values[: self.states] > 0
+        return np.logical_not(rates.fixed) | given  # type: ignore[arg-type]
 
     @property
     def possible(self) -> Flags:
@@ -183,7 +186,7 @@ class ContinuousTime(Varying):
         )
         if not numeric or not 0 <= (length := float(self.in_units(time))) < np.inf:
             raise SojournError(
-                f"A length of time must be a number or a timedelta, and not negative, but is {time!r:.40}."
+                f"A length of time is a number or timedelta of 0 or more, not {time!r:.40}."
             )
         return length
 

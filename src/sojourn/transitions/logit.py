@@ -56,7 +56,7 @@ class Logit(Varying):
         self.design = effects.parse_design(formula, encoding)
         self.own = (effects.parse_coefficients("coefficients", coefficients, (2, 3)),)
         self.allowed = None if allowed is None else np.array(allowed) != 0
-        given = self.own[0].values if allowed is None else self.allowed
+        given: Any = self.own[0].values if allowed is None else self.allowed
         self.states = len(given) if np.ndim(given) else None
         self._origins: Any = None
 

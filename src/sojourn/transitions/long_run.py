@@ -75,7 +75,7 @@ def sparse_limit(matrix: Any, labels: Sequence[Any]) -> Floats:
     return shares / shares.sum()
 
 
-def reciprocal(leaving: Floats) -> Floats:
+def reciprocal(leaving: Any) -> Floats:
     """Mean stays, which are infinite where a state is never left."""
     with np.errstate(divide="ignore"):
         return 1 / leaving

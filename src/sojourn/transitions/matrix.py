@@ -25,7 +25,7 @@ class Matrix(Transitions, saved=False):
     """
 
     def __init__(self, states: int, rows: Parameter, ends: bool = False) -> None:
-        self.states, self.own, self.ends = states, (rows._replace(axes=("states",)),), ends
+        self.states, self.own, self.ends = states, (rows,), ends
 
     @classmethod
     def parsed(cls, labels: Sequence[Any], transitions: Any, end: Any) -> Self:

@@ -60,7 +60,7 @@ def state_labels(states: Any, *hints: Any) -> tuple[Any, ...] | None:
 def _size(values: Any) -> int | None:
     if isinstance(values, Transitions):
         return values.states
-    sized = hasattr(values, "__len__") and getattr(values, "ndim", 1)
+    sized = hasattr(values, "__len__") and getattr(values, "ndim", True)
     return len(values) if sized and not isinstance(values, str) else None
 
 

@@ -17,7 +17,7 @@ _STACKED_MOVES = 3_000_000
 
 
 class Varying(Transitions, saved=False):
-    """Its statistics are a `Bundle` of arrays, led by the expected moves (models, states, states)."""
+    """Its statistics are a `Bundle`, led by the expected moves (models, states, states)."""
 
     varies = True
 

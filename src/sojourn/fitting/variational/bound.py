@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, log
-from sojourn.emissions.composite import Bundle
+from sojourn.arrays import Bundle, Floats, log
 from sojourn.fitting.problem import Problem
 from sojourn.fitting.space import Space
 from sojourn.fitting.variational.conjugates import dirichlet
