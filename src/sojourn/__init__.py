@@ -16,7 +16,7 @@ _HOMES = {
     ),
     "engine.threads": "get_threads set_threads",
     "errors": "ImpossibleSequenceError SojournError SojournWarning",
-    "fitting": "Fit Prior fit",
+    "fitting": "Fit OnlineFit Prior fit",
     "model": "HMM Belief Beliefs Decoder MarkovChain Path Sample Segment Smoother Working load",
     "parameters": "fixed tied",
     "transitions": "ContinuousTime Logit SemiMarkov banded left_to_right",

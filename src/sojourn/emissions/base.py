@@ -257,6 +257,13 @@ class Emissions(Value):
         """None, or if rounding spoilt the statistics, a copy that gathers them better."""
         return None
 
+    def anchored(self) -> Self:
+        """A copy whose statistics can still be added up when its values have changed."""
+        raise SojournError(
+            f"{type(self).__name__} has no statistics that can be kept as its values change, so it "
+            "cannot be learnt online. Refit on recent rows with sj.fit(model, rows) instead."
+        )
+
     def admissible(self) -> Any:
         """For each state, whether an M-step could have given its values."""
         return True

@@ -70,6 +70,9 @@ class Composite(Emissions, abstract=True):
         pairs = zip(better, self.parts, strict=True)
         return self.with_parts(old if new is None else new for new, old in pairs)
 
+    def anchored(self) -> Self:
+        return self.with_parts(part.anchored() for part in self.parts)
+
     def admissible(self) -> Any:
         return np.all(np.broadcast_arrays(*(part.admissible() for part in self.parts)), axis=0)
 

@@ -205,6 +205,9 @@ class Scalar(Emissions, abstract=True):
             return np.zeros(np.shape(values[0]))
         return self._resolution.floor / spread
 
+    def anchored(self) -> Self:
+        return self if self.exact else super().anchored()
+
     def admissible(self) -> Any:
         with np.errstate(all="ignore"):
             return ~_in_any_column(~(self.narrowness(*self.values) <= 1))

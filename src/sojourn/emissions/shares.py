@@ -1,6 +1,6 @@
 """What families have in common whose parameter is a row of probabilities for each state."""
 
-from typing import Any
+from typing import Any, Self
 
 from sojourn.arrays import Floats
 from sojourn.emissions.base import Emissions
@@ -20,3 +20,6 @@ class Shares(Emissions, abstract=True):
         shares, shape = self.own[0], (states, statistics.shape[1])
         counts = distributions.pseudo_counts("emissions", counts, shape, len(statistics))
         return statistics + counts, distributions.log_probability(shares, counts)
+
+    def anchored(self) -> Self:
+        return self

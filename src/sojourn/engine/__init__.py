@@ -44,6 +44,7 @@ __all__ = [
     "score",
     "side_by_side",
     "smoothed",
+    "standing_still",
     "step",
     "summed",
     "table",

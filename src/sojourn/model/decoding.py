@@ -8,11 +8,12 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.data import Sequences
+from sojourn.data import Sequences, arrange
 from sojourn.errors import SojournError, SojournWarning, whole_number
 from sojourn.labels import named
 from sojourn.model import alternatives
 from sojourn.model.base import Model
+from sojourn.model.between import smoothed_at
 from sojourn.model.evidence import Evidence
 from sojourn.model.results import Path
 from sojourn.model.working import Working, work_out
@@ -35,8 +36,14 @@ class Decoding(Model, saved=False):
             self._answer(engine.filtered, given, ended=False)[1], self._states
         )
 
-    def smooth(self, data: Any) -> Any:
-        """P(state | the whole sequence): (rows, states), or a frame for a frame."""
+    def smooth(self, data: Any, at: Any = None) -> Any:
+        """P(state | the whole sequence): (rows, states), or a frame for a frame.
+
+        In continuous time, `at` asks for other times, between or after the rows: (times, states).
+        """
+        if at is not None:
+            self._require()
+            return smoothed_at(self, arrange(data, self.expected), at)
         given = self._read(data)
         return given.layout.table(self._answer(engine.smoothed, given)[1], self._states)
 

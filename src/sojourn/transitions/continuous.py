@@ -23,8 +23,9 @@ from sojourn.transitions.varying import Varying, first_rows
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _SECONDS |= {"month": 2_629_800, "year": 31_557_600}
-# A row's drivers: the gap, whether its arrival in an `exact` state counts as such, 1, covariates.
-_GAP, _SEEN, _ONE = range(3)
+# A row's drivers are its gap; if any state is `exact`, whether it and the row before were seen;
+# and then 1 and the covariates.
+_GAP, _SEEN, _SEEN_BEFORE, _ONE = range(4)
 
 
 class ContinuousTime(Varying):
@@ -123,9 +124,7 @@ class ContinuousTime(Varying):
         return self.but(states=states, own=own, _exact=exact)._with_effects()
 
     def renamed(self, labels: Sequence[Any]) -> Self:
-        return self.but(
-            exact=self.exact and tuple(labels[number] for number in self._exact.tolist())
-        )
+        return self.but(exact=self.exact and tuple(labels[k] for k in self._exact.tolist()))
 
     def _with_effects(self) -> Self:
         """A move that cannot happen has none."""
@@ -203,11 +202,11 @@ class ContinuousTime(Varying):
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
         columns = [
             self._gaps(arranged),
-            np.zeros(arranged.table.rows),
+            *np.zeros((2, arranged.table.rows)),
             np.ones(arranged.table.rows),
         ]
         if observed is not None and self.exact:
-            columns[_SEEN] += observed
+            columns[_SEEN], columns[_SEEN_BEFORE] = observed * 1.0, np.append(1.0, observed[:-1])
         if self.design:
             x = fx.design_matrix(self.design, arranged, first_rows(arranged))
             names = self.design.names or self.design.settled(arranged.table).names
@@ -218,10 +217,12 @@ class ContinuousTime(Varying):
         return np.array(columns).T
 
     @staticmethod
-    def lasting(drivers: Floats, time: Any) -> Floats:
-        """The same drivers, but for another length of time."""
+    def lasting(drivers: Floats, time: Any, seen: Any = True) -> Floats:
+        """The same drivers, but for other gaps, which need not end in a row that is `seen`."""
         drivers = drivers.copy()
         drivers[:, _GAP] = time
+        drivers[:, _SEEN] *= seen
+        drivers[1:, _SEEN_BEFORE] = drivers[:-1, _SEEN]
         return drivers
 
     def _rates_at(self, x: Floats) -> Floats:
@@ -244,7 +245,8 @@ class ContinuousTime(Varying):
             last_move = np.broadcast_to(np.eye(self.states), before.shape).copy()
             last_move[..., exact] = rates[groups[seen]][..., exact]
             matrices[seen] = before @ last_move
-            matrices[..., exact, exact] = 1.0
+            # Only a row that was seen can have shown that it had happened already.
+            matrices[..., exact, exact] = np.where(seen, kinds[:, _SEEN_BEFORE], 1.0)[:, None, None]
 
         def statistics(counts: Floats) -> Bundle:
             counts = self.square(counts.reshape(models, len(kinds), -1)).swapaxes(0, 1)

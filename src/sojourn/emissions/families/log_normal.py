@@ -1,6 +1,6 @@
 """Positive numbers whose logarithm is normal."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
@@ -50,6 +50,10 @@ class LogNormal(Scalar):
     def estimate(self, statistics: Floats) -> tuple[Floats, Floats]:
         shift, square = statistics[1:3] / statistics[0]
         return self.mean_log + shift, np.sqrt(square - shift**2)
+
+    def anchored(self) -> Self:
+        """Its moments are about its present means."""
+        return super(Scalar, self).anchored()
 
     def centre(self, mean_log: Floats, sd_log: Floats) -> Floats:
         return np.exp(mean_log + sd_log**2 / 2)

@@ -157,6 +157,9 @@ class Gaussian(Emissions):
             return None
         return self.but(_centre=self._form.mean + shift)
 
+    def anchored(self) -> Self:
+        return self.but(_centre=self._form.mean)
+
     def admissible(self) -> Any:
         return self._form.floored(1 - 1e-7) == 0
 

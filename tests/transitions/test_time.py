@@ -1,0 +1,195 @@
+"""Explicit durations and continuous time: where they are the ordinary chain, and on real data."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import linalg, stats
+
+import sojourn as sj
+from tests.transitions import kinds
+from tests.transitions.kinds import DEFECTIVE, INITIAL, JUMPS, MEANS, RATES
+
+X = np.random.default_rng(0).normal(MEANS[np.arange(3000) // 40 % 3])
+
+
+def hmm(transitions, emissions=None):
+    return sj.HMM(
+        initial=INITIAL, transitions=transitions, emissions=emissions or sj.Gaussian(MEANS, 1)
+    )
+
+
+def assert_same(model, data, plain):
+    assert_allclose(model.log_likelihood(data), plain.log_likelihood(X), rtol=1e-12)
+    assert_allclose(model.smooth(data), plain.smooth(X), atol=1e-10)
+    assert model.viterbi(data).states.tolist() == plain.viterbi(X).states.tolist()
+    assert_allclose(model.stationary(), plain.stationary())
+
+
+def test_geometric_stays_are_the_ordinary_chain():
+    stay = np.array([0.9, 0.5, 0.97])
+    model = hmm(sj.SemiMarkov(sj.NegativeBinomial(stay / (1 - stay), 1), JUMPS))
+    plain = hmm(np.diag(stay) + (1 - stay)[:, None] * JUMPS)
+    assert_same(model, X, plain)
+    assert_allclose(model.mean_stays(), plain.mean_stays())
+    assert_allclose(model.state_distribution(30), plain.state_distribution(30))
+
+
+def test_equal_gaps_are_the_ordinary_chain():
+    model = hmm(sj.ContinuousTime(RATES))
+    assert_same(model, sj.Sequences(X, time=0.25 * np.arange(3000)), hmm(linalg.expm(RATES / 4)))
+    assert_allclose(model.mean_stays(), -1 / RATES.diagonal())
+
+
+def test_no_long_stay_is_impossible_unless_it_is_cut():
+    lasting = [0] * 500
+    chain = sj.MarkovChain(3, INITIAL, sj.SemiMarkov(sj.Poisson(2), JUMPS))
+    last = int(stats.poisson.isf(1e-12, 2)) + 1
+    tail = (499 - last) * np.log(stats.poisson.sf(last, 2) / stats.poisson.sf(last - 1, 2))
+    assert_allclose(
+        chain.log_likelihood(lasting), np.log(0.5) + stats.poisson.logsf(last - 1, 2) + tail
+    )
+    cut = sj.MarkovChain(3, INITIAL, sj.SemiMarkov(sj.Poisson(2), JUMPS, longest=499))
+    assert cut.log_likelihood(lasting) == -np.inf < cut.log_likelihood(lasting[1:])
+
+
+@pytest.mark.parametrize("time", [1e-9, 0.3, 40.0, 1e9])
+def test_a_defective_generator_over_any_gap(time):
+    matrix = sj.MarkovChain(transitions=sj.ContinuousTime(DEFECTIVE)).transition_matrix(time=time)
+    events = 0.7 * time
+    wanted = [*stats.poisson.pmf([0, 1], events), stats.poisson.sf(1, events)]
+    assert_allclose(matrix[0], wanted, rtol=1e-11)
+
+
+def test_dates_need_a_unit():
+    days = np.array([0, 3, 4, 30])
+    dated = pd.DataFrame(
+        {"y": X[:4], "on": pd.Timestamp("2020-02-27") + pd.to_timedelta(days, "D")}
+    )
+    wanted = hmm(sj.ContinuousTime(RATES)).log_likelihood(sj.Sequences(X[:4], time=days / 7))
+    weekly, data = hmm(sj.ContinuousTime(RATES, "weeks")), sj.Sequences(dated, time="on")
+    assert_allclose(weekly.log_likelihood(data), wanted)
+    belief = weekly.belief()
+    for row in dated.itertuples():
+        belief = belief.update(row.y, time=row.on)
+    assert_allclose(belief.log_likelihood, wanted)
+    with pytest.raises(sj.SojournError, match="say what the rates are per"):
+        hmm(sj.ContinuousTime(RATES)).log_likelihood(data)
+
+
+@pytest.mark.parametrize("kind", ["rates", "rates with covariates", "exact death"])
+def test_the_state_between_and_after_the_visits(kind):
+    rows, model = kinds.frame([4]), kinds.model(kind)
+    times = [rows["t"][3] + 2, (rows["t"][2] + rows["t"][3]) / 2]
+    added = pd.DataFrame({"id": 0, "t": times, "dose": rows["dose"][3], "y": np.nan})
+    rows["known"] = [None, None, 1, 2] if kind == "exact death" else None
+    data = kinds.sequences(rows, labels="known")
+    wanted = model.smooth(kinds.sequences(pd.concat([rows, added]), labels="known"))
+    assert_allclose(model.smooth(data, at=times), wanted[4:])
+    assert_allclose(wanted[:4], model.smooth(data))
+    if kind == "rates":
+        assert_allclose(wanted.iloc[4], wanted.iloc[3] @ linalg.expm(2 * RATES))
+
+
+def test_simulated_durations_and_rates_are_recovered():
+    apart, times = (
+        sj.Gaussian([0, 3, 6], 1),
+        np.random.default_rng(0).exponential(0.5, 20_000).cumsum(),
+    )
+    x = hmm(sj.SemiMarkov(sj.Poisson([3, 9, 20]), JUMPS), apart).sample(8000, seed=0).observations
+    found = sj.fit(
+        sj.HMM(states=3, transitions=sj.SemiMarkov(sj.Poisson()), emissions=sj.Gaussian()),
+        x,
+        restarts=4,
+    )
+    assert_allclose(found.model.transitions.durations.rate, [3, 9, 20], rtol=0.1)
+    assert_allclose(found.model.transitions.jumps, JUMPS, atol=0.1)
+    x = hmm(sj.ContinuousTime(RATES), apart).sample(20_000, seed=0, times=times).observations
+    found = sj.fit(hmm(sj.ContinuousTime((RATES > 0) * 1.0), apart), sj.Sequences(x, time=times))
+    assert_allclose(found.model.transitions.rates, RATES, rtol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: hmm(sj.SemiMarkov(jumps=np.full((3, 3), 1 / 3))), "zeros on its diagonal"),
+        (lambda: sj.SemiMarkov(sj.Gaussian()), "a family of counts"),
+        (lambda: sj.ContinuousTime([[-1, 2], [0, 0]]), "row 0 sums to 1"),
+        (lambda: hmm(sj.ContinuousTime(RATES, exact=[2])), "must be absorbing"),
+        (lambda: hmm(sj.ContinuousTime(RATES)).filter(X), "needs the time of each row"),
+        (lambda: hmm(sj.ContinuousTime(RATES)).belief().update(0).update(0), "say when each row"),
+        (lambda: hmm(sj.SemiMarkov(sj.Poisson(1), JUMPS)).transition_matrix(), "`jumps`"),
+        (lambda: sj.MarkovChain(3, "stationary", sj.SemiMarkov()), "SemiMarkov .*stationary"),
+        (
+            lambda: sj.HMM(transitions=sj.ContinuousTime(RATES), emissions=sj.Poisson(), end=True),
+            "`end`",
+        ),
+    ],
+)
+def test_refusals(make, message):
+    with pytest.raises(sj.SojournError, match=message):
+        make()
+
+
+@pytest.fixture
+def known(shared_data):
+    references = json.loads((shared_data / "references.json").read_text())
+
+    def read(file, model):
+        entry = references[file][model]
+        return pd.read_csv(shared_data / f"{file}.csv"), entry["params"], entry["loglik"]
+
+    return read
+
+
+def test_earthquakes_with_poisson_stays(known):
+    rows, given, score = known("earthquakes", "hsmm3_poisson_dwell")
+    stays = sj.SemiMarkov(sj.Poisson(given["dwell_rate"]), given["transition"], given["max_dwell"])
+    model = sj.HMM(initial=given["initial"], transitions=stays, emissions=sj.Poisson(given["rate"]))
+    assert_allclose(model.log_likelihood(rows["count"]), score, atol=1e-8)
+    blank = sj.HMM(states=3, transitions=sj.SemiMarkov(sj.Poisson()), emissions=sj.Poisson())
+    assert sj.fit(blank, rows["count"]).log_likelihood > score - 1e-4
+
+
+def test_returns_with_negative_binomial_stays(known):
+    rows, given, score = known("sp500_daily", "hsmm2_nbinom_dwell")
+    size, chance = np.array([given["dwell_size"], given["dwell_prob"]])
+    stays = sj.NegativeBinomial(size * (1 - chance) / chance, size)
+    model = sj.HMM(
+        initial=sj.fixed(given["initial"]),
+        transitions=sj.SemiMarkov(stays, longest=given["max_dwell"]),
+        emissions=sj.Gaussian(given["mean"], given["sd"]),
+    )
+    assert_allclose(model.log_likelihood(rows["return_pct"]), score, atol=1e-8)
+    blank = sj.SemiMarkov(sj.NegativeBinomial(), longest=given["max_dwell"])
+    blank = sj.HMM(initial=sj.fixed([0.5, 0.5]), transitions=blank, emissions=sj.Gaussian())
+    assert sj.fit(blank, rows["return_pct"], restarts=2).log_likelihood > score - 1e-4
+
+
+def grafts(given):
+    return sj.HMM(
+        states=[1, 2, 3, 4],
+        initial=given["initial"],
+        transitions=sj.ContinuousTime(given["generator"], exact=[4]),
+        emissions={"state": sj.Categorical(given["emission"], [1, 2, 3, 4])},
+    )
+
+
+def test_heart_transplants(known):
+    rows, start, score = known("cav", "fixed")
+    assert_allclose(
+        grafts(start).log_likelihood(sj.Sequences(rows, by="id", time="years")), score, atol=1e-8
+    )
+
+    _, given, score = known("cav", "misclassification")
+    data = sj.Sequences(
+        rows.assign(state=rows["state"].mask(rows["firstobs"] == 1)), by="id", time="years"
+    )
+    assert_allclose(grafts(given).log_likelihood(data), score, atol=1e-8)
+    assert grafts(given).viterbi(data).states.tolist() == rows["ref_viterbi"].tolist()
+    fit = sj.fit(grafts(start), data)
+    assert fit.n_parameters == 9 and fit.log_likelihood > score - 1e-6
+    assert_allclose(fit.model.transitions.rates, given["generator"], atol=1e-5)
+    assert_allclose(fit.model.emissions["state"].probabilities, given["emission"], atol=1e-5)
