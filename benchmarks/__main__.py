@@ -18,6 +18,8 @@ SUITES = {
     "startup": "a fresh process that imports, fits and decodes",
     "memory": "peak memory as the input grows",
     "fitting": "the cost and the reliability of the default fit",
+    "streams": "single updates, sparse chains and sampling",
+    "durations": "semi-Markov and continuous-time chains",
     "chart": "draw a saved grid",
 }
 

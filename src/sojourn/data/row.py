@@ -9,12 +9,12 @@ from sojourn.data.containers import Expected, as_array, is_frame
 from sojourn.data.sequences import Sequences
 from sojourn.data.table import Table
 
-_NUMBERS = float, int, np.float64, np.int64
+NUMBERS = float, int, np.float64, np.int64
 
 
 def is_block(data: Any, expected: Expected, covariates: int) -> bool:
     """Whether this is to be read as several rows, and not as the values of one."""
-    if type(data) in _NUMBERS or isinstance(data, Mapping | np.void):
+    if type(data) in NUMBERS or isinstance(data, Mapping | np.void):
         return False
     if isinstance(data, str):
         return expected.letters and len(data) != 1
@@ -32,7 +32,7 @@ def is_block(data: Any, expected: Expected, covariates: int) -> bool:
 
 def one_row(row: Any, columns: Sequence[Any] | None, width: int | None) -> Table:
     """From a value, a list of values, a dict by column, a pandas row, or None."""
-    if type(row) in _NUMBERS:
+    if type(row) in NUMBERS:
         return Table(np.array(row, ndmin=2), 1)
     if row is None:
         return Table(np.full((1, width or 1), np.nan), 1)

@@ -73,10 +73,13 @@ def launch(
         if block.moves is None:
             packed, least_move = chain.packed(ring, across), chain.least_move
         else:
-            packed, move_term, least_move = chain.packed_with(block.moves, ring, job.looks_back)
+            packed, move_term, least_move = chain.packed_with(
+                block.moves, ring, job.looks_back, bank
+            )
             edges, terms = len(chain.edges.origins), np.vstack([terms, move_term])
             terms[-1, COLUMN] = values.shape[1] - 1 - weighted
         form, vectors, initial, moves, links, most_terms, counted, _ = packed
+        scaled = scaled or (form == forms.AGES and ring == REAL)
         if tallied:
             width = states + -states % (QUAD * LANES if layout == BY_STATE else QUAD)
             counts = np.zeros((width + counted) * models)
@@ -86,7 +89,7 @@ def launch(
             vectors, states, chain.cells, edges, most_terms,
         )  # fmt: skip
         status = _driver()(
-            task, moves[bank], links, initial[bank], least_move,
+            task, moves[0 if edges else bank], links, initial[bank], least_move,
             terms, parameters[bank], scaled, values.view(_FLOAT) if integral else values, integral,
             job.offsets, pieces, seams, scores, job.output, counts, sums, _own.workspace,
         )  # fmt: skip

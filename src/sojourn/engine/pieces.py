@@ -25,7 +25,7 @@ def _side_by_side(job: Job) -> int:
 
 
 def _most_steps(job: Job) -> int:
-    return min(_STEPS, max(256, _STEPS // max(job.chain.row_size // 2, 1)))
+    return min(_STEPS, max(256, _STEPS // max(job.chain.row_size, 1)))
 
 
 def _step_bytes(job: Job) -> int:
@@ -97,7 +97,7 @@ def between(offsets: Ints, cuts: Ints, margin: int) -> Ints:
 def cut_sparingly(offsets: Ints, count: int, longest: int) -> Ints:
     """About `count` pieces, cutting inside a sequence only to keep them to `longest` rows."""
     rows = int(offsets[-1])
-    whole = cut(offsets, count, 0, rows)
+    whole = cut(offsets, min(count, len(offsets) - 1), 0, rows)
     return between(offsets, subdivided(np.append(whole[:, START], rows), longest), 0)
 
 

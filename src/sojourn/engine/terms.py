@@ -71,6 +71,12 @@ class Term:
             self._packed[key] = np.array(rows), banks
         return self._packed[key]
 
+    def listed(self, by_lane: bool, tallied: bool) -> Ints:
+        """The table of terms alone, for parameters that are laid out elsewhere."""
+        rows: list[list[int]] = []
+        self._list(rows, [], 0, 0, by_lane, tallied)
+        return np.array(rows)
+
     def _list(
         self, rows: list, blocks: list, column: int, first_sum: int, by_lane: bool, tallied: bool
     ) -> None:
@@ -125,13 +131,12 @@ class Moves(NamedTuple):
 
     Row t takes the probabilities `weights[codes[t]]`, which are (edges,), or (S, edges) for a
     stack. `statistics` is given the expected moves for each code: (codes, edges), or (S, codes,
-    edges). `cache` is for the engine.
+    edges).
     """
 
     weights: Floats
     codes: Any
     statistics: Callable[[Floats], Any]
-    cache: dict[Any, Any]
 
 
 class Block(NamedTuple):

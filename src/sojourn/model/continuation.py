@@ -8,7 +8,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Floats
 from sojourn.data import Arranged, Layout, arrange
-from sojourn.data.row import is_block, one_row
+from sojourn.data.row import NUMBERS, is_block, one_row
 from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.model import evidence
 from sojourn.model.circumstances import checked_times
@@ -23,6 +23,8 @@ ONE_ROW = Layout(np.array([0, 1]))
 
 def arranged_for(model: Any, data: Any, time: Any) -> tuple[Arranged, bool]:
     """A row or a block, and whether it was a single row."""
+    if time is None and type(data) in NUMBERS:
+        return Arranged(one_row(data, None, 1), ONE_ROW), True
     emissions = model.parts[0]
     single = not is_block(data, emissions.expected, len(model.covariates))
     if single:

@@ -234,9 +234,8 @@ class ContinuousTime(Varying):
         return rates * np.exp(np.minimum(logs, 300)).reshape(len(x), *rates.shape)
 
     def moves(self, drivers: Floats, models: int) -> engine.Moves:
-        x, groups = _distinct(drivers[:, _ONE:])
-        kinds, codes = _distinct(np.column_stack([drivers[:, :_ONE], groups]))
-        groups, seen, exact = kinds[:, -1].astype(np.int64), kinds[:, _SEEN] > 0, self._exact
+        kinds, codes = _distinct(drivers)
+        (x, groups), seen, exact = _distinct(kinds[:, _ONE:]), kinds[:, _SEEN] > 0, self._exact
         rates = self._rates_at(x)
         solved = Exponentials(_generators(rates), groups, kinds[:, _GAP])
         matrices, before = solved.matrices, solved.matrices[seen]
@@ -261,7 +260,7 @@ class ContinuousTime(Varying):
             expected = np.moveaxis(rates * dwelt, 0, -1)
             return Bundle([counts.sum(axis=0), jumps @ x, fx.second_moments(expected, x)])
 
-        return engine.Moves(matrices[..., *self.edges], codes, statistics, {})
+        return engine.Moves(self.by_edge(matrices), codes, statistics)
 
     def elapsed(self, log_weights: Floats, steps: Any, drivers: Any = None) -> Floats:
         return super().elapsed(log_weights, 1, self.lasting(drivers, steps))
@@ -318,7 +317,10 @@ def _generators(rates: Floats) -> Floats:
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:
-    """The distinct rows of a table, and which of them each row is."""
+    """The distinct rows of a table, and which of them each row is. Rare repeats are let be."""
+    sample = rows[:: -(-len(rows) // 256), 0]
+    if len(np.unique(sample)) > 0.95 * len(sample):
+        return rows, np.arange(len(rows))
     codes = np.zeros(len(rows), np.int64)
     for column in rows.T:
         if column.min() < column.max():

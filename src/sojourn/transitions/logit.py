@@ -188,7 +188,7 @@ class Logit(Varying):
             return self.statistics(drivers, shares, np.moveaxis(counts, 1, 3).copy())
 
         weights = shares[:, *self.edges].transpose(2, 0, 1)
-        return engine.Moves(weights, np.arange(len(drivers)), statistics, {})
+        return engine.Moves(weights, np.arange(len(drivers)), statistics)
 
     def started(self, counts: Floats) -> Self:
         """Covariates begin with no effect."""

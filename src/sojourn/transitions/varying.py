@@ -42,6 +42,12 @@ class Varying(Transitions, saved=False):
     def work(self, rows: int, models: int) -> float | None:
         return None if rows * models * self.states**2 < _STACKED_MOVES else 30.0 * self.states**2
 
+    def by_edge(self, matrices: Floats) -> Floats:
+        """The inverse of `square`."""
+        if len(self.edges.origins) == self.states**2:
+            return matrices.reshape(*matrices.shape[:-2], -1)
+        return matrices[..., *self.edges]
+
     def square(self, by_edge: Floats) -> Floats:
         """From (..., edges) to (..., states, states)."""
         if by_edge.shape[-1] == self.states**2:
@@ -118,7 +124,7 @@ class PerRow(Varying):
         def statistics(counts: Floats) -> Any:
             return Bundle([self.square(counts.sum(axis=-2).reshape(models, -1))])
 
-        return engine.Moves(weights, np.arange(len(drivers)), statistics, {})
+        return engine.Moves(weights, np.arange(len(drivers)), statistics)
 
     def started(self, counts: Floats) -> Self:
         return self

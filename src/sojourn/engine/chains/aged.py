@@ -36,11 +36,14 @@ class AgedChain(Chain):
     def _pack(self, ring: str, across: bool) -> Packed:
         first, size = np.zeros(self.chances.shape[1:]), self.chances.size
         first[:, 0] = self.initial
-        moves = in_ring(np.append(self.chances, self.jumps.repeat(LANES)), ring)
+        reached = np.cumprod(np.insert(self.chances[0, :, :-1], 0, 1.0, axis=1), axis=1)
+        least_stay = (reached * self.chances[1]).min(where=reached > 0, initial=1.0)
+        others = np.append(self.jumps, least_stay).repeat(LANES)
+        moves = in_ring(np.append(self.chances, others), ring)
         span = self.cells // self.states // LANES
 
         def unpack(counts: Floats, _: Any) -> Floats:
-            return np.append(counts[:size], counts[size::LANES])
+            return np.append(counts[:size], counts[size:-LANES:LANES])
 
         return Packed(
             AGES,

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.chains.base import Chain, Packed, least_positive, two_rows
-from sojourn.engine.chains.edges import Edges, Listing, edge_costs
-from sojourn.engine.layout import BY_MODEL, SHARED
+from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive, two_rows
+from sojourn.engine.chains.edges import Edges, edge_costs
+from sojourn.engine.layout import in_banks
 from sojourn.engine.moves.forms import VARYING
-from sojourn.engine.simd.vectors import MAX, QUAD
-from sojourn.engine.terms import Moves, table
+from sojourn.engine.simd.vectors import LANES, MAX, QUAD
+from sojourn.engine.terms import Moves, Term
 
 
 class VaryingChain(Chain):
@@ -29,24 +29,27 @@ class VaryingChain(Chain):
         no_moves = np.empty((len(first), 2, 0))
         return Packed(VARYING, self.states, first, no_moves, links, self.states, 0, lambda c, _: c)
 
-    def packed_with(self, moves: Moves, ring: str, looks_back: bool) -> tuple[Packed, Ints, float]:
-        """With a table of the moves for each direction; the term that reads one; and the least."""
-        if (key := (ring, looks_back)) in moves.cache:
-            return moves.cache[key]
+    def packed_with(
+        self, moves: Moves, ring: str, looks_back: bool, bank: int
+    ) -> tuple[Packed, Ints, float]:
+        """With one bank's table of moves for each direction; the term that reads one; the least."""
         codes, edges = len(moves.weights), len(self.edges.origins)
-        width, layout = edges + -edges % QUAD, BY_MODEL if self.stacked else SHARED
-        forward, backward = self._listings(ring)
-
-        def tabled(listing: Listing) -> tuple[Ints, Floats]:
-            term = table(listing.laid_out(moves.weights, ring).reshape(codes, -1))
-            return term.packed(edges, layout, looks_back and ring != MAX, False)
+        width, (forward, backward) = edges + -edges % QUAD, self._listings(ring)
+        own = moves.weights.reshape(codes, -1, edges)[:, bank * LANES : (bank + 1) * LANES]
+        weights = in_ring(own, ring).swapaxes(0, 1)
+        tables = np.empty((len(weights), 1 + looks_back, codes + 2, width))
+        tables[:, :, codes:], tables[..., edges:] = 0.0, 0.0
+        for direction, listing in enumerate((forward, backward)[: 1 + looks_back]):
+            tables[:, direction, :codes, :edges] = weights.take(listing.places.argsort(), axis=2)
+        tables = (in_banks(tables) if self.stacked else tables).reshape(1, 1 + looks_back, -1)
 
         def unpack(counts: Floats, _: Any) -> Floats:
             return counts.reshape(*counts.shape[:-1], -1, width)[..., :codes, backward.places]
 
-        term, onward = tabled(forward)
-        back = tabled(backward)[1] if looks_back and backward is not forward else onward
         packed = self.packed(ring, False)._replace(
-            moves=two_rows(onward, back), counts=(codes + 2) * width, unpack=unpack
+            moves=tables, counts=(codes + 2) * width, unpack=unpack
         )
-        return moves.cache.setdefault(key, (packed, term, least_positive(moves.weights)))
+        term = Term("table", np.empty((codes + 2, 0)), 1, 0).listed(
+            self.stacked, looks_back and ring != MAX
+        )
+        return packed, term, least_positive(own)

@@ -13,7 +13,7 @@ rows; they keep what they carry), and those at the LAST or the FIRST row of a se
 """
 
 from sojourn.engine.compiler import inlined
-from sojourn.engine.moves import best_origin, count_pairs, edges, product, product_back
+from sojourn.engine.moves import best_origin, count_pairs, edges, product, product_back, replenished
 from sojourn.engine.moves.forms import first_equal, whole_max, whole_total
 from sojourn.engine.simd.elementary import TINY, log
 from sojourn.engine.simd.memory import (
@@ -102,7 +102,11 @@ def forward(
             following = where(last, initial[j], predicted[j] * normaliser)
             prior[j] = where(idle, prior[j], following)
         doubtful = (least < SAFE) & ~idle
-        if is_real(prior) and any_lane(doubtful):
+        if (
+            is_real(prior)
+            and any_lane(doubtful)
+            and not replenished(moves, links, states, predicted, SAFE)
+        ):
             lost = _underflowed(lanes(scratch), lanes(density), states, least_move)
             if any_lane(doubtful & (lost | (likelihood < SAFE))):
                 return 0

@@ -9,7 +9,7 @@ from sojourn.engine.kernels.tiles import deinterleave, interleave
 from sojourn.engine.simd.across import lane_sum
 from sojourn.engine.simd.elementary import log
 from sojourn.engine.simd.memory import Integers, Lanes, address, call, floats, shared
-from sojourn.engine.simd.rings import positive_exp
+from sojourn.engine.simd.rings import largest, positive_exp
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import LANES, from_integers, in_lane, larger, splat, where
 
@@ -26,17 +26,23 @@ def read(given: Inputs, work: Work, t: int, steps: int) -> None:
 
 @inlined
 def fill_densities(given: Inputs, work: Work, steps: int) -> None:
-    """Every age of a state has that state's density."""
+    """Every age of a state has that state's density, so those are scaled here, only once."""
     terms, vectors, span, states = given.terms, given.task.vectors, given.task.span, given.emitters
     call(
         terms[FILL], terms, work.x, given.columns, steps, states, given.parameters,
-        work.densities, -given.scaled,
+        work.densities, 0 if span else -given.scaled,
     )  # fmt: skip
     for t in range(steps - 1 if span else -1, -1, -1):
+        own, spread = (
+            work.densities + t * padded(states + 1),
+            work.densities + t * padded(vectors + 1),
+        )
+        top = largest(own, states)
         for k in range(states - 1, -1, -1):
-            density = work.densities[t * padded(states + 1) + k]
+            density = positive_exp(own[k] - top) if given.scaled else own[k]
             for at in range(k * span, (k + 1) * span):
-                work.densities[t * padded(vectors + 1) + at] = density
+                spread[at] = density
+        spread[vectors] = top
 
 
 @inlined

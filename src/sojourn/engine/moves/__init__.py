@@ -38,3 +38,9 @@ def count_pairs(moves: Any, links: Any, *_: Any) -> Any:
 def best_origin(moves: Any, links: Any, *_: Any) -> Any:
     """Replace `state` with the i that maximises scores[i] · A(i, state)."""
     return _CODE[links.form][_ORIGIN]
+
+
+@chosen_by_type
+def replenished(moves: Any, links: Any, *_: Any) -> Any:
+    """Whether the form itself shows that no weight which was lost in this step can matter."""
+    return ages.replenished if links.form == forms.AGES else lambda moves, links, *_: False

@@ -2,7 +2,7 @@
 
 `links` holds the number of states, K, and the number of vectors of ages that each has. `moves`
 holds the chance of staying for every cell, then that of leaving, then the K × K jumps. A stay at
-the last age remains there.
+the last age remains there. Last comes the least probability that any length of stay has.
 """
 
 import math
@@ -41,6 +41,19 @@ def _after_staying(ratio: Lanes, at: int, last: int) -> Vector:
     """`ratio` at the next age, for each age in the vector `at`."""
     beyond = one_by_one(ratio + at)[LANES - 1 if at == last else LANES]
     return shifted_down(ratio[at], beyond)
+
+
+def replenished(moves: Lanes, links: Integers, cells: int, predicted: Lanes, safe: float) -> bool:
+    """Whether new stays in every state outweigh whatever old ones may have been lost to underflow.
+
+    The rest of an old stay could as well be a whole new one, with the same densities.
+    """
+    states, span = links[0], links[1]
+    least_stay = floats(moves + (2 * cells + states * states))[0]
+    least_new = math.inf
+    for k in range(states):
+        least_new = min(least_new, floats(predicted + k * span)[0])
+    return least_new * least_stay > safe
 
 
 def product(

@@ -1,0 +1,31 @@
+"""Imports run one way."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import sojourn
+
+ROOT = Path(sojourn.__file__).parent
+LAYERS = ["engine", "parameters", "data", "covariates", "emissions", "transitions", "model"]
+LAYERS += ["fitting", "analysis", "plot", "sklearn", "cli"]
+
+
+def imported(node):
+    """The packages of sojourn that a statement names."""
+    if isinstance(node, ast.ImportFrom):
+        names = [f"{node.module}.{alias.name}" for alias in node.names]
+    else:
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+    return {name.split(".")[1] for name in names if name.startswith("sojourn.")}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_package_imports_only_those_before_it(layer):
+    later = set(LAYERS[LAYERS.index(layer) + 1 :])
+    for path in (ROOT / layer).rglob("*.py"):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        assert not later & set().union(*map(imported, tree.body)), path
+        # Results offer their analysis as methods, which import it when they are called.
+        assert later & set().union(*map(imported, ast.walk(tree))) <= {"analysis"}, path
