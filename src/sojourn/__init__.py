@@ -26,8 +26,8 @@ __all__ = sorted([*_MODULES, "domains"])
 
 
 def __getattr__(name: str) -> Any:
-    if name == "domains":
-        return import_module("sojourn.domains")
+    if name in ("domains", "plot"):
+        return import_module(f"sojourn.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'sojourn' has no attribute {name!r}")
     return globals().setdefault(name, getattr(import_module(f"sojourn.{_MODULES[name]}"), name))

@@ -153,6 +153,11 @@ class Fit:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_uncertainty"}
 
+    def _repr_html_(self) -> str:
+        from sojourn import display
+
+        return display.fit_html(self)
+
     def __repr__(self) -> str:
         lines = [
             f"Log-likelihood {self.log_likelihood:.4f}, AIC {self.aic:.2f}, BIC {self.bic:.2f} "

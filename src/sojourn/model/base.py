@@ -266,6 +266,18 @@ class Model(Value):
         """Write the model as JSON, which `sj.load` reads back exactly."""
         file.save(self, path)
 
+    # The display builds on models, so it is imported on first use.
+
+    def __str__(self) -> str:
+        from sojourn import display
+
+        return display.model_text(self)
+
+    def _repr_html_(self) -> str:
+        from sojourn import display
+
+        return display.model_html(self)
+
 
 def _one_if(single: bool, results: Any, drivers: Any) -> Any:
     return results[0] if single and drivers is not None else results

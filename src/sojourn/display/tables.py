@@ -1,0 +1,143 @@
+"""A model's values as small tables, with a row for each state."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sojourn.emissions import Categorical, Gaussian, Mixture
+from sojourn.model import MarkovChain
+from sojourn.parameters import Parameter
+from sojourn.transitions import ContinuousTime
+
+MOST_STATES, MOST_COLUMNS = 20, 12
+
+Column = tuple[str, Any]
+
+
+class Table(NamedTuple):
+    """Plain text. The first of `rows` holds the headings, and the first cell of each its name."""
+
+    title: str
+    rows: list[list[str]]
+
+
+def label(name: Any, longest: int = 40) -> str:
+    """A user's name on one short line, with any control characters spelled out."""
+    text = str(name)
+    text = text if text.isprintable() else repr(text)[1:-1]
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+
+
+def number(value: float) -> str:
+    return f"{value:.0f}" if 1e3 <= abs(value) < 1e12 else f"{value + 0.0:.4g}"
+
+
+def by_state(title: str, states: Sequence[Any], columns: Iterable[Column]) -> Table:
+    """With "…" for the states and columns that do not fit."""
+    shown = list(islice(columns, MOST_COLUMNS + 1))
+    more = ["…"] * len(shown[MOST_COLUMNS:])
+    del shown[MOST_COLUMNS:]
+    rows = [["state", *(heading for heading, _ in shown), *more]]
+    for k, state in enumerate(states[:MOST_STATES]):
+        rows.append([label(state), *(number(values[k]) for _, values in shown), *more])
+    if len(states) > MOST_STATES:
+        rows.append([f"{len(states) - MOST_STATES:,} more", *["…"] * (len(rows[0]) - 1)])
+    return Table(title, rows)
+
+
+def tables(model: Any) -> Iterator[Table]:
+    """Those of a model that has all its values."""
+    if not isinstance(model, MarkovChain):
+        yield from _emissions(model.emissions, model.states)
+    yield from _chain(model)
+
+
+def _emissions(family: Any, states: Sequence[Any], columns: Any = None) -> Iterator[Table]:
+    if isinstance(family, Mapping):
+        for key, part in family.items():
+            yield from _emissions(part, states, key if isinstance(key, tuple) else (key,))
+        return
+    columns = columns or family.columns
+    of = f" of {label(', '.join(map(str, columns)), 60)}" if columns else ""
+    yield by_state(f"Emissions{of}: {_kind(family)}", states, _family(family, states, columns))
+
+
+def _kind(family: Any) -> str:
+    return type(family).__name__ + (f" {_kind(family.parts[0])}" if family.parts else "")
+
+
+def _family(family: Any, states: Sequence[Any], columns: Any) -> Iterator[Column]:
+    if isinstance(family, Categorical):
+        yield from _likeliest_symbols(family)
+    elif isinstance(family, Gaussian):
+        yield from _gaussian(family, len(states), columns)
+    else:
+        for parameter in family.own:
+            yield from _parameter(parameter, states, () if isinstance(family, Mixture) else columns)
+    for index, part in enumerate(family.parts):
+        prefix = f"{index}: " * (len(family.parts) > 1)
+        yield from ((prefix + name, values) for name, values in _family(part, states, columns))
+
+
+def _likeliest_symbols(family: Any) -> Iterator[Column]:
+    ranked = np.argsort(-family.probabilities.max(axis=0), kind="stable")
+    for index in (*np.sort(ranked[:MOST_COLUMNS]), *ranked[MOST_COLUMNS:]):
+        yield f"P({label(family.symbols[index])})", family.probabilities[:, index]
+
+
+def _gaussian(family: Any, count: int, columns: Any) -> Iterator[Column]:
+    mean = family.mean.reshape(count, -1)
+    sd, width = family.sd.reshape(count, -1), mean.shape[1]
+    names = [label(name) for name in columns or range(width)]
+    for j, name in enumerate(names):
+        of = f"[{name}]" * (width > 1)
+        yield from ((f"mean{of}", mean[:, j]), (f"sd{of}", sd[:, j]))
+    for i, j in zip(*np.triu_indices(width, 1), strict=True):
+        if (covariances := family.cov[:, i, j]).any():
+            yield f"correlation[{names[i]}, {names[j]}]", covariances / sd[:, i] / sd[:, j]
+
+
+def _parameter(parameter: Parameter, states: Sequence[Any], guess: Any = ()) -> Iterator[Column]:
+    """`guess` labels any axis of its length that has no labels of its own."""
+    values, name = parameter.values, parameter.name
+    if name.startswith("initial"):
+        values = values[0]
+    values = np.broadcast_to(values, (len(states), *values.shape[1:]))
+    axes = [guess if len(guess or ()) == size else range(size) for size in values.shape[1:]]
+    if parameter.axes is not None and axes:
+        axes = [states if isinstance(axis, str) else axis for axis in parameter.axes[-len(axes) :]]
+    for place, column in zip(product(*axes), values.reshape(len(states), -1).T, strict=True):
+        yield f"{name}[{', '.join(map(label, place))}]" if place else name, column
+
+
+def _chain(model: Any) -> Iterator[Table]:
+    states, moves, dynamics = model.states, model.transitions, model.parts[1]
+    kind = type(dynamics.transitions).__name__
+    if isinstance(model.initial, np.ndarray):
+        start: list[Column] = [("initial", model.initial)]
+    else:
+        own = (p for p in dynamics.parameters if p.name.startswith("initial"))
+        start = [column for parameter in own for column in _parameter(parameter, states)]
+    if getattr(model, "end", None) is not None:
+        start.append(("end", model.end))
+
+    if isinstance(moves, ContinuousTime):
+        others = [column for p in moves.own[1:] for column in _parameter(p, states)]
+        title, columns = "Transitions: rates", [*_destinations(moves.rates, states), *others]
+    elif dynamics.transitions.varies and not dynamics.transitions.own:
+        title, columns = "Transitions: a matrix for each row", []
+    elif isinstance(moves, np.ndarray) or sparse.issparse(moves):
+        title, columns = "Transitions", _destinations(moves, states)
+    else:
+        title = f"Transitions: {kind}"
+        columns = [column for p in moves.own for column in _parameter(p, states)]
+    yield by_state(title, states, [*start, *columns])
+
+
+def _destinations(matrix: Any, states: Sequence[Any]) -> list[Column]:
+    corner = matrix[:MOST_STATES, : MOST_COLUMNS + 1]
+    corner = corner.toarray() if sparse.issparse(corner) else corner
+    return [(f"to {label(state)}", each) for state, each in zip(states, corner.T, strict=False)]

@@ -1,0 +1,28 @@
+"""Pictures of models, data and fits. Each takes `ax` and returns it."""
+
+from importlib.util import find_spec
+
+from sojourn.errors import SojournError
+
+if find_spec("matplotlib") is None:
+    raise SojournError("Pictures need matplotlib. Install it with: pip install matplotlib")
+
+from sojourn.plot.diagram import transitions
+from sojourn.plot.effects import effect
+from sojourn.plot.fits import convergence, selection
+from sojourn.plot.histogram import densities
+from sojourn.plot.lattice import trellis
+from sojourn.plot.page import report
+from sojourn.plot.timeline import probabilities, series
+
+__all__ = [
+    "convergence",
+    "densities",
+    "effect",
+    "probabilities",
+    "report",
+    "selection",
+    "series",
+    "transitions",
+    "trellis",
+]
