@@ -35,12 +35,14 @@ def number(value: float) -> str:
     return f"{value:.0f}" if 1e3 <= abs(value) < 1e12 else f"{value + 0.0:.4g}"
 
 
-def by_state(title: str, states: Sequence[Any], columns: Iterable[Column]) -> Table:
+def by_state(
+    title: str, states: Sequence[Any], columns: Iterable[Column], of: str = "state"
+) -> Table:
     """With "…" for the states and columns that do not fit."""
     shown = list(islice(columns, MOST_COLUMNS + 1))
     more = ["…"] * len(shown[MOST_COLUMNS:])
     del shown[MOST_COLUMNS:]
-    rows = [["state", *(heading for heading, _ in shown), *more]]
+    rows = [[of, *(heading for heading, _ in shown), *more]]
     for k, state in enumerate(states[:MOST_STATES]):
         rows.append([label(state), *(number(values[k]) for _, values in shown), *more])
     if len(states) > MOST_STATES:
@@ -115,26 +117,38 @@ def _parameter(parameter: Parameter, states: Sequence[Any], guess: Any = ()) -> 
 
 def _chain(model: Any) -> Iterator[Table]:
     states, moves, dynamics = model.states, model.transitions, model.parts[1]
-    kind = type(dynamics.transitions).__name__
+    kind = dynamics.transitions
+    columns: list[Column] = []
     if isinstance(model.initial, np.ndarray):
-        start: list[Column] = [("initial", model.initial)]
-    else:
-        own = (p for p in dynamics.parameters if p.name.startswith("initial"))
-        start = [column for parameter in own for column in _parameter(parameter, states)]
+        columns.append(("initial", model.initial))
+    for parameter in dynamics.parameters:
+        if parameter.name.startswith("initial") and parameter.values.ndim > 2:
+            columns += _parameter(parameter._replace(name="initial"), states)
     if getattr(model, "end", None) is not None:
-        start.append(("end", model.end))
+        columns.append(("end", model.end))
 
+    title, by_move = "Transitions", [p for p in kind.own if p.values.ndim == 3]
     if isinstance(moves, ContinuousTime):
-        others = [column for p in moves.own[1:] for column in _parameter(p, states)]
-        title, columns = "Transitions: rates", [*_destinations(moves.rates, states), *others]
-    elif dynamics.transitions.varies and not dynamics.transitions.own:
-        title, columns = "Transitions: a matrix for each row", []
+        title, columns = "Transitions: rates", columns + _destinations(moves.rates, states)
+    elif kind.varies and not kind.own:
+        title = "Transitions: a matrix for each row"
     elif isinstance(moves, np.ndarray) or sparse.issparse(moves):
-        title, columns = "Transitions", _destinations(moves, states)
+        columns += _destinations(moves, states)
     else:
-        title = f"Transitions: {kind}"
-        columns = [column for p in moves.own for column in _parameter(p, states)]
-    yield by_state(title, states, [*start, *columns])
+        title = f"Transitions: {type(kind).__name__}"
+        columns += [each for p in kind.own if p.values.ndim < 3 for each in _parameter(p, states)]
+    if columns:
+        yield by_state(title, states, columns)
+    yield from (_by_move(parameter, states) for parameter in by_move)
+
+
+def _by_move(parameter: Any, states: Sequence[Any]) -> Table:
+    """Coefficients, with a row for each move that has any."""
+    moves = np.argwhere(parameter.values.any(axis=2))
+    names = [f"{label(states[i], 18)} to {label(states[j], 18)}" for i, j in moves]
+    terms = parameter.axes[-1] or range(parameter.values.shape[2])
+    columns = zip(map(label, terms), parameter.values[*moves.T].T, strict=True)
+    return by_state(parameter.name.capitalize(), names, columns, of="move")
 
 
 def _destinations(matrix: Any, states: Sequence[Any]) -> list[Column]:

@@ -7,8 +7,10 @@ from sojourn.errors import SojournError
 if find_spec("matplotlib") is None:
     raise SojournError("Pictures need matplotlib. Install it with: pip install matplotlib")
 
+from sojourn.plot.checks import residuals
 from sojourn.plot.diagram import transitions
 from sojourn.plot.effects import effect
+from sojourn.plot.fan import forecast
 from sojourn.plot.fits import convergence, selection
 from sojourn.plot.histogram import densities
 from sojourn.plot.lattice import trellis
@@ -19,8 +21,10 @@ __all__ = [
     "convergence",
     "densities",
     "effect",
+    "forecast",
     "probabilities",
     "report",
+    "residuals",
     "selection",
     "series",
     "transitions",

@@ -16,7 +16,9 @@ from sojourn.plot import style
 from sojourn.plot.reading import model_of
 from sojourn.transitions import ContinuousTime, SemiMarkov
 
-_MOST_NODES, _MOST_NUMBERED, _MOST_CELLS = 8, 24, 150
+_MOST_NODES, _MOST_ARCS, _MOST_NUMBERED, _MOST_CELLS = 8, 12, 10, 150
+#: What a fit leaves of a move that never happens, as a share of the largest.
+_NEGLIGIBLE = 1e-10
 _RADIUS = 0.2
 
 
@@ -28,8 +30,9 @@ class Moves(NamedTuple):
 
 
 def transitions(model: Any, covariates: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The states and the moves between them: arrows, or a heat map for more than 8 states.
+    """The states and the moves between them: arrows, or a heat map where those would crowd.
 
+    Arrows are for up to 8 states with up to 12 moves from one to another.
     A semi-Markov chain shows its jumps, and one in continuous time its rates.
 
     Parameters
@@ -50,7 +53,9 @@ def transitions(model: Any, covariates: Any = None, *, ax: Axes | None = None) -
     matrix, meaning = moves_of(model, covariates)
     ax = style.axes(ax, style.SQUARE)
     names = [*model.states, "(end)"][: matrix.shape[1]]
-    if len(model.states) <= _MOST_NODES:
+    matrix.data[matrix.data < _NEGLIGIBLE * matrix.max()] = 0
+    matrix.eliminate_zeros()
+    if len(model.states) <= _MOST_NODES and (matrix.row != matrix.col).sum() <= _MOST_ARCS:
         _arrows(ax, matrix, names)
         ax.set_xlabel(meaning)
     else:
@@ -75,7 +80,7 @@ def moves_of(model: HMM, covariates: Any = None) -> Moves:
     if model.end is not None:
         matrix = np.column_stack([matrix, model.end])
     within = ", within one unit of time" if kind.timed else " of each move"
-    return Moves(sparse.coo_array(matrix), f"probability{within}")
+    return Moves(sparse.coo_array(matrix, copy=True), f"probability{within}")
 
 
 def _arrows(ax: Axes, matrix: Any, names: Sequence[Any]) -> None:
@@ -87,20 +92,13 @@ def _arrows(ax: Axes, matrix: Any, names: Sequence[Any]) -> None:
         ax.add_patch(Circle(_xy(centre), _RADIUS, facecolor=(colour, 0.3), edgecolor=colour, lw=2))
         _write(ax, centre, style.text(name, 16), size="medium" if len(str(name)) < 6 else "small")
 
-    # Faint arrows keep no number where numbers would crowd each other.
-    largest = np.sort(matrix.data)[::-1]
-    numbered = largest[_MOST_NUMBERED] if len(largest) > _MOST_NUMBERED else 0
+    backing = {"facecolor": ax.get_facecolor(), "linewidth": 0, "pad": 1, "alpha": 0.85}
     for i, j, value in zip(matrix.row, matrix.col, matrix.data, strict=True):
-        if value > 0:
-            curve, middle = _loop(centres[i]) if i == j else _arc(centres[i], centres[j])
-            strength = np.sqrt(value / largest[0])
-            arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=13)
-            arrow.set(color=colours[i], linewidth=0.5 + 2.5 * strength)
-            arrow.set_alpha(1 if value > numbered else 0.25)
-            ax.add_patch(arrow)
-            if value > numbered:
-                backing = {"facecolor": ax.get_facecolor(), "linewidth": 0, "pad": 1, "alpha": 0.85}
-                _write(ax, middle, _rounded(value), size="small", bbox=backing)
+        curve, middle = _loop(centres[i]) if i == j else _arc(centres[i], centres[j])
+        arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=13, color=colours[i])
+        arrow.set_linewidth(0.5 + 2.5 * np.sqrt(value / matrix.max()))
+        ax.add_patch(arrow)
+        _write(ax, middle, _rounded(value), size="small", bbox=backing)
 
     reach = np.concatenate([centres * (1 + 0.6 / abs(centres)), centres + 0.35j, centres - 0.35j])
     ax.set_xlim(min(reach.real) - 0.15, max(*reach.real, max(centres.real) + _RADIUS) + 0.15)
@@ -119,7 +117,7 @@ def _arc(start: complex, stop: complex) -> tuple[Path, complex]:
     way, bow = (stop - start) / abs(stop - start), np.exp(0.3j)
     tail, head = start + _RADIUS * way * bow, stop - _RADIUS * way / bow
     pull = (tail + head) / 2 + 0.16j * way
-    place = 0.6**2 * tail + 2 * 0.6 * 0.4 * pull + 0.4**2 * head
+    place = 0.7**2 * tail + 2 * 0.7 * 0.3 * pull + 0.3**2 * head
     return Path(list(map(_xy, [tail, pull, head])), [Path.MOVETO, *[Path.CURVE3] * 2]), place
 
 
@@ -153,6 +151,11 @@ def _heat_map(ax: Axes, matrix: Any, names: Sequence[Any], meaning: str) -> None
         extent=(-0.5, width, height, -0.5),
         interpolation="nearest",
     )
+    if len(names) <= _MOST_NUMBERED:
+        for i, j, value in zip(matrix.row, matrix.col, matrix.data, strict=True):
+            words = _rounded(value) if value >= 0.001 else f"{value:.0e}".replace("e-0", "e-")
+            colour = "white" if value > 0.4 * cells.max() else style.INK
+            _write(ax, complex(j, i), words, size=min(10, 56 / len(names)), color=colour)
     style.colour_bar(ax, image, meaning)
     style.name_ticks(ax.xaxis, names, 12)
     style.name_ticks(ax.yaxis, names[: matrix.shape[0]], 12)

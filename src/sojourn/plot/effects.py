@@ -137,14 +137,19 @@ def _levels(table: Table, name: Any) -> tuple[Any, Ints]:
     """A column's distinct values in order, and how often each occurs."""
     if not table.names or name not in table.names:
         raise SojournError(f"The data must be a frame with the covariate {name!r} as a column.")
-    values, codes = coded(table.column(list(table.names).index(name)))
-    counts = zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True)
-    seen = {value: count for value, count in counts if count and not is_missing(value)}
-    if not seen:
+    column = table.column(list(table.names).index(name))
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+        values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+    else:
+        distinct, codes = coded(column)
+        seen = {distinct[code]: n for code, n in enumerate(np.bincount(codes)) if n}
+        ordered = in_order(value for value in seen if not is_missing(value))
+        numeric = set(map(type, ordered)) <= {int, float}
+        values = np.array(ordered) if numeric else as_array(ordered)
+        counts = np.array([seen[value] for value in ordered])
+    if not len(values):
         raise SojournError(f"The covariate {name!r} is missing in every row. Fill it in.")
-    ordered = in_order(seen)
-    numeric = set(map(type, ordered)) <= {int, float}
-    return np.array(ordered) if numeric else as_array(ordered), np.array([seen[v] for v in ordered])
+    return values, counts
 
 
 def _spread(table: Table, name: Any) -> Any:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from sojourn.analysis import Selection
 from sojourn.errors import SojournError
@@ -36,7 +35,7 @@ def convergence(fit: Fit, *, ax: Axes | None = None) -> Axes:
     plain = np.isclose(history[-1], fit.log_likelihood, rtol=1e-9)
     name = "log-likelihood" if plain else "objective" if fit.bound is None else "variational bound"
     ax.set(xlabel="step", ylabel=name)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    style.whole_ticks(ax.xaxis)
     ax.ticklabel_format(axis="y", useOffset=False, scilimits=(-6, 9))
     outcome = "converged" if fit.converged else "not converged"
     style.legend(ax, [line], [f"{outcome} at {history[-1]:,.2f}"])
@@ -74,6 +73,6 @@ def selection(selection: Selection, *, ax: Axes | None = None) -> Axes:
         ax.plot(rows.index, rows[by], marker=marker, ms=9, label=note, **marks)
     better = "log-likelihood (higher" if by == "held_out" else "criterion (lower"
     ax.set(xlabel="states", ylabel=f"{better} is better)")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    style.whole_ticks(ax.xaxis)
     style.legend(ax, *ax.get_legend_handles_labels())
     return ax

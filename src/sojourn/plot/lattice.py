@@ -13,7 +13,7 @@ from sojourn.plot.diagram import moves_of
 from sojourn.plot.reading import Reading
 from sojourn.plot.window import Window, window
 
-_ROWS, _MOST_ROWS, _MOST_STATES = 20, 200, 12
+_ROWS, _MOST_ROWS, _MOST_STATES, _MOST_MOVES = 20, 200, 12, 40
 
 
 def trellis(
@@ -63,7 +63,7 @@ def trellis(
 
     ax = style.axes(ax, (style.WIDE[0], 1.8 + 0.3 * min(len(states), 20)))
     _possible_moves(ax, reading, shown, states)
-    (line,) = ax.plot(shown.x, states.searchsorted(path), color=style.INK, linewidth=2, zorder=2)
+    ax.plot(shown.x, states.searchsorted(path), color=style.INK, linewidth=2, zorder=2)
     x, y = (each.ravel() for each in np.meshgrid(shown.x, range(len(states)), indexing="ij"))
     colours = style.colours(len(reading.states))[states][y]
     area = min(16, 400 / len(shown.x), 160 / len(states)) ** 2
@@ -80,7 +80,6 @@ def trellis(
         top.set_xticks(shown.x, words, fontsize="small")
         top.tick_params(length=0, labelrotation=45 * (max(map(len, words)) * len(words) > 110))
         top.spines[:].set_visible(False)
-    line.set_label("Viterbi path")
     return ax
 
 
@@ -93,15 +92,16 @@ def _word(value: float, symbols: Any) -> str:
 
 
 def _possible_moves(ax: Axes, reading: Reading, shown: Window, states: Ints) -> None:
-    """Faint lines, where the same moves are possible in every row."""
+    """Faint lines, where the same moves are possible in every row, and are few."""
     if reading.model.parts[1].transitions.varies:
         return
     possible = moves_of(reading.model).matrix.tocsr()[states][:, states].toarray() > 0
     possible |= np.diag(reading.model.mean_stays()[states] > 1)
+    if possible.sum() > _MOST_MOVES:
+        return
     lines = [
         [(before, i), (after, j)]
         for before, after in zip(shown.x, shown.x[1:], strict=False)
         for i, j in np.argwhere(possible)
     ]
-    width = min(0.8, 12 / max(possible.sum(), 1) + 0.15)
-    ax.add_collection(LineCollection(lines, colors=style.PALE, linewidths=width, zorder=1))
+    ax.add_collection(LineCollection(lines, colors=style.PALE, linewidths=0.7, zorder=1))

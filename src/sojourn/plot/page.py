@@ -15,7 +15,7 @@ from sojourn import __version__
 from sojourn.display import forms, tables
 from sojourn.errors import SojournError
 from sojourn.fitting import Fit
-from sojourn.plot import diagram, effects, fits, histogram, style, timeline
+from sojourn.plot import checks, diagram, effects, fits, histogram, style, timeline
 from sojourn.plot.reading import Column, Reading
 from sojourn.plot.window import window
 
@@ -97,7 +97,8 @@ def report(model: Any, data: Any, title: str = "Hidden Markov model") -> str:
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         for heading, content in sections.items():
-            parts += [f"<h2>{heading}</h2>", "<section>", *content, "</section>"]
+            # Several pictures may be left out for one reason, which is given once.
+            parts += [f"<h2>{heading}</h2>", "<section>", *dict.fromkeys(content), "</section>"]
     page = _PAGE.format(title=escape(str(title)), body="\n".join(parts), version=__version__)
     return page.encode("ascii", "xmlcharrefreplace").decode()
 
@@ -140,9 +141,14 @@ def _decoding(reading: Reading, columns: list[Column]) -> Iterator[str]:
 
 
 def _checks(reading: Reading, columns: list[Column], fit: Fit | None) -> Iterator[str]:
-    for column in columns:
+    for name, column in zip(reading.names, columns, strict=False):
         caption = f"The states' distributions of {column.name}, which should add up to the data's"
         yield _picture(caption, style.PLAIN, histogram.draw_densities, reading, column)
+        for kind, caption in {
+            "qq": f"The residuals of {column.name}, which should follow the line",
+            "acf": "Their autocorrelation, which should mostly stay in the band",
+        }.items():
+            yield _picture(caption, style.PLAIN, checks.draw_residuals, reading, name, kind)
     if fit:
         yield _picture("The steps of the fit", style.PLAIN, fits.convergence, fit)
 

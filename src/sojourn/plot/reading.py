@@ -64,6 +64,17 @@ class Reading:
         return self.model._answer(engine.filtered, self.evidence, ended=False)[1]
 
     @cached_property
+    def residuals(self) -> Floats:
+        """(rows, columns)"""
+        found = np.asarray(self.model.residuals(self.data), np.float64)
+        found = found.reshape(len(found), -1)
+        if self.layout.places is None:
+            return found
+        in_order = np.full((self.layout.offsets[-1], found.shape[1]), np.nan)
+        in_order[self.layout.places] = found
+        return in_order
+
+    @cached_property
     def names(self) -> list[Any]:
         """Those of the observed columns, or else their positions."""
         return list((self.evidence.table.names or range(self._width))[: self._width])

@@ -10,6 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from sojourn.arrays import Floats
 from sojourn.display.tables import label
@@ -51,20 +52,25 @@ def name_ticks(axis: Axis, names: Sequence[Any], most: int = 20, **style: Any) -
     """Label the places 0, 1, 2, ..., or evenly spaced ones if there are too many."""
     places = range(0, len(names), -(-len(names) // most))
     labels = [text(names[place]) for place in places]
-    if axis.axes.xaxis is axis and max(map(len, labels)) * len(labels) > 50:
+    if axis.axes.xaxis is axis and max(map(len, labels)) * len(labels) > 36:
         style |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axis.set_ticks(places, labels, **style)
 
 
+def whole_ticks(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
 def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
     """Above the axes, where it hides nothing."""
-    across = max(1, int(ax.bbox.width / ax.figure.dpi * 13 / (max(map(len, names)) + 5)))
+    letters = ax.bbox.width / ax.figure.dpi * 14
+    lines = int(sum(len(name) + 5 for name in names) // letters) + 1
     made = ax.legend(
         handles,
         ["name"] * len(names),
         loc="lower right",
         bbox_to_anchor=(1, 1),
-        ncols=min(across, len(names)),
+        ncols=-(-len(names) // lines),
         frameon=False,
         fontsize="small",
         borderaxespad=0.1,

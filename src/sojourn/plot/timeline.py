@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from sojourn.arrays import Floats, Ints
 from sojourn.plot import style
@@ -132,7 +131,7 @@ def value_axis(ax: Axes, column: Column) -> None:
     if column.symbols is not None:
         style.name_ticks(ax.yaxis, column.symbols, 12)
     elif not (column.values[:1000] % 1 > 0).any():
-        ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        style.whole_ticks(ax.yaxis)
 
 
 def dots(count: int) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from sojourn.arrays import Floats, Ints
 from sojourn.data import Sequences, arrange
@@ -54,7 +53,7 @@ class Window(NamedTuple):
             ax.xaxis.set_major_locator(locator := dates.AutoDateLocator())
             ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
         elif (self.x[:2] % 1 == 0).all():
-            ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+            style.whole_ticks(ax.xaxis)
             if self.title.startswith("row"):
                 ax.xaxis.set_major_formatter("{x:,.0f}")
         if len(self.starts) <= _MOST_DIVIDED:
