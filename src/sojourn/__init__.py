@@ -17,7 +17,10 @@ _HOMES = {
     "engine.threads": "get_threads set_threads",
     "errors": "ImpossibleSequenceError SojournError SojournWarning",
     "fitting": "Fit Prior fit",
-    "model": "HMM Belief Beliefs Decoder MarkovChain Path Sample Segment Smoother Working load",
+    "model": (
+        "HMM Belief Beliefs Decoder Forecast MarkovChain Moments Path Sample Segment Smoother "
+        "Working load"
+    ),
     "parameters": "fixed tied",
     "transitions": "ContinuousTime Logit SemiMarkov banded left_to_right",
 }

@@ -43,7 +43,8 @@ def same(a: Any, b: Any) -> bool:
     if isinstance(a, dict) and isinstance(b, dict):
         return list(a) == list(b) and all(same(a[key], b[key]) for key in a)
     if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
-        return np.array_equal(a, b)
+        floats = np.asarray(a).dtype.kind == np.asarray(b).dtype.kind == "f"
+        return np.array_equal(a, b, equal_nan=floats)
     return bool(a == b)
 
 

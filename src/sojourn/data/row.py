@@ -30,12 +30,10 @@ def is_block(data: Any, expected: Expected, covariates: int) -> bool:
     return (expected.width or 1) + covariates == 1 and not isinstance(data, tuple)
 
 
-def one_row(row: Any, columns: Sequence[Any] | None, width: int | None) -> Table:
-    """From a value, a list of values, a dict by column, a pandas row, or None."""
+def one_row(row: Any, columns: Sequence[Any] | None) -> Table:
+    """From a value, a list of values, a dict by column, or a pandas row."""
     if type(row) in _NUMBERS:
         return Table(np.array(row, ndmin=2), 1)
-    if row is None:
-        return Table(np.full((1, width or 1), np.nan), 1)
     if is_frame(row) and hasattr(row, "index") and hasattr(row, "to_dict"):
         row = row.to_dict() if columns and set(columns) <= set(row.index) else list(row)
     elif isinstance(row, np.void):

@@ -17,6 +17,7 @@ from sojourn.values import Value
 
 #: Every family by the name under which it is saved. Loading looks here, and imports nothing.
 FAMILIES: dict[str, type["Emissions"]] = {}
+NUMBER, ANGULAR, LABEL = "number", "angle", "label"
 
 
 class Past(NamedTuple):
@@ -208,9 +209,58 @@ class Emissions(Value):
                 "taken one state at a time. Use `filter` or `smooth`, or else AutoRegressive."
             )
 
+    # Prediction. Rows `x` supply any covariates and earlier rows.
+
+    def split(self, x: Any) -> Iterator[tuple["Emissions", Any, slice]]:
+        """The families that are independent given the state, each with its rows and columns."""
+        yield self, x, slice(None)
+
+    @property
+    def scales(self) -> tuple[str, ...]:
+        """What each column holds: a `NUMBER`, an `ANGULAR` one or a `LABEL`."""
+        return (NUMBER,) * (self.width or 1)
+
+    @property
+    def has_closed_form(self) -> bool:
+        """Whether `at_most` and `mean_and_variance` can be had with no value of the row itself."""
+        return all(part.has_closed_form for part in self.parts)
+
+    def outcomes(self, x: Any) -> Floats:
+        """(rows, columns): what was emitted, as numbers."""
+        return x.astype(np.float64)
+
+    def unseen(self, covariates: Table) -> Any:
+        """Rows with these covariates, and with stand-ins for their outcomes."""
+        return np.zeros((covariates.rows, self.width or 1))
+
+    def after(self, x: Any, earlier: Floats) -> Any:
+        """The same rows, each after its own `earlier` outcomes: (rows or 1, memory, columns)."""
+        return x
+
+    def at_most(self, x: Any, y: Floats) -> Floats:
+        """P(outcome ≤ y) in each column on its own: (rows, states, columns)."""
+        raise SojournError(
+            f"{type(self).__name__} has no cumulative distribution function, so it has no "
+            "quantiles or residuals. Use a family that models the data itself."
+        )
+
     def cumulative(self, x: Any) -> Floats:
-        """P(X ≤ x) in each column on its own: (rows, states, columns)."""
-        raise SojournError(f"{type(self).__name__} has no cumulative distribution function.")
+        """`at_most` each row's own outcomes."""
+        return self.at_most(x, self.outcomes(x))
+
+    def mean_and_variance(self, x: Any) -> tuple[Any, Floats]:
+        """Each (rows or 1, states, columns). An angle has its mean unit vector, as a complex
+        number. What does not exist is NaN."""
+        raise SojournError(
+            f"{type(self).__name__} has no mean or variance. "
+            "Use a family that models the data itself."
+        )
+
+    def by_runs(self, earlier: int) -> "Emissions":
+        """For a chain whose states are runs of 1 + `earlier` of its own, with the latest first."""
+        states = self.states or 0
+        parameters = (p._replace(fixed=None, ties=None) for p in self.parameters)
+        return self.holding(p.holding(p.values.repeat(states**earlier, axis=0)) for p in parameters)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         """A row for each of `states`."""

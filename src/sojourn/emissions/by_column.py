@@ -1,6 +1,7 @@
 """A family for each column: what a dict of emissions becomes."""
 
 from collections.abc import Iterator, Mapping
+from itertools import accumulate, pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
@@ -104,8 +105,42 @@ class ByColumn(Composite, Mapping):
         blocks = [part.block(own) for part, own in self._with(encoded)]
         return engine.together(blocks, Bundle, self.cache)
 
-    def cumulative(self, x: Abreast) -> Floats:
-        return np.concatenate([part.cumulative(own) for part, own in self._with(x)], axis=2)
+    def split(self, x: Abreast) -> Iterator[tuple[Emissions, Any, slice]]:
+        bounds = pairwise(accumulate(map(len, self._groups), initial=0))
+        return zip(self.parts, x.parts, starmap(slice, bounds), strict=True)
+
+    @property
+    def scales(self) -> tuple[str, ...]:
+        return tuple(scale for part in self.parts for scale in part.scales)
+
+    @property
+    def has_closed_form(self) -> bool:
+        """Not where one column is another's covariate."""
+        needed = {name for part in self.parts for name in part.covariates}
+        return super().has_closed_form and needed.isdisjoint(self.columns or ())
+
+    def outcomes(self, x: Abreast) -> Floats:
+        return np.hstack([part.outcomes(own) for part, own in self._with(x)])
+
+    def unseen(self, covariates: Table) -> Abreast:
+        return Abreast(part.unseen(covariates) for part in self.parts)
+
+    def after(self, x: Abreast, earlier: Floats) -> Abreast:
+        return Abreast(part.after(own, earlier[..., at]) for part, own, at in self.split(x))
+
+    def at_most(self, x: Abreast, y: Floats) -> Floats:
+        return np.dstack([part.at_most(own, y[:, at]) for part, own, at in self.split(x)])
+
+    def mean_and_variance(self, x: Abreast) -> tuple[Any, Floats]:
+        def joined(parts: Any) -> Any:
+            return np.dstack([np.broadcast_to(each, (len(x), *each.shape[1:])) for each in parts])
+
+        pairs = (part.mean_and_variance(own) for part, own in self._with(x))
+        means, variances = zip(*pairs, strict=True)
+        return joined(means), joined(variances)
+
+    def by_runs(self, earlier: int) -> Self:
+        return self.with_parts(part.by_runs(earlier) for part in self.parts)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         return self.sample_given(states, rng)
@@ -117,8 +152,11 @@ class ByColumn(Composite, Mapping):
         table: Table | None = None,
         past: Past | None = None,
     ) -> Any:
-        """A structured array if the columns have names, and otherwise a plain one."""
-        known, names = self._given(table, len(states)), self.columns or ()
+        """A structured array if the columns have names, and otherwise a plain one.
+
+        If `states` is (paths, rows), the paths lie one after another, in `table` too.
+        """
+        known, names = self._given(table, states.size), self.columns or ()
         earlier = past and [own for _, own in self._tables(self.select(past.rows))]
         # A column that is another's covariate is drawn before it.
         waiting = dict(enumerate(self.parts))
@@ -129,14 +167,15 @@ class ByColumn(Composite, Mapping):
                     f"The columns {listed([self._keys[i] for i in waiting])} cannot be sampled, "
                     "since they are each other's covariates. Take one out of a formula."
                 )
-            given = Table(list(known.values()), len(states), list(known))
+            given = Table(list(known.values()), states.size, list(known))
             own = past._replace(rows=earlier[index]) if past and earlier else None
-            drawn = waiting.pop(index).sample_given(states, rng, given, own)
-            known.update(zip(self._groups[index], drawn.reshape(len(states), -1).T, strict=True))
+            part = waiting.pop(index)
+            drawn = part.sample_given(states if part.memory else states.ravel(), rng, given, own)
+            known.update(zip(self._groups[index], drawn.reshape(states.size, -1).T, strict=True))
         columns = [known[name] for name in names]
         if all(isinstance(name, str) for name in names):
             rows = np.empty(
-                len(states), [(n, c.dtype) for n, c in zip(names, columns, strict=True)]
+                states.size, [(n, c.dtype) for n, c in zip(names, columns, strict=True)]
             )
             for name, column in zip(names, columns, strict=True):
                 rows[name] = column

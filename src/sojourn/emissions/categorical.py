@@ -11,7 +11,7 @@ from sojourn.arrays import Floats, Ints, log
 from sojourn.data import BadValueError, Expected, Table
 from sojourn.data.table import NUMERIC, coded
 from sojourn.emissions import words
-from sojourn.emissions.base import Emissions, column_names
+from sojourn.emissions.base import LABEL, NUMBER, Emissions, column_names
 from sojourn.emissions.by_column import ByColumn
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.shares import Shares
@@ -145,10 +145,29 @@ class Categorical(Shares):
             self.cache["term"] = engine.table(log(self.probabilities.T))
         return engine.Block(self.cache["term"], encoded, lambda sums: sums[:-2].T)
 
-    def cumulative(self, x: Any) -> Floats:
-        """In the order of the symbols."""
-        totals = self.probabilities.T.cumsum(axis=0)
-        return np.vstack([totals, np.nan * totals[0]])[self._codes(x), :, None]
+    @property
+    def scales(self) -> tuple[str, ...]:
+        return (NUMBER if all(isinstance(s, int | float) for s in self.symbols) else LABEL,)
+
+    @property
+    def _numbers(self) -> Floats:
+        """The symbols if they are numbers, and otherwise their places."""
+        return np.array(self.symbols if NUMBER in self.scales else range(len(self.symbols)), float)
+
+    def outcomes(self, x: Any) -> Floats:
+        return np.append(self._numbers, np.nan)[self._codes(x), None]
+
+    def at_most(self, x: Any, y: Floats) -> Floats:
+        order = (numbers := self._numbers).argsort()
+        totals = np.pad(self.probabilities.T[order].cumsum(axis=0), [(1, 0), (0, 0)])
+        below = totals[numbers[order].searchsorted(y[:, 0], "right")]
+        return np.where(y == y, below, np.nan)[..., None]
+
+    def mean_and_variance(self, x: Any) -> tuple[Floats, Floats]:
+        numbers = self._numbers * (1.0 if NUMBER in self.scales else np.nan)
+        mean = self.probabilities @ numbers[:, None]
+        variance = (self.probabilities * (numbers - mean) ** 2).sum(axis=1, keepdims=True)
+        return mean[None], variance[None]
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         drawn = engine.draw(self.probabilities, rng.random(len(states)), states)
@@ -172,8 +191,7 @@ class Categorical(Shares):
         return self.holding([distributions.started(self.own[0], counts)])
 
     def positions(self) -> Floats:
-        numeric = all(isinstance(symbol, int | float) for symbol in self.symbols)
-        return self.probabilities @ (self.symbols if numeric else np.arange(len(self.symbols)))
+        return self.probabilities @ self._numbers
 
 
 def _missing_symbols(given: Any, symbols: Sequence[Any]) -> tuple[Any, ...] | None:

@@ -19,8 +19,9 @@ _SORTED_ROWS = 20_000
 class Family(Scalar, abstract=True):
     """Subclass this to write a family of your own. It works with every verb and in every fit.
 
-    Set `domains`, and write `log_density` and `from_moments`. Add `draw` for sampling and `cdf` for
-    cumulative probabilities. Set `support` if some values cannot occur. Each method takes the
+    Set `domains`, and write `log_density` and `from_moments`. Add `draw` for sampling, `cdf` for
+    residuals, and `moments`, which gives the mean and the variance, for exact forecasts.
+    Set `support` if some values cannot occur. Each method takes the
     parameters in the order of `domains`, as arrays that broadcast. Missing values, several
     columns, fixed and tied values, the M-step and saving are all supplied.
 

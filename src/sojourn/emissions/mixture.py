@@ -13,7 +13,7 @@ from sojourn.emissions.by_column import ByColumn
 from sojourn.emissions.computed import Likelihoods
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.linear.base import Linear
-from sojourn.emissions.wrapper import Wrapper
+from sojourn.emissions.wrapper import Wrapper, mixed
 from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import DISTRIBUTION, Slope, distributions
 from sojourn.parameters.parsing import as_marked, parse, sized
@@ -109,8 +109,12 @@ class Mixture(Wrapper):
 
         return engine.Block(term, blocks[0].values, statistics)
 
-    def cumulative(self, x: Any) -> Floats:
-        return np.einsum("km,mnkd->nkd", self.weights, [part.cumulative(x) for part in self.parts])
+    def at_most(self, x: Any, y: Floats) -> Floats:
+        return np.einsum("km,mnkd->nkd", self.weights, [part.at_most(x, y) for part in self.parts])
+
+    def mean_and_variance(self, x: Any) -> tuple[Any, Floats]:
+        pairs = zip(*(part.mean_and_variance(x) for part in self.parts), strict=True)
+        return mixed(self.weights.T[:, None, :, None], *map(np.array, pairs))
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         chosen = engine.draw(self.weights, rng.random(len(states)), states)

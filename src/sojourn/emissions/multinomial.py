@@ -117,14 +117,27 @@ class Multinomial(Shares):
         lumped = engine.Block(engine.table(special.xlogy(rest, chance)), codes, shared_out)
         return engine.together([block._replace(values=np.nan_to_num(encoded)), lumped], sum)
 
-    def cumulative(self, x: Any) -> Floats:
+    @property
+    def _known_trials(self) -> int:
+        if self.trials is None:
+            raise SojournError(
+                "To sample or predict a Multinomial, give it `trials`: the total of a row."
+            )
+        return self.trials
+
+    def unseen(self, covariates: Table) -> Floats:
+        return super().unseen(covariates) + self._known_trials * np.eye(1, self.width)
+
+    def at_most(self, x: Any, y: Floats) -> Floats:
         trials = self.trials or x.sum(axis=1)[:, None, None]
-        return binomial_cdf(x[:, None], trials, self.probabilities)
+        return binomial_cdf(y[:, None], trials, self.probabilities)
+
+    def mean_and_variance(self, x: Any) -> tuple[Floats, Floats]:
+        mean = self._known_trials * self.probabilities[None]
+        return mean, mean * (1 - self.probabilities)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
-        if self.trials is None:
-            raise SojournError("To sample a Multinomial, give it `trials`: the total of a row.")
-        return rng.multinomial(self.trials, self.probabilities[states])
+        return rng.multinomial(self._known_trials, self.probabilities[states])
 
     def embed(self, x: Any, rng: np.random.Generator) -> Floats:
         totals = x.sum(axis=1, keepdims=True)

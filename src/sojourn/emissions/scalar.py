@@ -81,6 +81,12 @@ class Scalar(Emissions, abstract=True):
         """P(X ≤ x)"""
         raise SojournError(f"{type(self).__name__} has no `cdf` method.")
 
+    def moments(self, *values: Any, **named: Any) -> tuple[Any, Floats]:
+        """The mean and the variance."""
+        raise SojournError(
+            f"{type(self).__name__} needs a `moments` method that gives its mean and variance."
+        )
+
     def term(self, *values: Any, **named: Any) -> engine.Term:
         """The compiled log-density of one column."""
         raise NotImplementedError
@@ -143,8 +149,16 @@ class Scalar(Emissions, abstract=True):
         """The statistics of all columns from those of each."""
         return np.asarray(columns).transpose(1, 2, 0).reshape(-1, *self.own[0].values.shape)
 
-    def cumulative(self, x: Any) -> Floats:
-        return self.cdf(x[:, None].astype(np.float64), *self.by_column)
+    @property
+    def has_closed_form(self) -> bool:
+        return type(self).cdf is not Scalar.cdf and type(self).moments is not Scalar.moments
+
+    def at_most(self, x: Any, y: Floats) -> Floats:
+        return self.cdf(y[:, None], *self.by_column)
+
+    def mean_and_variance(self, x: Any) -> tuple[Any, Floats]:
+        mean, variance = self.moments(*self.by_column)
+        return mean[None], variance[None]
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         return self.draw(rng, *(values[states] for values in self.values))

@@ -40,5 +40,22 @@ class Wrapper(Composite, abstract=True):
     def observed(self, x: Any) -> Flags:
         return self.parts[0].observed(x)
 
+    @property
+    def scales(self) -> tuple[str, ...]:
+        return self.parts[0].scales
+
+    def outcomes(self, x: Any) -> Floats:
+        return self.parts[0].outcomes(x)
+
+    def unseen(self, covariates: Table) -> Any:
+        return self.parts[0].unseen(covariates)
+
     def embed(self, x: Any, rng: np.random.Generator) -> Floats:
         return self.parts[0].embed(x, rng)
+
+
+def mixed(weights: Any, means: Any, variances: Any) -> tuple[Any, Floats]:
+    """The mean and variance of a mixture, whose components lie on the first axis."""
+    absent = weights == 0
+    mean = (weights * np.where(absent, 0.0, means)).sum(axis=0)
+    return mean, (weights * np.where(absent, 0.0, variances + abs(means - mean) ** 2)).sum(axis=0)

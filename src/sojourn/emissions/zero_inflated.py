@@ -9,13 +9,13 @@ from scipy import special
 from sojourn import engine
 from sojourn.arrays import Bundle, Floats, Ints, log
 from sojourn.data import Table
-from sojourn.emissions.base import as_family
+from sojourn.emissions.base import ANGULAR, as_family
 from sojourn.emissions.composite import Abreast
 from sojourn.emissions.family import Family
 from sojourn.emissions.gaussian import Gaussian
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.scalar import Scalar
-from sojourn.emissions.wrapper import Wrapper
+from sojourn.emissions.wrapper import Wrapper, mixed
 from sojourn.errors import SojournError
 from sojourn.parameters import PROBABILITY, Slope
 from sojourn.parameters.distributions import NO_WEIGHT, chance, pseudo_counts
@@ -116,9 +116,15 @@ class ZeroInflated(Wrapper):
         counts = np.array([zeros - natural, others + natural])
         return Bundle([counts.reshape(2, *self.zero.shape), base])
 
-    def cumulative(self, x: Any) -> Floats:
+    def at_most(self, x: Any, y: Floats) -> Floats:
         zero = self._zero_by_column
-        return zero * (x[:, None] >= 0) + (1 - zero) * self.base.cumulative(x)
+        return zero * (y[:, None] >= 0) + (1 - zero) * self.base.at_most(x, y)
+
+    def mean_and_variance(self, x: Any) -> tuple[Any, Floats]:
+        (mean, variance), zero = self.base.mean_and_variance(x), self._zero_by_column[None]
+        # The unit vector of the angle 0 is 1.
+        means = np.array([np.full(mean.shape, float(ANGULAR in self.scales)), mean])
+        return mixed(np.array([zero, 1 - zero]), means, np.array([np.zeros(mean.shape), variance]))
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         drawn = self.base.sample(states, rng)

@@ -12,7 +12,7 @@ from sojourn.data import Expected, arrange
 from sojourn.emissions import Emissions
 from sojourn.errors import SojournError, whole_number
 from sojourn.labels import named
-from sojourn.model import evidence, file
+from sojourn.model import evidence, file, lifting
 from sojourn.model.belief import Belief
 from sojourn.model.circumstances import circumstances
 from sojourn.model.evidence import Evidence
@@ -29,10 +29,20 @@ MOST_SAMPLED_ROWS = 10_000_000_000
 class Model(Value):
     """Immutable. Until its states are known, it holds only the arguments that it was given."""
 
-    __slots__ = ("_dynamics", "_emissions", "_lacking", "_states", "_waiting", "is_simple", "parts")
+    __slots__ = (
+        "_by_runs",
+        "_dynamics",
+        "_emissions",
+        "_lacking",
+        "_states",
+        "_waiting",
+        "is_simple",
+        "parts",
+    )
     _states: Any
     _dynamics: Dynamics
     _emissions: Emissions
+    _by_runs: Any
     _waiting: dict[str, Any]
     parts: tuple[Emissions, Dynamics]
     #: Whether a row can be taken with nothing but the belief before it.
@@ -51,7 +61,7 @@ class Model(Value):
 
     def _assemble(self, states: Sequence[Any], dynamics: Dynamics, emissions: Emissions) -> None:
         self._states, self._dynamics, self._emissions = tuple(states), dynamics, emissions
-        self.parts = emissions, dynamics
+        self.parts, self._by_runs = (emissions, dynamics), None
         self.is_simple = dynamics.steady and not emissions.memory
         unknown = [p.name for p in emissions.parameters if p.values is None]
         self._lacking = [*dynamics.lacking, *dict.fromkeys(unknown)]
@@ -69,6 +79,15 @@ class Model(Value):
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         return (*self._dynamics.parameters, *self._emissions.parameters)
+
+    @property
+    def first_order(self) -> Self:
+        """Itself or, if rows depend on earlier states, the same model on runs of states."""
+        if self._by_runs is None:
+            if not self._emissions.earlier_states:
+                return self
+            self._by_runs = self.assembled(*lifting.by_runs(self._states, *self.parts))
+        return self._by_runs
 
     @property
     def lacking(self) -> list[str]:

@@ -8,11 +8,13 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats, log
-from sojourn.data import Arranged, BadValueError
+from sojourn.data import Arranged, BadValueError, arrange
 from sojourn.errors import ImpossibleSequenceError, SojournError, whole_number
 from sojourn.model import belief_file
 from sojourn.model.circumstances import circumstances
 from sojourn.model.continuation import Continuation, Passage, arranged_for
+from sojourn.model.forecast import Forecast
+from sojourn.model.future import Future
 from sojourn.transitions import Drivers, long_run
 from sojourn.values import same
 
@@ -35,6 +37,8 @@ class Belief(NamedTuple):
         Whether the present step has been observed.
     time : float or None
         In continuous time, the present, in the unit of the rates.
+    earlier : (memory, columns) array or None
+        For an autoregression, the last rows, oldest first. NaN where there was none.
 
     Examples
     --------
@@ -54,14 +58,30 @@ class Belief(NamedTuple):
     step: int = 0
     observed: bool = False
     time: float | None = None
+    earlier: Any = None
 
     @classmethod
     def first(cls, model: Any, covariates: Any = None) -> "Belief":
-        dynamics = model.parts[1]
-        drivers = dynamics.start.drivers(circumstances(covariates, dynamics.start.covariates, 1)[0])
+        start = model.parts[1].start
+        drivers = start.drivers(circumstances(covariates, start.covariates, 1)[0])
+        return cls._starting(model, Drivers(drivers))
+
+    @classmethod
+    def last(cls, model: Any, data: Any) -> "Belief":
+        """The belief after all of one sequence, in any form that `filter` takes."""
+        emissions, dynamics = model.parts
+        arranged = arrange(data, emissions.expected)
+        if (count := len(arranged.layout.offsets) - 1) > 1:
+            raise SojournError(f"The data has {count} sequences. Give the one that is to go on.")
+        return cls._starting(model, dynamics.drivers(arranged))._after(arranged, False, False)
+
+    @classmethod
+    def _starting(cls, model: Any, drivers: Drivers) -> "Belief":
+        emissions, dynamics = model.first_order.parts
         weights = np.full((dynamics.states, dynamics.chain.cells // dynamics.states), -np.inf)
-        weights[:, 0] = log(dynamics.first_probabilities(Drivers(drivers))[0])
-        return cls(model, weights.ravel())
+        weights[:, 0] = log(dynamics.first_probabilities(drivers)[0])
+        earlier = np.full((emissions.memory, emissions.width or 1), np.nan)
+        return cls(model, weights.ravel(), earlier=earlier if emissions.memory else None)
 
     @property
     def states(self) -> Sequence[Any]:
@@ -81,7 +101,8 @@ class Belief(NamedTuple):
             return self.weights - self.total
         if steps == 1 and self.following is not None:
             return self.following
-        return self.model.parts[1].transitions.elapsed(self.weights - self.total, steps, drivers)
+        transitions = self.model.first_order.parts[1].transitions
+        return transitions.elapsed(self.weights - self.total, steps, drivers)
 
     def elapse(self, steps: Any = 1, covariates: Any = None) -> "Belief":
         """The belief after `steps` steps with no evidence, given that the chain has not ended.
@@ -103,6 +124,7 @@ class Belief(NamedTuple):
         return self._replace(
             weights=weights, total=total, following=None, log_likelihood=score, step=step,
             observed=False, time=time,
+            earlier=_with_gaps(self.earlier, 0 if transitions.timed else steps - self.observed),
         )  # fmt: skip
 
     def observe(self, row: Any) -> "Belief":
@@ -110,6 +132,11 @@ class Belief(NamedTuple):
         arranged, single = arranged_for(self.model, row, None)
         if not single and arranged.table.rows > 1:
             raise SojournError("`observe` takes one row at a time. For a block, use `update`.")
+        if self.observed and self.earlier is not None:
+            raise SojournError(
+                "An autoregression has one row at each step, and this step has had its own. "
+                "Use `update`, or `elapse` first."
+            )
         return self._after(arranged, True, False)
 
     def update(self, rows: Any, time: Any = None) -> "Belief":
@@ -130,7 +157,7 @@ class Belief(NamedTuple):
 
     def _after_one(self, arranged: Arranged, moving: bool) -> "Belief | None":
         """With the least work around the kernel. It leaves any fault for the long way to name."""
-        model, _, _, _, before, _, step, _, _ = self
+        model, _, _, _, before, _, step, _, _, _ = self
         emissions, dynamics = model.parts
         try:
             block = emissions.block(
@@ -157,7 +184,23 @@ class Belief(NamedTuple):
             step=ahead.step + len(scores) - 1,
             observed=True,
             time=ahead.time,
+            earlier=ahead.earlier,
         )
+
+    def forecast(
+        self, steps: int, covariates: Any = None, times: Any = None, *, seed: Any = 0
+    ) -> Forecast:
+        """The next `steps` rows that `update` would take. The rest is as for `HMM.forecast`.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> model = sj.HMM(initial=[1, 0], transitions=[[0.5, 0.5], [0, 1]],
+        ...                emissions=sj.Poisson([1, 9]))
+        >>> model.belief().update(2).forecast(2).mean
+        array([5., 7.])
+        """
+        return Forecast(Future(self, steps, covariates, times, seed))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as JSON, from which `model.load_belief` resumes with identical results."""
@@ -173,3 +216,12 @@ class Belief(NamedTuple):
         pairs = zip(self.states[:20], self.probabilities, strict=False)
         shown = [f"{state!r}: {p:.4g}" for state, p in pairs] + ["..."] * (len(self.states) > 20)
         return f"Belief({{{', '.join(shown)}}}, step={self.step})"
+
+
+def _with_gaps(earlier: Any, gaps: int) -> Any:
+    """The last rows, once some steps have passed with none."""
+    if earlier is None:
+        return None
+    shifted = np.full(earlier.shape, np.nan)
+    shifted[: len(earlier[gaps:])] = earlier[gaps:]
+    return shifted

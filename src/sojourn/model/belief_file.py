@@ -18,10 +18,10 @@ def save(belief: Any, path: str | os.PathLike[str]) -> None:
 
 
 def _written(value: Any) -> Any:
-    """JSON has no −∞, so a weight of zero is null."""
+    """JSON has no −∞, so a weight of zero is null. So is a missing value."""
     if not isinstance(value, np.ndarray):
         return value
-    return [number if number > -np.inf else None for number in value.tolist()]
+    return [number if number > -np.inf else None for number in value.ravel().tolist()]
 
 
 def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
@@ -31,7 +31,7 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
                 "It was made with another model. Load the model that was in use then, or start "
                 "afresh with model.belief()."
             )
-        saved, cells = kind(model, **entries), model.parts[1].chain.cells
+        saved, cells = kind(model, **entries), model.first_order.parts[1].chain.cells
         surprise = saved.surprise
         return saved._replace(
             weights=_weights(saved.weights, cells),
@@ -42,6 +42,7 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
             step=whole_number("step", saved.step),
             observed=bool(saved.observed),
             time=None if saved.time is None else _number(saved.time),
+            earlier=_earlier(saved.earlier, model.parts[0]),
         )
 
     return file.read(path, FORMAT, belief)
@@ -58,3 +59,10 @@ def _weights(values: Any, cells: int) -> Any:
     if weights.shape != (cells,):
         raise SojournError(f"It has {len(weights)} weights, but the model needs {cells}.")
     return weights
+
+
+def _earlier(values: Any, emissions: Any) -> Any:
+    rows = np.array([np.nan if value is None else _number(value) for value in values or ()])
+    if len(rows) != (needed := emissions.memory * (emissions.width or 1)):
+        raise SojournError(f"It has {len(rows)} earlier values, but the model needs {needed}.")
+    return rows.reshape(emissions.memory, -1) if needed else None

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.data import Arranged, Layout, arrange
+from sojourn.data import Arranged, Layout, Table, arrange
 from sojourn.data.row import is_block, one_row
+from sojourn.emissions import Emissions
 from sojourn.errors import ImpossibleSequenceError, SojournError
-from sojourn.model import evidence
+from sojourn.labels import listed
+from sojourn.model import evidence, lifting
 from sojourn.model.circumstances import checked_times
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import Dynamics, Graph
@@ -25,8 +28,10 @@ def arranged_for(model: Any, data: Any, time: Any) -> tuple[Arranged, bool]:
     """A row or a block, and whether it was a single row."""
     emissions = model.parts[0]
     single = not is_block(data, emissions.expected, len(model.covariates))
-    if single:
-        arranged = Arranged(one_row(data, emissions.columns, emissions.width), ONE_ROW)
+    if data is None:
+        arranged = Arranged(unobserved(emissions, _nothing_known(model)), ONE_ROW)
+    elif single:
+        arranged = Arranged(one_row(data, emissions.columns), ONE_ROW)
     elif len((arranged := arrange(data, emissions.expected)).layout.offsets) > 2:
         raise SojournError("A belief follows one sequence. For many, use model.beliefs(count).")
     if time is not None:
@@ -34,6 +39,30 @@ def arranged_for(model: Any, data: Any, time: Any) -> tuple[Arranged, bool]:
             times=checked_times([time] if single else time, arranged.table.rows)
         )
     return arranged, single
+
+
+def joined(emissions: Emissions, outcomes: Table, covariates: Table) -> Table:
+    """A table as the user might give it, from the family's columns and named covariates."""
+    own = list(emissions.columns or range(outcomes.width))
+    others = [i for i, name in enumerate(covariates.names or ()) if name not in own]
+    columns = [*map(outcomes.column, range(outcomes.width)), *map(covariates.column, others)]
+    return Table(columns, outcomes.rows, [*own, *map(covariates.name, others)])
+
+
+def unobserved(emissions: Emissions, covariates: Table) -> Table:
+    """Rows in which only the covariates are known."""
+    missing = np.full((covariates.rows, emissions.width or 1), np.nan)
+    return joined(emissions, Table(missing, covariates.rows), covariates)
+
+
+def _nothing_known(model: Any) -> Table:
+    emissions, dynamics = model.parts
+    if needed := dynamics.transitions.covariates:
+        raise SojournError(
+            f"The move into a row depends on the covariates {listed(needed)}, even if nothing is "
+            "observed. Give the row as a dict, with those and with None for the rest."
+        )
+    return Table(np.full((1, len(emissions.covariates)), np.nan), 1, emissions.covariates)
 
 
 class Passage(NamedTuple):
@@ -48,7 +77,8 @@ class Passage(NamedTuple):
 class Continuation(NamedTuple):
     """`prior` holds the log-weights at the first row, and `step` is that row's number.
 
-    `drivers` are those of the move into each row, and `time` is that of the last.
+    `drivers` are those of the move into each row, and `time` is that of the last. `earlier` holds
+    the last outcomes, for a family with a memory.
     """
 
     model: Any
@@ -57,27 +87,35 @@ class Continuation(NamedTuple):
     step: int
     drivers: Any
     time: float | None
+    earlier: Any
 
     @classmethod
     def of(cls, belief: Any, arranged: Arranged, moving: bool) -> "Continuation":
         """If `moving`, time passes before the first row."""
         steps: float = int(moving)
-        model, time = belief.model, None
+        lifting.check_no_labels(belief.model.parts[0], arranged)
+        model, time = belief.model.first_order, None
         emissions, transitions = model.parts[0], model.parts[1].transitions
         if transitions.timed:
             arranged, steps, time = _timed(belief, transitions, arranged, moving)
         # The belief has taken the start's place. Its first row needs covariates only for a move.
-        begun = Dynamics(Start(), transitions)
-        given = evidence.read(
-            arranged._replace(continued=bool(steps)), emissions, model.states, begun
-        )
+        begun, start = Dynamics(Start(), transitions), model.parts[1].start
+        needed = (*(emissions.columns or ()), *emissions.covariates, *begun.covariates)
+        table = arranged.table.without([name for name in start.covariates if name not in needed])
+        arranged = arranged._replace(table=table, continued=bool(steps))
+        given, earlier = evidence.read(arranged, emissions, model.states, begun), belief.earlier
+        if memory := emissions.memory:
+            rows = np.vstack([earlier, emissions.outcomes(given.x)])
+            windows = sliding_window_view(rows[:-1], memory, axis=0).mT
+            given = given._replace(x=emissions.after(given.x, windows))
+            earlier = rows[-memory:].copy()
         drivers = given.drivers.moves
         if drivers is not None:
             drivers = np.roll(drivers, 1, axis=0)
             if transitions.timed:
                 drivers[:1] = transitions.lasting(drivers[:1], steps)
         prior = belief.moved(steps, None if drivers is None else drivers[:1])
-        return cls(model, given, prior, belief.step + bool(steps), drivers, time)
+        return cls(model, given, prior, belief.step + bool(steps), drivers, time, earlier)
 
     def graph(self, rows: slice) -> Graph:
         """With the code of the move into each of `rows`."""

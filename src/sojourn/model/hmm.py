@@ -13,14 +13,14 @@ from sojourn.errors import SojournError, whole_number
 from sojourn.labels import distinct, listed
 from sojourn.model import alignment, belief_file
 from sojourn.model.belief import Belief
-from sojourn.model.decoding import Decoding
 from sojourn.model.fleet import Beliefs
+from sojourn.model.prediction import Prediction
 from sojourn.model.streams import Decoder, Smoother
 from sojourn.parameters.parsing import keys_of
 from sojourn.transitions.parsing import as_kind, parse_dynamics, state_labels
 
 
-class HMM(Decoding):
+class HMM(Prediction):
     """A hidden Markov model. It never changes: `sj.fit` returns a new one.
 
     Any values that are left out are learnt by `sj.fit`. Each argument reads back as an attribute.
@@ -157,6 +157,11 @@ class HMM(Decoding):
                     "distribution is wanted: observation_distribution(t, at=[0, 1, 2])."
                 )
             return self.state_distribution(t) @ self._emissions.probabilities
+        if self._emissions.memory:
+            raise SojournError(
+                "In an autoregression a row depends on those before it. "
+                "Use model.forecast(data, steps).density(at)."
+            )
         given = self._read(at)
         given.check(self._emissions)
         return np.exp(self._emissions.log_densities(given.x)) @ self.state_distribution(t)
@@ -220,6 +225,11 @@ class HMM(Decoding):
         for model in (self, other):
             model._require()
         if data is None:
+            if any(each.memory or each.covariates for each in (self._emissions, other._emissions)):
+                raise SojournError(
+                    "The states of a regression or an autoregression can be matched only on "
+                    "data. Give some: model.align(other, data)."
+                )
             order = alignment.by_emissions(self._emissions, other._emissions)
         else:
             order = alignment.best_match(

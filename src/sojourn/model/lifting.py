@@ -5,7 +5,7 @@ as if its first state had always lasted. That is harmless, since no row is score
 lies wholly within the sequence.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,8 +13,15 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats, Ints
+from sojourn.data import Arranged
+from sojourn.emissions import Emissions
 from sojourn.emissions.linear.mean_adjusted import ByHistory
 from sojourn.errors import SojournError
+from sojourn.parameters import DISTRIBUTION, Parameter
+from sojourn.transitions import Dynamics
+from sojourn.transitions.matrix import Matrix
+from sojourn.transitions.sparse import Sparse
+from sojourn.transitions.starts import Given
 
 _SCORES = (engine.score, engine.row_scores)
 _PROBABILITIES = (engine.filtered, engine.smoothed)
@@ -25,8 +32,8 @@ def lifted(question: Callable[..., Any], earlier: int) -> Callable[..., Any]:
     """The engine's `question`, for evidence that depends on the state and on `earlier` ones."""
     if question not in (*_SCORES, *_PROBABILITIES, *_EXPECTATIONS, engine.best_path):
         raise SojournError(
-            "With MeanAdjustedAR, a model can score, filter, smooth, find the best path, sample "
-            "and be fitted. For anything else, use AutoRegressive."
+            "With MeanAdjustedAR a row's density depends on earlier states too, and this needs it "
+            "one state at a time. Use AutoRegressive."
         )
 
     def answer(chain: engine.Chain, source: engine.Source, offsets: Ints, *options: Any) -> Any:
@@ -59,13 +66,51 @@ def _folded(amounts: Floats, count: int) -> Floats:
     return amounts.reshape(*amounts.shape[:-1], -1, count).sum(axis=-1)
 
 
-def _lifted_chain(chain: engine.MatrixChain, count: int) -> engine.Chain:
-    states = chain.states
+def _moves(states: int, count: int) -> tuple[engine.Edges, tuple[Ints, Ints]]:
+    """Those between runs, and the move between states that each makes."""
     origins, following = np.divmod(np.arange(states * count * states), states)
     edges = engine.Edges(origins, following * count + origins // states)
-    initial = np.zeros((*chain.initial.shape[:-1], states * count))
-    initial[..., np.linspace(0, states * count - 1, states).round().astype(int)] = chain.initial
-    return engine.SparseChain(initial, edges, chain.matrix[..., origins // count, following])
+    return edges, (origins // count, following)
+
+
+def _lifted_initial(initial: Floats, count: int) -> Floats:
+    states = initial.shape[-1]
+    by_run = np.zeros((*initial.shape[:-1], states * count))
+    by_run[..., np.linspace(0, states * count - 1, states).round().astype(int)] = initial
+    return by_run
+
+
+def _lifted_chain(chain: engine.MatrixChain, count: int) -> engine.Chain:
+    edges, made = _moves(chain.states, count)
+    return engine.SparseChain(
+        _lifted_initial(chain.initial, count), edges, chain.matrix[..., *made]
+    )
+
+
+def by_runs(
+    states: Sequence[Any], emissions: Emissions, dynamics: Dynamics
+) -> tuple[Sequence[Any], Dynamics, Emissions]:
+    """The parts of an ordinary model whose states are the runs."""
+    if not isinstance(dynamics.transitions, Matrix) or dynamics.ends or not dynamics.steady:
+        raise SojournError(
+            "To go row by row, MeanAdjustedAR needs `transitions` to be a plain matrix, with no "
+            "`end` and no covariates in `initial`. Otherwise, use AutoRegressive."
+        )
+    earlier = emissions.earlier_states
+    count = len(states) ** earlier
+    edges, made = _moves(len(states), count)
+    first = Parameter("initial", DISTRIBUTION, _lifted_initial(dynamics.initial, count))
+    moves = Sparse(*edges, dynamics.transitions.given()[made])
+    return range(len(states) * count), Dynamics(Given(first), moves), emissions.by_runs(earlier)
+
+
+def check_no_labels(emissions: Emissions, arranged: Arranged) -> None:
+    """A known state does not say which run it ends."""
+    if arranged.labels is not None and emissions.earlier_states:
+        raise SojournError(
+            "With MeanAdjustedAR, beliefs, forecasts and residuals take no known states. "
+            "Leave `labels` out, or use AutoRegressive."
+        )
 
 
 def _lifted_block(block: engine.Block, lift: Callable[..., Any], count: int) -> engine.Block:

@@ -28,6 +28,13 @@ class Graph(NamedTuple):
     codes: Ints | None = None
     ages: int = 1
 
+    def matrix(self, cells: int, row: int = 0) -> Any:
+        """One row's moves, as a SciPy sparse matrix."""
+        from scipy.sparse import csr_array
+
+        weights = self.weights[0 if self.codes is None else self.codes[row]]
+        return csr_array((weights, tuple(self.edges)), (cells, cells))
+
 
 class Transitions(Value):
     """How the state moves from one row to the next.

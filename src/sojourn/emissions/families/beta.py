@@ -41,6 +41,9 @@ class Beta(ExponentialFamily):
     def cdf(self, x: Floats, a: Floats, b: Floats) -> Floats:
         return special.betainc(a, b, np.clip(x, 0, 1))
 
+    def moments(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        return self.centre(a, b), self.spread(a, b) ** 2
+
     def draw(self, rng: np.random.Generator, a: Floats, b: Floats) -> Floats:
         return np.clip(rng.beta(a, b), np.finfo(float).tiny, 1 - 2.0**-53)
 

@@ -54,6 +54,9 @@ class Binomial(Family):
     def cdf(self, x: Floats, p: Floats) -> Floats:
         return binomial_cdf(x, self.trials, p)
 
+    def moments(self, p: Floats) -> tuple[Floats, Floats]:
+        return self.trials * p, self.trials * p * (1 - p)
+
     def draw(self, rng: np.random.Generator, p: Floats) -> Ints:
         return rng.binomial(self.trials, p)
 

@@ -44,6 +44,9 @@ class Exponential(ExponentialFamily):
     def cdf(self, x: Floats, rate: Floats) -> Floats:
         return -np.expm1(-rate * np.maximum(x, 0))
 
+    def moments(self, rate: Floats) -> tuple[Floats, Floats]:
+        return 1 / rate, rate**-2
+
     def draw(self, rng: np.random.Generator, rate: Floats) -> Floats:
         return rng.exponential(1 / rate)
 

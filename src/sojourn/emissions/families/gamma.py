@@ -50,6 +50,9 @@ class Gamma(ExponentialFamily):
     def cdf(self, x: Floats, mean: Floats, sd: Floats) -> Floats:
         return special.gammainc((mean / sd) ** 2, np.maximum(x, 0) * mean / sd**2)
 
+    def moments(self, mean: Floats, sd: Floats) -> tuple[Floats, Floats]:
+        return mean, sd**2
+
     def draw(self, rng: np.random.Generator, mean: Floats, sd: Floats) -> Floats:
         return np.maximum(rng.gamma((mean / sd) ** 2, sd**2 / mean), np.finfo(float).tiny)
 

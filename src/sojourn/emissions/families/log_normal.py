@@ -60,6 +60,10 @@ class LogNormal(Scalar):
     def cdf(self, x: Floats, mean_log: Floats, sd_log: Floats) -> Floats:
         return special.ndtr((log(np.maximum(x, 0)) - mean_log) / sd_log)
 
+    def moments(self, mean_log: Floats, sd_log: Floats) -> tuple[Floats, Floats]:
+        mean = self.centre(mean_log, sd_log)
+        return mean, mean**2 * np.expm1(sd_log**2)
+
     def draw(self, rng: np.random.Generator, mean_log: Floats, sd_log: Floats) -> Floats:
         return rng.lognormal(mean_log, sd_log)
 

@@ -36,6 +36,9 @@ class NegativeBinomial(Family):
     def cdf(self, x: Floats, mean: Floats, size: Floats) -> Floats:
         return np.where(x < 0, 0.0, special.betaincc(np.floor(x) + 1, size, mean / (mean + size)))
 
+    def moments(self, mean: Floats, size: Floats) -> tuple[Floats, Floats]:
+        return mean, mean + mean**2 / size
+
     def draw(self, rng: np.random.Generator, mean: Floats, size: Floats) -> Ints:
         return rng.poisson(rng.gamma(size, mean / size))
 

@@ -35,6 +35,9 @@ class Poisson(Family):
     def cdf(self, x: Floats, rate: Floats) -> Floats:
         return np.where(x < 0, 0.0, special.pdtr(x, rate))
 
+    def moments(self, rate: Floats) -> tuple[Floats, Floats]:
+        return rate, rate
+
     def draw(self, rng: np.random.Generator, rate: Floats) -> Ints:
         return rng.poisson(rate)
 

@@ -45,6 +45,10 @@ class StudentT(Scalar):
     def cdf(self, x: Floats, location: Floats, scale: Floats, df: Floats) -> Floats:
         return special.stdtr(df, (x - location) / scale)
 
+    def moments(self, location: Floats, scale: Floats, df: Floats) -> tuple[Floats, Floats]:
+        variance = np.where(df > 2, scale**2 * df / np.where(df > 2, df - 2, 1), np.inf)
+        return np.where(df > 1, location, np.nan), variance
+
     def draw(self, rng: np.random.Generator, location: Floats, scale: Floats, df: Floats) -> Floats:
         return location + scale * rng.standard_t(df)
 

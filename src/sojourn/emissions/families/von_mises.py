@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from sojourn.arrays import Floats
+from sojourn.emissions.base import ANGULAR
 from sojourn.emissions.exponential_family import ExponentialFamily
 from sojourn.emissions.groups import Groups
 from sojourn.parameters import ANGLE, POSITIVE
@@ -58,7 +59,18 @@ class VonMises(ExponentialFamily):
         from scipy.stats import vonmises
 
         law = vonmises(np.maximum(concentration, 1e-300), mean)
-        return law.cdf(ANGLE.from_coordinates(x)) - law.cdf(-np.pi)
+        return law.cdf(np.clip(x, -np.pi, np.pi)) - law.cdf(-np.pi)
+
+    @property
+    def scales(self) -> tuple[str, ...]:
+        return (ANGULAR,) * (self.width or 1)
+
+    def outcomes(self, x: Any) -> Floats:
+        return ANGLE.from_coordinates(x.astype(np.float64))
+
+    def moments(self, mean: Floats, concentration: Floats) -> tuple[Any, Floats]:
+        length = special.i1e(concentration) / special.i0e(concentration)
+        return length * np.exp(1j * mean), np.full(mean.shape, np.nan)
 
     def draw(self, rng: np.random.Generator, mean: Floats, concentration: Floats) -> Floats:
         return rng.vonmises(mean, concentration)

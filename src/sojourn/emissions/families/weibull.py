@@ -54,6 +54,10 @@ class Weibull(Scalar):
     def cdf(self, x: Floats, shape: Floats, scale: Floats) -> Floats:
         return -np.expm1(-((np.maximum(x, 0) / scale) ** shape))
 
+    def moments(self, shape: Floats, scale: Floats) -> tuple[Floats, Floats]:
+        mean = self.centre(shape, scale)
+        return mean, scale**2 * special.gamma(1 + 2 / shape) - mean**2
+
     def draw(self, rng: np.random.Generator, shape: Floats, scale: Floats) -> Floats:
         return scale * rng.weibull(shape)
 

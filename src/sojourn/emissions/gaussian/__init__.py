@@ -120,8 +120,12 @@ class Gaussian(Emissions):
     def block(self, encoded: Any) -> engine.Block:
         return self._form.block(encoded)
 
-    def cumulative(self, x: Any) -> Floats:
-        return special.ndtr((x[:, None] - self._form.mean) / self._form.sd)
+    def at_most(self, x: Any, y: Floats) -> Floats:
+        return special.ndtr((y[:, None] - self._form.mean) / self._form.sd)
+
+    def mean_and_variance(self, x: Any) -> tuple[Floats, Floats]:
+        mean, sd = np.broadcast_arrays(self._form.mean[None], self._form.sd)
+        return mean, sd**2
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Floats:
         form = self._form

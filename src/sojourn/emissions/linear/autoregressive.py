@@ -161,6 +161,15 @@ class AutoRegressive(Linear):
         x[firsts[firsts < len(x)], 0] = np.nan
         return x
 
+    def unseen(self, covariates: Table) -> Floats:
+        return self.read(Table(super().unseen(covariates), covariates.rows))
+
+    def after(self, x: Floats, earlier: Floats) -> Floats:
+        x, lags = x.copy(), earlier[:, ::-1][:, : self.order].reshape(len(earlier), -1)
+        x[:, 1 : 1 + lags.shape[1]] = lags
+        x[:, 0] = np.where(np.isnan(x[:, 1:]).any(axis=1), np.nan, 1.0)
+        return x
+
     def check(self, x: Floats, table: Table) -> None:
         REALS.check(self._halves(x)[1], table, type(self).__name__)
 
@@ -194,12 +203,18 @@ class AutoRegressive(Linear):
         earlier = np.broadcast_to(earlier, (len(paths), self.order, shocks.shape[2]))
         return recur(earlier, shocks + intercepts[paths], self._matrices, paths)
 
-    def _at_rest(self) -> Floats:
-        """(states, columns): the level to which each state returns, or zero if there is none."""
+    @property
+    def companions(self) -> Floats:
+        """For each state, the matrix that takes the last `order` rows, latest first, a row on."""
         weights, width = self._weights, self.width or 1
         companions = np.eye(self.order * width, k=-width)[None].repeat(len(weights), axis=0)
         companions[:, :width] = weights[..., 1:]
-        stable = abs(np.linalg.eigvals(companions)).max(axis=1) < 1 - 1e-9
+        return companions
+
+    def _at_rest(self) -> Floats:
+        """(states, columns): the level to which each state returns, or zero if there is none."""
+        weights, width = self._weights, self.width or 1
+        stable = abs(np.linalg.eigvals(self.companions)).max(axis=1) < 1 - 1e-9
         levels, pull = np.zeros(weights.shape[:2]), np.eye(width) - self._matrices.sum(axis=1)
         levels[stable] = np.linalg.solve(pull[stable], weights[stable, :, :1])[..., 0]
         return levels

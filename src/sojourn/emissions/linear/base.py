@@ -88,12 +88,22 @@ class Linear(Emissions, abstract=True):
     def block(self, encoded: Floats) -> engine.Block:
         return self._noise.block(encoded)
 
-    def cumulative(self, x: Floats) -> Floats:
-        """Given each row's predictors. It is NaN in a row that is not scored."""
-        predictors, responses = self._halves(x)
-        linear = np.tensordot(predictors, self._weights, (1, 2))
-        below = self._noise.cdf(responses[:, None], linear)
+    # Prediction
+
+    def outcomes(self, x: Floats) -> Floats:
+        return self._halves(x)[1]
+
+    def _linear(self, x: Floats) -> Floats:
+        """(rows, states, responses)"""
+        return np.tensordot(self._halves(x)[0], self._weights, (1, 2))
+
+    def at_most(self, x: Floats, y: Floats) -> Floats:
+        """It is NaN in a row that is not scored."""
+        below = self._noise.cdf(y[:, None], self._linear(x))
         return np.where(self.observed(x)[:, None, None], below, np.nan)
+
+    def mean_and_variance(self, x: Floats) -> tuple[Floats, Floats]:
+        return self._noise.moments(self._linear(x))
 
     # Learning
 

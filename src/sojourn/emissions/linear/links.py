@@ -77,6 +77,9 @@ class Linked(Noise):
     def cdf(self, responses: Floats, linear: Floats) -> Floats:
         return self.family.cdf(responses, *self.natural(linear, slice(None)))
 
+    def moments(self, linear: Floats) -> tuple[Floats, Floats]:
+        return self.family.moments(*self.natural(linear, slice(None)))
+
     def draw(self, linear: Floats, states: Ints, rng: np.random.Generator) -> Any:
         return self.family.draw(rng, *self.natural(linear, states))
 

@@ -133,7 +133,7 @@ class MeanAdjustedAR(AutoRegressive):
         noise, count = self._noise, self._count
         if "term" not in self.cache:
             weights = noise.weights.repeat(count, axis=0)
-            weights[:, 0, 0] = (self._means(self.mean) * self._loadings(self.coefficients)).sum(1)
+            weights[:, 0, 0] = self._intercepts
             lifted = regression_term(weights, noise.whitener.repeat(count, axis=0), noise.centre)
             lasted = noise.term
             self.cache["term"] = ByHistory(
@@ -146,7 +146,19 @@ class MeanAdjustedAR(AutoRegressive):
 
         return engine.Block(self.cache["term"], encoded, statistics)
 
-    def cumulative(self, x: Floats) -> Floats:
+    @property
+    def _intercepts(self) -> Floats:
+        """That of each history."""
+        return (self._means(self.mean) * self._loadings(self.coefficients)).sum(axis=1)
+
+    def by_runs(self, earlier: int) -> AutoRegressive:
+        longer = (self._states or 0) ** (earlier - self.order)
+        lags, sd = (each.repeat(self._count * longer, 0) for each in (self.coefficients, self.sd))
+        intercepts = self._intercepts.repeat(longer)
+        plain = AutoRegressive(self.order, intercepts, lags, sd, columns=self.columns)
+        return plain.for_states(range(len(sd)))
+
+    def at_most(self, x: Floats, y: Floats) -> Floats:
         raise SojournError(
             "In MeanAdjustedAR a row's distribution depends on earlier states too, so a state "
             "has no cumulative distribution function of its own. Use AutoRegressive."

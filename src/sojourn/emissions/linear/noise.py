@@ -73,6 +73,10 @@ class Noise:
         """From (rows, 1, responses) and (rows, states, responses)."""
         raise NotImplementedError
 
+    def moments(self, linear: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance, in the shape of (rows, states, responses)."""
+        raise NotImplementedError
+
     def draw(self, linear: Floats, states: Ints, rng: np.random.Generator) -> Any:
         """(rows, responses), from the linear predictor in that shape."""
         raise NotImplementedError

@@ -82,6 +82,9 @@ class Normal(Noise):
     def cdf(self, responses: Floats, linear: Floats) -> Floats:
         return special.ndtr((responses - linear) / self.form.sd)
 
+    def moments(self, linear: Floats) -> tuple[Floats, Floats]:
+        return linear, np.broadcast_to(self.form.sd**2, linear.shape)
+
     def draw(self, linear: Floats, states: Ints, rng: np.random.Generator) -> Floats:
         return linear + self.form.coloured(rng.standard_normal(linear.shape), states)
 

@@ -262,6 +262,11 @@ class Regression(Linear):
             self.check(x, None)
         return super().encode(x)
 
+    def unseen(self, covariates: Table) -> Floats:
+        predictors = self.design.matrix(covariates)
+        self._check_size(predictors.shape[1])
+        return np.hstack([predictors, super().unseen(covariates)])
+
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         return self.sample_given(states, rng)
 
@@ -279,8 +284,7 @@ class Regression(Linear):
             )
         if table is None or not self.covariates:
             table = Table([], len(states))
-        predictors = self.design.matrix(table)[: len(states)]
-        self._check_size(predictors.shape[1])
+        predictors = self.unseen(table)[: len(states), :-1]
         linear = (predictors * self._weights[states, 0]).sum(axis=1, keepdims=True)
         return self._noise.draw(linear, states, rng)[:, 0]
 

@@ -1,0 +1,86 @@
+"""The verbs of an `HMM` that say what it expects of data."""
+
+from typing import Any
+
+from sojourn.errors import whole_number
+from sojourn.model.belief import Belief
+from sojourn.model.decoding import Decoding
+from sojourn.model.forecast import Forecast
+from sojourn.model.moments import Moments, moments
+from sojourn.model.residuals import residuals
+from sojourn.randomness import generator
+
+
+class Prediction(Decoding, saved=False):
+    __slots__ = ()
+
+    def forecast(
+        self, data: Any, steps: int, covariates: Any = None, times: Any = None, *, seed: Any = 0
+    ) -> Forecast:
+        """The distribution of each of the `steps` rows that follow one sequence.
+
+        Parameters
+        ----------
+        data : array, list, string, frame or Sequences
+        steps : int
+        covariates : frame with `steps` rows, or dict, optional
+            Those of the future rows. A single value in a dict holds throughout.
+        times : (steps,) array_like, optional
+            In continuous time, when the rows will be seen. By default they are one unit apart.
+        seed : int or numpy.random.Generator
+            For what has no closed form.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> model = sj.HMM(initial=[1, 0], transitions=[[0.5, 0.5], [0, 1]],
+        ...                emissions=sj.Poisson([1, 9]))
+        >>> model.forecast([2], steps=2).quantiles([0.1, 0.9])
+        array([[ 0., 11.],
+               [ 1., 12.]])
+        """
+        self._require()
+        return Belief.last(self, data).forecast(steps, covariates, times, seed=seed)
+
+    def residuals(self, data: Any, seed: Any = 0) -> Any:
+        """Normal pseudo-residuals: Φ⁻¹ of each value's rank in its forecast from the rows before.
+
+        If the model is right, each column's are independent and standard normal.
+
+        Parameters
+        ----------
+        data : array, list, string, frame or Sequences
+        seed : int or numpy.random.Generator
+            A discrete value covers a range of ranks, within which one is drawn.
+
+        Returns
+        -------
+        (rows,) or (rows, columns) array, or a series or frame for a frame
+            NaN where a value is missing, or an autoregression does not score it.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> model = sj.HMM(initial=[1], transitions=[[1]], emissions=sj.Gaussian([10], [2]))
+        >>> model.residuals([12, None, 7]).round(2)
+        array([ 1. ,  nan, -1.5])
+        """
+        self._require()
+        return residuals(self, data, generator(seed))
+
+    def moments(self, lags: int = 10, covariates: Any = None) -> Moments:
+        """Each column's exact long-run mean, variance and autocorrelation at lags 1 to `lags`.
+
+        Any `covariates`, a dict of values, hold throughout. In continuous time, rows are one unit
+        apart. What does not exist is NaN, such as the variance of an angle or the mean of a word.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> model = sj.HMM(initial="stationary", transitions=[[0.9, 0.1], [0.1, 0.9]],
+        ...                emissions=sj.Gaussian([-1, 1], 1))
+        >>> model.moments(3).autocorrelation.round(3)
+        array([0.4  , 0.32 , 0.256])
+        """
+        self._require()
+        return moments(self, whole_number("lags", lags, 0, 1_000_000), covariates)
