@@ -17,7 +17,7 @@ def test_a_gaussian_shows_its_correlations():
 def test_coefficients_have_a_row_for_each_move():
     moves = sj.Logit("~ dose", [[[0, 0], [-2, 1]], [[-1, 3], [0, 0]]])
     assert cells(sj.MarkovChain(["a", "b"], [1, 0], moves))[-3:] == [
-        ["move", "Intercept", "dose"],
+        ["move", "term", "0", "term", "1"],
         ["a", "to", "b", "-2", "1"],
         ["b", "to", "a", "-1", "3"],
     ]

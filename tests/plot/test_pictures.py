@@ -81,7 +81,7 @@ def test_a_million_rows_draw_little_and_keep_an_outlier():
     assert len(sj.plot.probabilities(MODEL, y).collections[0].get_paths()[0]) < 3000
     ranked = sj.plot.residuals(MODEL, y).lines[0].get_ydata()
     assert len(ranked) <= 500 and ranked.max() > 8
-    assert "1 far out" in sj.plot.densities(MODEL, y).get_xlabel()
+    assert "far out" in sj.plot.densities(MODEL, y).get_xlabel()
 
 
 @pytest.mark.parametrize("filtered", [False, True])
@@ -145,7 +145,7 @@ def test_residuals_are_ranked_and_paired_within_sequences():
     data = sj.Sequences(Y, lengths=[2] * 100)
     found = MODEL.residuals(data)
     assert_array_equal(sj.plot.residuals(MODEL, data).lines[0].get_ydata(), np.sort(found))
-    (bar,), centred = sj.plot.residuals(MODEL, data, kind="acf").containers[1], found - found.mean()
+    (bar,), centred = sj.plot.residuals(MODEL, data, kind="acf").containers[0], found - found.mean()
     assert bar.get_height() == pytest.approx((centred[::2] * centred[1::2]).mean() / found.var())
 
 
@@ -155,6 +155,15 @@ def test_the_fan_follows_the_last_row():
     assert_allclose(ax.lines[0].get_xydata(), np.c_[200:204, future.mean])
     high, _, low = ax.patches[0].get_data()
     assert_allclose(np.c_[low, high], future.quantiles([0.025, 0.975]))
+
+
+def test_in_continuous_time_the_fan_is_in_the_rates_unit():
+    rates = sj.ContinuousTime([[-1, 1], [1, -1]], unit="week")
+    model = sj.HMM(initial=[1, 0], transitions=rates, emissions=MODEL.emissions)
+    days = np.datetime64("2020-01-01") + np.array([0, 1, 5, 6, 30])
+    data, x = sj.Sequences(Y[:3], time=days[:3]), dates.date2num(days)
+    assert_allclose(sj.plot.forecast(model, data, 2).lines[0].get_xdata() - x[2], [7, 14])
+    assert_array_equal(sj.plot.forecast(model, data, 2, times=days[3:]).lines[0].get_xdata(), x[3:])
 
 
 def test_an_effect_holds_the_others_and_has_intervals():

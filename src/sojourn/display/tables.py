@@ -31,8 +31,13 @@ def label(name: Any, longest: int = 40) -> str:
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
 
 
-def number(value: float) -> str:
-    return f"{value:.0f}" if 1e3 <= abs(value) < 1e12 else f"{value + 0.0:.4g}"
+def number(value: float, figures: int = 4) -> str:
+    """With more figures where they are whole, or show that a probability is not quite 1."""
+    if 10**figures <= abs(value) < 1e12:
+        return f"{value:.0f}"
+    if 0.9 < value < 1 - 1e-8:
+        figures = max(figures, int(np.ceil(-np.log10(1 - value))) + 1)
+    return f"{value + 0.0:.{figures}g}"
 
 
 def by_state(
@@ -77,8 +82,9 @@ def _family(family: Any, states: Sequence[Any], columns: Any) -> Iterator[Column
     elif isinstance(family, Gaussian):
         yield from _gaussian(family, len(states), columns)
     else:
+        guess = () if isinstance(family, Mixture) else getattr(family, "names", columns)
         for parameter in family.own:
-            yield from _parameter(parameter, states, () if isinstance(family, Mixture) else columns)
+            yield from _parameter(parameter, states, guess)
     for index, part in enumerate(family.parts):
         prefix = f"{index}: " * (len(family.parts) > 1)
         yield from ((prefix + name, values) for name, values in _family(part, states, columns))
@@ -94,9 +100,9 @@ def _gaussian(family: Any, count: int, columns: Any) -> Iterator[Column]:
     mean = family.mean.reshape(count, -1)
     sd, width = family.sd.reshape(count, -1), mean.shape[1]
     names = [label(name) for name in columns or range(width)]
-    for j, name in enumerate(names):
+    for name, means, sds in zip(names, mean.T, sd.T, strict=True):
         of = f"[{name}]" * (width > 1)
-        yield from ((f"mean{of}", mean[:, j]), (f"sd{of}", sd[:, j]))
+        yield from ((f"mean{of}", means), (f"sd{of}", sds))
     for i, j in zip(*np.triu_indices(width, 1), strict=True):
         if (covariances := family.cov[:, i, j]).any():
             yield f"correlation[{names[i]}, {names[j]}]", covariances / sd[:, i] / sd[:, j]
@@ -108,9 +114,10 @@ def _parameter(parameter: Parameter, states: Sequence[Any], guess: Any = ()) -> 
     if name.startswith("initial"):
         values = values[0]
     values = np.broadcast_to(values, (len(states), *values.shape[1:]))
-    axes = [guess if len(guess or ()) == size else range(size) for size in values.shape[1:]]
-    if parameter.axes is not None and axes:
-        axes = [states if isinstance(axis, str) else axis for axis in parameter.axes[-len(axes) :]]
+    sizes = values.shape[1:]
+    given = parameter.axes[-len(sizes) :] if parameter.axes else [guess] * len(sizes)
+    named = (states if isinstance(axis, str) else axis or guess or () for axis in given)
+    axes = [axis if len(axis) == n else range(n) for axis, n in zip(named, sizes, strict=False)]
     for place, column in zip(product(*axes), values.reshape(len(states), -1).T, strict=True):
         yield f"{name}[{', '.join(map(label, place))}]" if place else name, column
 
@@ -139,14 +146,15 @@ def _chain(model: Any) -> Iterator[Table]:
         columns += [each for p in kind.own if p.values.ndim < 3 for each in _parameter(p, states)]
     if columns:
         yield by_state(title, states, columns)
-    yield from (_by_move(parameter, states) for parameter in by_move)
+    possible = moves.rates > 0 if isinstance(moves, ContinuousTime) else True
+    yield from (_by_move(parameter, states, possible) for parameter in by_move)
 
 
-def _by_move(parameter: Any, states: Sequence[Any]) -> Table:
+def _by_move(parameter: Any, states: Sequence[Any], possible: Any) -> Table:
     """Coefficients, with a row for each move that has any."""
-    moves = np.argwhere(parameter.values.any(axis=2))
+    moves = np.argwhere(parameter.values.any(axis=2) & possible)
     names = [f"{label(states[i], 18)} to {label(states[j], 18)}" for i, j in moves]
-    terms = parameter.axes[-1] or range(parameter.values.shape[2])
+    terms = parameter.axes[-1] or [f"term {j}" for j in range(parameter.values.shape[2])]
     columns = zip(map(label, terms), parameter.values[*moves.T].T, strict=True)
     return by_state(parameter.name.capitalize(), names, columns, of="move")
 

@@ -60,6 +60,7 @@ def draw_residuals(reading: Reading, column: Any, kind: str, ax: Any) -> Axes:
         kept = visible(shown.x, values)
         ax.scatter(shown.x[kept], values[kept], color=style.ACCENT, **dots(len(kept)))
         ax.axhspan(-_REACH, _REACH, **_BAND)
+        ax.hlines([-_REACH, _REACH], *shown.edges()[[0, -1]], style.INK, linewidth=0.6, zorder=3)
         shown.mark(ax)
     style.legend(ax, *ax.get_legend_handles_labels())
     return ax
@@ -90,9 +91,9 @@ def _autocorrelation(ax: Axes, values: Floats, offsets: Ints) -> None:
         products[index], pairs[index] = (centred[lag:] * paired) @ centred[:-lag], paired.sum()
     pairs[pairs == 0] = np.nan
     variance, reach = centred[seen].var() or np.nan, _REACH / np.sqrt(pairs)
-    ax.bar(lags, 2 * reach, 1, -reach, **_BAND)
+    edges, reach = np.add.outer(lags, [-0.5, 0.5]).ravel(), reach.repeat(2)
+    ax.fill_between(edges, -reach, reach, **_BAND)
     ax.bar(lags, products / pairs / variance, 0.3, color=style.ACCENT)
     ax.axhline(0, color=style.INK, linewidth=0.8)
-    ax.use_sticky_edges = False
     style.whole_ticks(ax.xaxis)
     ax.set(xlabel="lag", ylabel=f"autocorrelation, {ax.get_ylabel()}")

@@ -10,6 +10,7 @@ from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.path import Path
 from scipy import sparse
 
+from sojourn.display.tables import number
 from sojourn.errors import SojournError
 from sojourn.model import HMM
 from sojourn.plot import style
@@ -98,18 +99,12 @@ def _arrows(ax: Axes, matrix: Any, names: Sequence[Any]) -> None:
         arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=13, color=colours[i])
         arrow.set_linewidth(0.5 + 2.5 * np.sqrt(value / matrix.max()))
         ax.add_patch(arrow)
-        _write(ax, middle, _rounded(value), size="small", bbox=backing)
+        _write(ax, middle, number(value, 2), size="small", bbox=backing)
 
     reach = np.concatenate([centres * (1 + 0.6 / abs(centres)), centres + 0.35j, centres - 0.35j])
     ax.set_xlim(min(reach.real) - 0.15, max(*reach.real, max(centres.real) + _RADIUS) + 0.15)
     ax.set(ylim=(min(reach.imag) - 0.1, max(reach.imag) + 0.1), aspect=1, xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
-
-
-def _rounded(value: float) -> str:
-    """To two figures, or to as many as show that it is not 1."""
-    figures = int(np.ceil(-np.log10(1 - value))) + 1 if 0.9 < value < 1 - 1e-6 else 2
-    return f"{value:.{figures}g}" if value < 10 else f"{value:,.0f}"
 
 
 def _arc(start: complex, stop: complex) -> tuple[Path, complex]:
@@ -153,7 +148,7 @@ def _heat_map(ax: Axes, matrix: Any, names: Sequence[Any], meaning: str) -> None
     )
     if len(names) <= _MOST_NUMBERED:
         for i, j, value in zip(matrix.row, matrix.col, matrix.data, strict=True):
-            words = _rounded(value) if value >= 0.001 else f"{value:.0e}".replace("e-0", "e-")
+            words = number(value, 2) if value >= 0.001 else f"{value:.0e}".replace("e-0", "e-")
             colour = "white" if value > 0.4 * cells.max() else style.INK
             _write(ax, complex(j, i), words, size=min(10, 56 / len(names)), color=colour)
     style.colour_bar(ax, image, meaning)

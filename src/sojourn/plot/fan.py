@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
 from matplotlib.axes import Axes
 
 from sojourn.arrays import Floats
@@ -12,7 +11,7 @@ from sojourn.errors import SojournError, whole_number
 from sojourn.plot import style
 from sojourn.plot.reading import Reading
 from sojourn.plot.timeline import dots, value_axis, visible
-from sojourn.plot.window import Window, window
+from sojourn.plot.window import DAY, Window, positions, window
 
 _LEVELS = np.array([0.95, 0.8, 0.5])
 _SHADES = ("#d6e8f3", "#a3cce3", "#66aad1")
@@ -80,10 +79,11 @@ def forecast(
 
 def _ahead(reading: Reading, past: Window, steps: int, times: Any) -> Floats:
     """Where the future rows lie: at their `times`, or as far apart as past ones tend to be."""
-    if not reading.model.parts[1].transitions.timed:
+    kind: Any = reading.model.parts[1].transitions
+    if kind.timed and times is not None:
+        return positions(as_times(np.asarray(times)))
+    if not kind.timed:
         gap = np.median(np.diff(past.x)) if len(past.x) > 1 else 1
-        return past.x[-1] + gap * np.arange(1, steps + 1)
-    if times is None:
-        return past.x[-1] + np.arange(1, steps + 1)
-    times = as_times(np.asarray(times))
-    return dates.date2num(times) if past.dated else times.astype(np.float64)
+    else:
+        gap = 1 / kind.in_units(np.array([DAY])) if reading.arranged.times.dtype.kind in "Mm" else 1
+    return past.x[-1] + gap * np.arange(1, steps + 1)

@@ -66,7 +66,8 @@ def selection(selection: Selection, *, ax: Axes | None = None) -> Axes:
         look: Any = {"linewidth": 2, "zorder": 3} if criterion == by else {"ls": "--", "lw": 1}
         ax.plot(table.index, table[criterion], marker=".", color=colour, label=name, **look)
 
-    best, marks = len(selection.best.model.states), {"color": style.INK, "ls": "", "zorder": 4}
+    best = len(selection.best.model.states)
+    marks: dict[str, Any] = {"color": style.INK, "linestyle": "", "zorder": 4}
     ax.plot(best, table[by][best], marker="o", ms=13, fillstyle="none", label="best", **marks)
     flawed = table[table["note"] != ""]
     for (note, rows), marker in zip(flawed.groupby("note"), "x+1", strict=False):

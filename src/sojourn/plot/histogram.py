@@ -133,7 +133,7 @@ def _marginal(column: Column, points: Floats) -> Floats:
     return np.exp(column.family.log_densities(rows))
 
 
-def _symbols(ax: Axes, reading: Reading, column: Column, seen: Floats, shares: Floats) -> None:
+def _symbols(ax: Axes, reading: Reading, column: Column, seen: Any, shares: Floats) -> None:
     """The commonest symbols, each with the states' parts stacked within the data's bar."""
     seen = np.pad(seen, (0, len(column.symbols) - len(seen)))
     chosen = np.sort(np.argsort(-seen, kind="stable")[:_MOST_SYMBOLS])

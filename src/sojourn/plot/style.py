@@ -12,7 +12,6 @@ from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from sojourn.arrays import Floats
 from sojourn.display.tables import label
 from sojourn.errors import SojournError
 
@@ -41,7 +40,7 @@ def text(name: Any, longest: int = 24) -> str:
     return label(name, longest).replace("$", r"\$")
 
 
-def colours(count: int) -> Floats:
+def colours(count: int) -> Any:
     """(states, 4): the same in every picture."""
     if count <= len(PALETTE):
         return to_rgba_array(PALETTE[:count])

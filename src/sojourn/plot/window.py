@@ -14,11 +14,12 @@ from sojourn.labels import listed
 from sojourn.plot import style
 from sojourn.plot.reading import Reading
 
+DAY = np.timedelta64(1, "D")
 _MOST_BINS, _MOST_NAMED, _MOST_DIVIDED = 600, 12, 60
 
 
 class Window(NamedTuple):
-    """`rows` lie at `x`, and sequences begin at `starts` among them. Dates count in days."""
+    """`rows` lie at `x`, and sequences begin at `starts` among them."""
 
     rows: slice
     x: Floats
@@ -83,9 +84,15 @@ def window(reading: Reading, sequence: Any = None, rows: Any = None) -> Window:
     if times is None:
         title = f"row, through {len(numbers):,} sequences" if len(numbers) > 1 else "row"
         return Window(shown, np.arange(within.start, within.stop, 1.0), starts, names, title, False)
-    dated = times.dtype.kind == "M"
-    x = dates.date2num(times[shown]) if dated else times[shown].astype(np.float64)
-    return Window(shown, x, starts, names, title, dated)
+    title += " (days)" * (times.dtype.kind == "m")
+    return Window(shown, positions(times[shown]), starts, names, title, times.dtype.kind == "M")
+
+
+def positions(times: Any) -> Floats:
+    """Times along the axis, where dates and spans of time count in days."""
+    if times.dtype.kind == "M":
+        return dates.date2num(times)
+    return times / DAY if times.dtype.kind == "m" else times.astype(np.float64)
 
 
 def _number(reading: Reading, sequence: Any) -> int:
@@ -113,7 +120,7 @@ def _times(reading: Reading) -> tuple[Any, str]:
     data, layout = reading.data, reading.layout
     if not isinstance(data, Sequences) or data.time is None:
         native = layout.origin and layout.origin.data.to_native()
-        index = getattr(native, "index", None)
+        index: Any = getattr(native, "index", None)
         index = index.to_timestamp() if hasattr(index, "asfreq") else index
         if layout.places is None and hasattr(index, "tz") and index.is_monotonic_increasing:
             return index.tz_localize(None).to_numpy(), style.text(index.name or "time")
@@ -127,4 +134,4 @@ def _times(reading: Reading) -> tuple[Any, str]:
     if layout.places is None:
         return present, title
     every = np.interp(np.arange(layout.offsets[-1]), np.sort(layout.places), present.astype(float))
-    return every.astype(present.dtype) if present.dtype.kind == "M" else every, title
+    return every.astype(present.dtype) if present.dtype.kind in "Mm" else every, title
