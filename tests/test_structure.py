@@ -9,7 +9,7 @@ import sojourn
 
 ROOT = Path(sojourn.__file__).parent
 LAYERS = ["engine", "parameters", "data", "covariates", "emissions", "transitions", "model"]
-LAYERS += ["fitting", "analysis", "plot", "sklearn", "cli"]
+LAYERS += ["fitting", "analysis", "display", "plot", "sklearn", "cli"]
 
 
 def imported(node):
@@ -27,5 +27,5 @@ def test_a_package_imports_only_those_before_it(layer):
     for path in (ROOT / layer).rglob("*.py"):
         tree = ast.parse(path.read_text(encoding="utf-8"))
         assert not later & set().union(*map(imported, tree.body)), path
-        # Results offer their analysis as methods, which import it when they are called.
-        assert later & set().union(*map(imported, ast.walk(tree))) <= {"analysis"}, path
+        # Results offer these as methods, which import them when they are called.
+        assert later & set().union(*map(imported, ast.walk(tree))) <= {"analysis", "display"}, path

@@ -17,7 +17,10 @@ _HOMES = {
     "engine.threads": "get_threads set_threads",
     "errors": "ImpossibleSequenceError SojournError SojournWarning",
     "fitting": "Fit OnlineFit Prior fit",
-    "model": "HMM Belief Beliefs Decoder MarkovChain Path Sample Segment Smoother Working load",
+    "model": (
+        "HMM Belief Beliefs Decoder Forecast MarkovChain Moments Path Sample Segment Smoother "
+        "Working load"
+    ),
     "parameters": "fixed tied",
     "transitions": "ContinuousTime Logit SemiMarkov banded left_to_right",
 }
@@ -26,8 +29,8 @@ __all__ = sorted([*_MODULES, "domains"])
 
 
 def __getattr__(name: str) -> Any:
-    if name == "domains":
-        return import_module("sojourn.domains")
+    if name in ("domains", "plot"):
+        return import_module(f"sojourn.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'sojourn' has no attribute {name!r}")
     return globals().setdefault(name, getattr(import_module(f"sojourn.{_MODULES[name]}"), name))
