@@ -14,6 +14,7 @@ import sojourn as sj
 from benchmarks import emissions
 from benchmarks.libraries.sojourn import Sojourn
 from benchmarks.workloads import Recipe
+from examples.rounded import RoundedNormal
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ REFERENCES = [
     ("earthquakes", "poisson3_stationary", 3, POISSON, "count"),
     ("fetal_lamb", "poisson2_free", 2, POISSON, "count"),
     ("fetal_lamb", "poisson2_stationary", 2, POISSON, "count"),
+    ("old_faithful", "waiting_interval2_stationary", 2, Family(RoundedNormal), "waiting"),
+    ("old_faithful", "waiting_interval3_stationary", 3, Family(RoundedNormal), "waiting"),
     ("old_faithful", "waiting_gaussian2_free", 2, GAUSSIAN, "waiting"),
     ("old_faithful", "waiting_gaussian3_free", 3, GAUSSIAN, "waiting"),
     ("old_faithful", "duration_gaussian3_free", 3, GAUSSIAN, "duration"),

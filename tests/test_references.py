@@ -12,25 +12,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import special
 
 import sojourn as sj
+from examples.rounded import RoundedNormal
 
 pytestmark = pytest.mark.filterwarnings("error::sojourn.SojournWarning")
-
-
-class RoundedNormal(sj.Family):
-    """A normal value that was recorded to the nearest whole number."""
-
-    domains = {"mean": sj.domains.REAL.in_units_of("sd"), "sd": sj.domains.POSITIVE}
-
-    def log_density(self, x, mean, sd):
-        near = special.log_ndtr((0.5 - abs(x - mean)) / sd)
-        far = special.log_ndtr((-0.5 - abs(x - mean)) / sd)
-        return near + np.log(-np.expm1(far - near))
-
-    def from_moments(self, mean, variance):
-        return mean, np.sqrt(variance)
 
 
 # Each takes a function from the name of a parameter to its values, or to None.

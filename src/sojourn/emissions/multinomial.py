@@ -71,7 +71,7 @@ class Multinomial(Shares):
     def _totals(self, x: Any, table: Table | None) -> tuple[Floats, Any]:
         """Check rows, and give the total of what each has, and which values are missing."""
         missing = np.isnan(x) if COUNTS.check(x, table, "Multinomial") else None
-        totals = (x if missing is None else np.where(missing, 0.0, x)) @ np.ones(x.shape[1])
+        totals = _row_sums(x if missing is None else np.where(missing, 0.0, x))
         gaps = np.zeros(len(x), np.int64) if missing is None else missing.sum(axis=1)
         if self.trials is None:
             bad = (gaps > 0) & (gaps < x.shape[1])
@@ -88,7 +88,7 @@ class Multinomial(Shares):
         missing keep their NaNs, and their ways treat all that is missing as one column."""
         totals, missing = self._totals(x, None)
         counts = x if missing is None else np.where(missing, 0.0, x)
-        ways = _log_factorial(totals) - _log_factorial(counts) @ np.ones(x.shape[1])
+        ways = _log_factorial(totals) - _row_sums(_log_factorial(counts))
         if missing is not None and self.trials is not None:
             partial = missing.any(axis=1) & ~missing.all(axis=1)
             rest = special.gammaln(self.trials + 1) - _log_factorial(self.trials - totals)
@@ -149,6 +149,11 @@ class Multinomial(Shares):
 
     def positions(self) -> Floats:
         return self.probabilities[:, 0]
+
+
+def _row_sums(table: Any) -> Floats:
+    """Far quicker than `sum` on short rows, and unlike a product it starts no BLAS threads."""
+    return np.einsum("ij->i", table, dtype=np.float64)
 
 
 def _log_factorial(counts: Any) -> Floats:

@@ -14,7 +14,7 @@ def with_gaps(block: engine.Block, mean: Floats, cov: Floats, centre: Floats) ->
     """Take the rows that are partly missing out of a compiled block, and score them in a table."""
     x = block.values
     missing = np.isnan(x)
-    gaps = missing @ np.ones(x.shape[1], np.float32)
+    gaps = np.einsum("ij->i", missing, dtype=np.int32)
     partial = np.flatnonzero((gaps > 0) & (gaps < x.shape[1]))
     if not len(partial):
         return block
