@@ -8,7 +8,8 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats, log
-from sojourn.data import Arranged, BadValueError, arrange
+from sojourn.data import Arranged, BadValueError, Table
+from sojourn.data.row import NUMBERS, one_row, arrange
 from sojourn.errors import ImpossibleSequenceError, SojournError, whole_number
 from sojourn.model import belief_file
 from sojourn.model.circumstances import circumstances
@@ -145,24 +146,26 @@ class Belief(NamedTuple):
         A step passes first if the present one has been observed. In continuous time, give each
         row's `time`.
         """
+        if type(rows) in NUMBERS and (quick := self._after_one(one_row(rows, None), self.observed)):
+            return quick
         return self._after(*arranged_for(self.model, rows, time), self.observed)
 
     def _after(self, arranged: Arranged, single: bool, moving: bool) -> "Belief":
-        if single and self.model.is_simple and (quick := self._after_one(arranged, moving)):
+        if single and (quick := self._after_one(arranged.table, moving)):
             return quick
         ahead, scores = Continuation.of(self, arranged, moving), []
         for passage in ahead.passages():
             scores.append(passage.scores)
         return self.after(ahead, passage, np.concatenate(scores), single)
 
-    def _after_one(self, arranged: Arranged, moving: bool) -> "Belief | None":
+    def _after_one(self, table: Table, moving: bool) -> "Belief | None":
         """With the least work around the kernel. It leaves any fault for the long way to name."""
         model, _, _, _, before, _, step, _, _, _ = self
+        if not model.is_simple:
+            return None
         emissions, dynamics = model.parts
         try:
-            block = emissions.block(
-                emissions.encode(emissions.read(emissions.select(arranged.table)))
-            )
+            block = emissions.block(emissions.encode(emissions.read(emissions.select(table))))
         except BadValueError:
             return None
         scores, weights, following = engine.step(dynamics.chain, block, self.moved(moving))

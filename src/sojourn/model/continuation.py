@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sojourn import engine
 from sojourn.arrays import Floats
 from sojourn.data import Arranged, Layout, Table, arrange
-from sojourn.data.row import NUMBERS, is_block, one_row
+from sojourn.data.row import is_block, one_row
 from sojourn.emissions import Emissions
 from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.labels import listed
@@ -26,8 +26,6 @@ ONE_ROW = Layout(np.array([0, 1]))
 
 def arranged_for(model: Any, data: Any, time: Any) -> tuple[Arranged, bool]:
     """A row or a block, and whether it was a single row."""
-    if time is None and type(data) in NUMBERS:
-        return Arranged(one_row(data, None), ONE_ROW), True
     emissions = model.parts[0]
     single = not is_block(data, emissions.expected, len(model.covariates))
     if data is None:
