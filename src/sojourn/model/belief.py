@@ -8,8 +8,8 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats, log
-from sojourn.data import Arranged, BadValueError, Table
-from sojourn.data.row import NUMBERS, one_row, arrange
+from sojourn.data import Arranged, BadValueError, Table, arrange
+from sojourn.data.row import NUMBERS, one_row
 from sojourn.errors import ImpossibleSequenceError, SojournError, whole_number
 from sojourn.model import belief_file
 from sojourn.model.circumstances import circumstances
