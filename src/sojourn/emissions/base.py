@@ -182,7 +182,8 @@ class Emissions(Value):
 
     def observed(self, x: Any) -> Flags:
         """The rows that are not wholly missing."""
-        return (x == x).any(axis=1)
+        first = x[:, 0] == x[:, 0]
+        return first if first.all() else (x == x).any(axis=1)
 
     def encode(self, x: Any) -> Any:
         if x.dtype in _NATIVE and x.flags.c_contiguous and x.flags.aligned:
