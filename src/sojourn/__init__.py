@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that the command's help does not wait for Numba.
 _HOMES = {
-    "analysis": "Bootstrap Selection select",
+    "analysis": "Bootstrap Selection WalkForward select walk_forward",
     "data": "Sequences",
     "emissions": (
         "AutoRegressive Bernoulli Beta Binomial Categorical Classifier Exponential Family Gamma "
@@ -16,7 +16,7 @@ _HOMES = {
     ),
     "engine.threads": "get_threads set_threads",
     "errors": "ImpossibleSequenceError SojournError SojournWarning",
-    "fitting": "Fit Prior fit",
+    "fitting": "Fit OnlineFit Prior fit",
     "model": (
         "HMM Belief Beliefs Decoder Forecast MarkovChain Moments Path Sample Segment Smoother "
         "Working load"

@@ -95,7 +95,9 @@ def test_moments_of_every_kind_of_transition(kind):
     mean, variance, autocorrelation = model.moments(3, held)
     assert mean == pytest.approx(model.stationary(held) @ kinds.MEANS)
     assert variance == pytest.approx(y.var(), rel=0.04)
-    assert_allclose(autocorrelation, [np.corrcoef(y[h:], y[:-h])[0, 1] for h in (1, 2, 3)], atol=0.025)
+    assert_allclose(
+        autocorrelation, [np.corrcoef(y[h:], y[:-h])[0, 1] for h in (1, 2, 3)], atol=0.025
+    )
 
 
 def test_future_covariates_of_a_regression():

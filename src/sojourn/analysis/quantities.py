@@ -13,6 +13,8 @@ from sojourn.errors import SojournError
 from sojourn.model import MarkovChain
 from sojourn.model.base import Model
 from sojourn.parameters import ANGLE, COVARIANCE, DISTRIBUTION, Parameter
+from sojourn.transitions import ContinuousTime, Logit
+from sojourn.transitions.sparse import Sparse
 
 
 class Parameters(NamedTuple):
@@ -41,10 +43,16 @@ def parameters_of(model: Model) -> Parameters:
     if not isinstance(model, MarkovChain):
         described += _described(emissions, "")
     labels, columns = [], []
-    for parameter, prefix, guesses in described:
+    for index, (parameter, prefix, guesses) in enumerate(described):
         domain, shape = parameter.domain, parameter.values.shape
-        labels += _labels(prefix + parameter.name, _axes(parameter, states, guesses))
-        shown = np.tri(shape[-1]).T if domain is COVARIANCE else 1
+        axes = _axes(parameter, states, guesses)
+        shown: Any = np.tri(shape[-1]).T if domain is COVARIANCE else 1
+        if index < len(dynamics.parameters):
+            part = dynamics.start if index < len(dynamics.start.own) else dynamics.transitions
+            shown = _meaningful(getattr(part, "logit", part), parameter)
+            if isinstance(part, Sparse):
+                axes = [[f"{states[i]}, {states[j]}" for i, j in zip(*part.edges, strict=True)]]
+        labels += _labels(prefix + parameter.name, axes)
         low = np.where(logarithmic(parameter), 0.0, -np.inf)
         high = 1.0 if domain is DISTRIBUTION or 1.0 in domain.edges else np.inf
         angle = domain.from_coordinates is ANGLE.from_coordinates
@@ -54,6 +62,15 @@ def parameters_of(model: Model) -> Parameters:
     low, high, angles = (column[places] for column in others)
     fitted = point_of(model)[places]
     return Parameters([labels[place] for place in places], places, low, high, angles, fitted)
+
+
+def _meaningful(part: Any, parameter: Parameter) -> Any:
+    """Which of a chain's values are more than padding, such as a jump from a state to itself."""
+    if isinstance(part, Logit):
+        return part.free_moves[..., None]
+    if isinstance(part, ContinuousTime) and parameter.name == "effects":
+        return part.moving[..., None]
+    return 1 - np.eye(part.states) if parameter.name in ("rates", "jumps") else 1
 
 
 def _described(family: Emissions, prefix: str) -> Iterator[tuple[Parameter, str, list[Any]]]:

@@ -1,41 +1,73 @@
 """Simulated data that is arranged as the real data is, and has the same gaps."""
 
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 
-from sojourn.analysis.subsets import subset
+from sojourn.analysis.subsets import rows_of
 from sojourn.arrays import Ints
-from sojourn.data import arrange
-from sojourn.data.table import coded
-from sojourn.emissions.composite import Abreast
+from sojourn.covariates.factors import columns_of, missing
+from sojourn.data import Table
+from sojourn.data.table import taken
+from sojourn.emissions import Emissions
 from sojourn.errors import SojournError
 from sojourn.model.base import Model
+from sojourn.model.continuation import joined
 from sojourn.model.evidence import Evidence
-from sojourn.model.results import Sample
+from sojourn.model.future import as_table
+from sojourn.model.sampling import sample_states
+from sojourn.transitions import Drivers, Dynamics
 
 # Under a model with `end`, a sequence may run to this many times the longest that was seen.
 _LONGEST = 50
 
 
 def simulated(model: Model, real: Evidence, rng: np.random.Generator) -> Evidence:
-    sequences, emissions = _repeats(real), model.parts[0]
-    samples = [_sample(model, real, sequence, rng) for sequence in sequences]
-    like = subset(real, sequences, [len(sample.states) for sample in samples])
-    states, observations = map(np.concatenate, zip(*samples, strict=True))
-    table = emissions.select(arrange(observations, emissions.expected).table)
-    x, labels = _with_gaps(emissions.read(table), like.x), like.labels
-    if labels is not None:
-        labels = _with_gaps(coded(states).mapped(model.states.index), labels)
+    """With the real covariates and times."""
+    sequences, (emissions, dynamics) = _repeats(real), model.parts
+    if getattr(dynamics.transitions, "exact", None):
+        raise SojournError(
+            "A bootstrap keeps the times of the rows, but with `exact` those are themselves "
+            "observed. Use fit.summary()."
+        )
+    paths = [_path(dynamics, real, sequence, rng) for sequence in sequences]
+    rows, offsets = rows_of(real, sequences, [len(path) for path in paths])
+    like, states = real.taken(rows, offsets, sequences), np.concatenate(paths)
+    covariates = _covariates(emissions, real.table).take(rows)
+    # Only a family with a memory needs to know where each sequence begins.
+    spans = pairwise(offsets if emissions.memory else offsets[[0, -1]])
+    drawn = [
+        emissions.sample_given(states[start:stop], rng, covariates.take(np.arange(start, stop)))
+        for start, stop in spans
+    ]
+    outcomes = as_table(emissions, np.concatenate(drawn), len(rows))
+    kept = np.where(np.isnan(emissions.outcomes(like.x)).T, -1, np.arange(len(rows)))
+    columns = [taken(outcomes.column(index), own) for index, own in enumerate(kept)]
+    table = emissions.select(joined(emissions, Table(columns, len(rows)), covariates))
+    x = emissions.in_sequences(emissions.read(table), offsets)
+    labels = None if like.labels is None else np.where(np.isnan(like.labels), np.nan, states)
     return like._replace(x=x, encoded=emissions.encode(x), table=table, labels=labels, weights=None)
 
 
-def _sample(model: Model, real: Evidence, sequence: int, rng: np.random.Generator) -> Sample:
-    """A counterpart of one real sequence. Whatever else a sample depends on belongs here."""
-    if getattr(model, "end", None) is not None:
-        return model.sample(_LONGEST * int(np.diff(real.offsets).max()), rng)
-    start, stop = real.offsets[sequence : sequence + 2]
-    return model.sample(int(stop - start), rng)
+def _path(dynamics: Dynamics, real: Evidence, sequence: int, rng: np.random.Generator) -> Ints:
+    """The states of a counterpart of one real sequence."""
+    (first, moves), (start, stop) = real.drivers, real.offsets[sequence : sequence + 2]
+    drivers = Drivers(
+        None if first is None else first[[sequence]], None if moves is None else moves[start:stop]
+    )
+    rows = _LONGEST * np.diff(real.offsets).max() if dynamics.ends else stop - start
+    return sample_states(dynamics, drivers, int(rows), rng)
+
+
+def _covariates(emissions: Emissions, table: Table) -> Table:
+    """One is missing only beside a missing response, so any other row's can stand in for it."""
+    if not (names := emissions.covariates):
+        return Table([], table.rows)
+    filled = []
+    for column in columns_of(table.matched(names, len(names))):
+        gaps = missing(column)
+        filled.append(taken(column, np.where(gaps, gaps.argmin(), np.arange(table.rows))))
+    return Table(filled, table.rows, names)
 
 
 def _repeats(real: Evidence) -> Ints:
@@ -50,10 +82,3 @@ def _repeats(real: Evidence) -> Ints:
             "fit.summary()."
         )
     return sequences.repeat(weights.astype(int))
-
-
-def _with_gaps(new: Any, real: Any) -> Any:
-    if isinstance(new, Abreast):
-        return Abreast(map(_with_gaps, new.parts, real.parts))
-    missing = real != real
-    return np.where(missing, np.nan, new) if missing.any() else new

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from sojourn.covariates.formulas import Product, formula_of, products
 from sojourn.data import Coded, Table
 from sojourn.errors import SojournError
 from sojourn.values import Value
+
+MOST_COLUMNS = 10_000
 
 
 class Design(Value):
@@ -109,7 +112,14 @@ class Design(Value):
         return [reader.factor(expression) for expression in self._parsed.factors]
 
     def _products(self, factors: list[Factor]) -> tuple[Product, ...]:
-        return products(self._parsed.terms, tuple(f.levels is not None for f in factors))
+        found = products(self._parsed.terms, tuple(f.levels is not None for f in factors))
+        size = sum(prod(len(factors[i].names(reduced)) for i, reduced in term) for term in found)
+        if size > MOST_COLUMNS:
+            raise SojournError(
+                f"The formula {self.formula!r:.100} makes {size:,} columns, and the limit is "
+                f"{MOST_COLUMNS:,}. Leave out some interactions, or merge some levels."
+            )
+        return found
 
 
 def _only(columns: dict[str, Any], rows: Any) -> dict[str, Any]:

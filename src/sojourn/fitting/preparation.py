@@ -16,10 +16,17 @@ from sojourn.parameters import DISTRIBUTION, Parameter, distributions
 
 def prepared(model: Any, data: Any) -> tuple[Model, Evidence]:
     """The model with its states, columns and symbols, and the checked data."""
+    return prepared_from(model, arranged_for(model, data))
+
+
+def arranged_for(model: Any, data: Any) -> Arranged:
     if not isinstance(model, Model):
         remedy = "Use its `.model`." if hasattr(model, "model") else "Call sj.fit(model, data)."
         raise SojournError(f"`model` must be an HMM or a MarkovChain, not {model!r:.60}. {remedy}")
-    arranged = arrange(data, model.expected)
+    return arrange(data, model.expected)
+
+
+def prepared_from(model: Model, arranged: Arranged) -> tuple[Model, Evidence]:
     model = _with_states(model, arranged)
     (emissions, dynamics), layout = model.parts, arranged.layout
     dynamics, observed = (

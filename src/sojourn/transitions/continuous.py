@@ -23,8 +23,9 @@ from sojourn.transitions.varying import Varying, first_rows
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _SECONDS |= {"month": 2_629_800, "year": 31_557_600}
-# A row's drivers: the gap, whether its arrival in an `exact` state counts as such, 1, covariates.
-_GAP, _SEEN, _ONE = range(3)
+# A row's drivers are its gap; if any state is `exact`, whether it and the row before were seen;
+# and then 1 and the covariates.
+_GAP, _SEEN, _SEEN_BEFORE, _ONE = range(4)
 
 
 class ContinuousTime(Varying):
@@ -123,9 +124,7 @@ class ContinuousTime(Varying):
         return self.but(states=states, own=own, _exact=exact)._with_effects()
 
     def renamed(self, labels: Sequence[Any]) -> Self:
-        return self.but(
-            exact=self.exact and tuple(labels[number] for number in self._exact.tolist())
-        )
+        return self.but(exact=self.exact and tuple(labels[k] for k in self._exact.tolist()))
 
     def _with_effects(self) -> Self:
         """A move that cannot happen has none."""
@@ -134,7 +133,7 @@ class ContinuousTime(Varying):
         size = self.effects.shape[-1] if self.terms is None else len(self.terms)
         fx.check_width("effects", self.effects, size, self.design)
         own = sized(self.own[1], shape := (self.states, self.states, size))
-        held = np.broadcast_to(~self._moving[..., None], shape)
+        held = np.broadcast_to(~self.moving[..., None], shape)
         held = held if own.values is None else held | own.held
         return self.holding([self.own[0], own._replace(fixed=held, axes=("states", self.terms))])
 
@@ -149,7 +148,7 @@ class ContinuousTime(Varying):
         return self.but(own=tuple(own), _exact=order.argsort()[self._exact])
 
     @property
-    def _moving(self) -> Any:
+    def moving(self) -> Any:
         """The direct moves that are possible."""
         rates = self.own[0]
         given = False if rates.values is None else rates.values[: self.states] > 0
@@ -157,14 +156,14 @@ class ContinuousTime(Varying):
 
     @property
     def possible(self) -> Flags:
-        reached = self._moving | np.eye(self.states, dtype=bool)
+        reached = self.moving | np.eye(self.states, dtype=bool)
         for _ in range(self.states.bit_length()):
             reached = reached @ reached
         return reached
 
     @property
     def structured(self) -> bool:
-        return bool((~self._moving).sum() > self.states)
+        return bool((~self.moving).sum() > self.states)
 
     # Moves
 
@@ -203,11 +202,11 @@ class ContinuousTime(Varying):
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
         columns = [
             self._gaps(arranged),
-            np.zeros(arranged.table.rows),
+            *np.zeros((2, arranged.table.rows)),
             np.ones(arranged.table.rows),
         ]
         if observed is not None and self.exact:
-            columns[_SEEN] += observed
+            columns[_SEEN], columns[_SEEN_BEFORE] = observed * 1.0, np.append(1.0, observed[:-1])
         if self.design:
             x = fx.design_matrix(self.design, arranged, first_rows(arranged))
             names = self.design.names or self.design.settled(arranged.table).names
@@ -218,10 +217,12 @@ class ContinuousTime(Varying):
         return np.array(columns).T
 
     @staticmethod
-    def lasting(drivers: Floats, time: Any) -> Floats:
-        """The same drivers, but for another length of time."""
+    def lasting(drivers: Floats, time: Any, seen: Any = True) -> Floats:
+        """The same drivers, but for other gaps, which need not end in a row that is `seen`."""
         drivers = drivers.copy()
         drivers[:, _GAP] = time
+        drivers[:, _SEEN] *= seen
+        drivers[1:, _SEEN_BEFORE] = drivers[:-1, _SEEN]
         return drivers
 
     def _rates_at(self, x: Floats) -> Floats:
@@ -244,7 +245,8 @@ class ContinuousTime(Varying):
             last_move = np.broadcast_to(np.eye(self.states), before.shape).copy()
             last_move[..., exact] = rates[groups[seen]][..., exact]
             matrices[seen] = before @ last_move
-            matrices[..., exact, exact] = 1.0
+            # Only a row that was seen can have shown that it had happened already.
+            matrices[..., exact, exact] = np.where(seen, kinds[:, _SEEN_BEFORE], 1.0)[:, None, None]
 
         def statistics(counts: Floats) -> Bundle:
             counts = self.square(counts.reshape(models, len(kinds), -1)).swapaxes(0, 1)
