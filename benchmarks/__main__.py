@@ -18,6 +18,7 @@ SUITES = {
     "startup": "a fresh process that imports, fits and decodes",
     "memory": "peak memory as the input grows",
     "fitting": "the cost and the reliability of the default fit",
+    "regimes": "a fit with standard errors, beside statsmodels",
     "chart": "draw a saved grid",
 }
 

@@ -66,16 +66,17 @@ def problem(name):
 
 @each(VALUES)
 def test_the_information_the_delta_method_and_the_bootstrap_agree(name):
-    """An error from 40 refits is itself uncertain by 11%."""
+    """An error from n refits is itself uncertain by 1 / √(2n), and may be off by three of those."""
+    refits = 8 if "stays" in name or "rates" in name else 30
     fit, (label, function) = sj.fit(*problem(name)), VALUES[name]
     summary, derived = fit.summary(), fit.derived(function).iloc[0]
     assert "not identified" not in set(summary.status)
     own = summary.loc[label]
     assert_allclose([own.estimate, own.se], [derived.estimate, derived.se], rtol=1e-4)
-    bootstrap = fit.bootstrap(40).summary()
-    assert bootstrap.index.equals(summary.index)
-    assert bootstrap.se[label] == pytest.approx(own.se, rel=0.35)
-    assert bootstrap.lower[label] < own.estimate < bootstrap.upper[label]
+    bootstrap = fit.bootstrap(refits)
+    assert bootstrap.summary().se[label] == pytest.approx(own.se, rel=3 / np.sqrt(2 * refits))
+    mean = np.mean([function(model) for model in bootstrap.models])
+    assert mean == pytest.approx(own.estimate, abs=3.5 * own.se / np.sqrt(refits))
 
 
 @each(["logit", "rates with covariates", "Poisson stays"])

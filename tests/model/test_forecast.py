@@ -224,3 +224,25 @@ def test_a_belief_passes_over_a_row():
 def test_refusals(ask, words):
     with pytest.raises(sj.SojournError, match=words):
         ask(hmm(REMEMBERING["mean-adjusted"]))
+
+
+def test_residuals_do_not_share_their_draws_with_a_sample():
+    model = hmm(sj.Poisson([0.1, 0.5]))
+    counts = model.sample(20_000, seed=0).observations
+    assert model.residuals(counts, seed=0).std() == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("kind", ["logit", "table of stays", "rates with covariates"])
+def test_an_autoregression_under_other_transitions(kind):
+    """Its exact mean is that of its simulated density."""
+    family = {"y": sj.AutoRegressive(1, kinds.MEANS, [[0.5], [-0.3], [0.1]], 1)}
+    model = sj.HMM(initial=kinds.INITIAL, emissions=family, **kinds.KINDS[kind][0])
+    rows, grid = kinds.frame([7]), np.linspace(-9, 9, 61)
+    times = rows.t[3:] if "rates" in kind else None
+    forecast = model.forecast(kinds.sequences(rows[:3]), 4, rows[3:], times)
+    assert_allclose(forecast.density(grid) @ grid * 0.3, forecast.mean, atol=0.09)
+
+
+def test_rounding_does_not_carry_a_quantile_past_its_atom():
+    forecast = hmm(sj.Categorical([[0.1] * 10] * 2)).belief().forecast(1)
+    assert forecast.quantiles([0.3, 0.8, 1 - 1e-16]).tolist() == [[2, 7, 9]]

@@ -15,6 +15,7 @@ from sojourn.fitting.fit import solved_in_full
 from sojourn.fitting.options import checked_options
 from sojourn.fitting.preparation import arranged_for, prepared_from
 from sojourn.fitting.problem import Problem
+from sojourn.fitting.reporting import reported
 from sojourn.labels import listed
 from sojourn.model import evidence
 from sojourn.randomness import generator
@@ -100,9 +101,9 @@ def walk_forward(
     for now in range(start, rows, every):
         first, stop = max(now - window, 0), min(now + every, rows)
         problem = Problem(*prepared_from(model, _between(whole, first, now)), options)
-        outcome = solved_in_full(problem, rng)
-        model = models[now] = outcome.model
-        if outcome.collapsed.any() or (options.must_converge and not outcome.converged):
+        fit = reported(problem, solved_in_full(problem, rng), None)
+        model = models[now] = fit.model
+        if fit.collapsed_states or (options.must_converge and not fit.converged):
             flawed.append(now)
         emissions, dynamics = model.parts
         given = evidence.read(_between(whole, first, stop), emissions, model.states, dynamics)

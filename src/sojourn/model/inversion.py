@@ -7,6 +7,8 @@ import numpy as np
 
 from sojourn.arrays import Floats
 
+# A sum of probabilities that falls short of a level by only this much has reached it.
+_ROUNDING = 2e-15
 _MAGNITUDE = np.int64(2**63 - 1)
 
 
@@ -15,6 +17,7 @@ def quantiles(cdf: Callable[[Floats], Floats], levels: Floats) -> Floats:
 
     The floats themselves are bisected, so a count or any other atom comes out exactly.
     """
+    levels = levels * (1 - _ROUNDING)
     low, high = np.full(levels.shape, -1.0), np.ones(levels.shape)
     with np.errstate(all="ignore"):
         while (short := (cdf(high) < levels) & (high < np.inf)).any():

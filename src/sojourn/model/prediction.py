@@ -66,7 +66,8 @@ class Prediction(Decoding, saved=False):
         array([ 1. ,  nan, -1.5])
         """
         self._require()
-        return residuals(self, data, generator(seed))
+        # A stream of its own: data that was simulated with this seed must not share the draws.
+        return residuals(self, data, generator(seed).spawn(1)[0])
 
     def moments(self, lags: int = 10, covariates: Any = None) -> Moments:
         """Each column's exact long-run mean, variance and autocorrelation at lags 1 to `lags`.
