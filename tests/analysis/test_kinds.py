@@ -45,7 +45,7 @@ VALUES = {
 @cache
 def problem(name):
     """A model, and data from it in which a tenth of the values are missing."""
-    rng, lengths = np.random.default_rng(0), [12] * 150 if name == "logit start" else [300] * 4
+    rng, lengths = np.random.default_rng(0), [12] * 150 if name == "logit start" else [150] * 4
     if name == "per row":
         matrices, lengths = rng.dirichlet(np.ones(3), (900, 3)), [900]
         family = {"y": sj.Gaussian([-4, 0, 4], 1)}
@@ -83,6 +83,13 @@ def test_the_information_the_delta_method_and_the_bootstrap_agree(name):
 def test_padding_is_not_reported(name):
     labels = sj.fit(*problem(name)).summary().index
     assert not labels.str.contains(r"\[0, 0|effects\[0, 2").any()
+
+
+def test_a_small_probability_is_not_taken_for_a_ridge():
+    model = kinds.model("Poisson stays")
+    summary = sj.fit(model, model.sample(600, seed=0).observations).summary()
+    assert 0 < summary.estimate["jumps[2, 1]"] < 0.01
+    assert "not identified" not in set(summary.status)
 
 
 def test_exact_times_have_errors_but_no_bootstrap():

@@ -22,6 +22,9 @@ _CROOKED = 0.1
 # Curvature below this may be only noise. It is checked by a stride of some standard errors, over
 # which the objective must fall as promised, to within a share.
 _WEAK, _STRIDE, _AGREEMENT = 1e-3, 0.01, 0.25
+# Above this it is seldom noise, and the stride is a tenth as long: a small probability has a long
+# error in its logarithm, along which the objective is far from quadratic.
+_FIRM = 1e-4
 # A value is not identified if this share of its gradient lies along a ridge.
 _ON_RIDGE = 3e-3
 _ROUNDING = 2e-15
@@ -92,10 +95,11 @@ class Information:
         """Which curvatures are real. Size alone cannot tell a ridge from correlated estimates."""
         real = sizes > 1e-13
         if (weak := real & (sizes < _WEAK)).any():
-            steps = _STRIDE * (axes[:, weak] / np.sqrt(sizes[weak])).T @ self._basis
+            strides = np.where(sizes[weak] > _FIRM, _STRIDE / 10, _STRIDE)
+            steps = (axes[:, weak] * strides / np.sqrt(sizes[weak])).T @ self._basis
             points = self._cells.moved(np.concatenate([steps, -steps]), self._held)[0]
             falls = (self._score - self._objective(points).scores).reshape(2, -1).sum(axis=0)
-            real[weak] = abs(falls / _STRIDE**2 - 1) < _AGREEMENT
+            real[weak] = abs(falls / strides**2 - 1) < _AGREEMENT
         return real
 
     def errors(self, function: Callable[[Floats], Floats]) -> tuple[Floats, Any]:
