@@ -19,6 +19,8 @@ SUITES = {
     "memory": "peak memory as the input grows",
     "fitting": "the cost and the reliability of the default fit",
     "regimes": "a fit with standard errors, beside statsmodels",
+    "streams": "single updates, sparse chains and sampling",
+    "durations": "semi-Markov and continuous-time chains",
     "chart": "draw a saved grid",
 }
 
