@@ -44,7 +44,10 @@ VALUES = {
 
 @cache
 def problem(name):
-    """A model, and data from it in which a tenth of the values are missing."""
+    """A model, and data from it in which a tenth of the values are missing.
+
+    Gaps bias an autoregression, so its refits would not centre on the fit. It has none.
+    """
     rng, lengths = np.random.default_rng(0), [12] * 150 if name == "logit start" else [150] * 4
     if name == "per row":
         matrices, lengths = rng.dirichlet(np.ones(3), (900, 3)), [900]
@@ -59,7 +62,8 @@ def problem(name):
         model.sample(len(own), rng, covariates=own, times=own.t).observations
         for _, own in rows.groupby("id")
     ]
-    y = pd.DataFrame(np.concatenate(drawn)).iloc[:, 0].mask(rng.random(len(rows)) < 0.1)
+    share = 0.0 if model.emissions.memory else 0.1
+    y = pd.DataFrame(np.concatenate(drawn)).iloc[:, 0].mask(rng.random(len(rows)) < share)
     dose = rows.dose.mask(y.isna() & (name in LINEAR))
     return model, kinds.sequences(rows.assign(y=y, dose=dose))
 
