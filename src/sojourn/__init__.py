@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that the command's help does not wait for Numba.
 _HOMES = {
-    "analysis": "Bootstrap Selection select",
+    "analysis": "Bootstrap Selection WalkForward select walk_forward",
     "data": "Sequences",
     "emissions": (
         "AutoRegressive Bernoulli Beta Binomial Categorical Classifier Exponential Family Gamma "

@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import sojourn as sj
 from sojourn import SojournError
 from sojourn.covariates import Design
 from sojourn.data import Expected, arrange
@@ -97,3 +98,19 @@ def test_anything_off_the_list_is_refused_at_once(formula):
 def test_an_encoding_holds_only_levels_and_numbers(encoding):
     with pytest.raises(SojournError, match="does not suit"):
         Design("~ scale(x)", encoding)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["(a + b + c)**40", "a^999999999", "((a + b + c)**5)**5", "*".join("abcdefghijklmnop")],
+)
+def test_a_formula_that_multiplies_out_too_far_is_refused(formula):
+    with pytest.raises(SojournError, match=r"power|multiplies out"):
+        sj.Logit(f"~ {formula}")
+
+
+@pytest.mark.parametrize(("names", "words"), [("abcdefghijklmnop", "too many"), ("abcd", "limit")])
+def test_so_is_one_with_too_many_products_of_levels(names, words):
+    encoding = {"levels": {name: list(range(50)) for name in names}}
+    with pytest.raises(SojournError, match=words):
+        sj.MarkovChain(2, transitions=sj.Logit("~ " + ":".join(names), encoding=encoding))

@@ -1,10 +1,14 @@
 """A formula's terms. formulaic does the algebra, and is never asked to evaluate a user's text."""
 
 from functools import lru_cache
+from math import prod
 from typing import Any, NamedTuple
 
 from sojourn.covariates.expressions import Column, Expression, parsed, walk
 from sojourn.errors import SojournError
+
+# Multiplying out takes exponential time, and a formula may come from anyone's file.
+MOST_TERMS, MOST_POWER, MOST_CONTRASTS = 5000, 10, 1024
 
 #: A product of factors, by their numbers. The intercept has none.
 Term = tuple[int, ...]
@@ -33,8 +37,9 @@ def formula_of(text: str) -> Formula:
 
 
 def _formula(text: str) -> Formula:
-    import formulaic
+    import formulaic.parser
 
+    _expanded_size(formulaic.parser.DefaultFormulaParser().get_ast(text))
     whole = formulaic.Formula(text)
     left, right = getattr(whole, "lhs", []), getattr(whole, "rhs", whole)
     if not all(isinstance(side, formulaic.SimpleFormula | list) for side in (left, right)):
@@ -55,6 +60,22 @@ def _formula(text: str) -> Formula:
     )
 
 
+def _expanded_size(node: Any) -> int:
+    """The most terms that multiplying out a syntax tree can make, if that is not too many."""
+    if not hasattr(node, "operator"):
+        return 1
+    symbol, sizes = node.operator.symbol, [_expanded_size(part) for part in node.args]
+    if symbol in ("**", "^"):
+        if not (power := str(node.args[1])).isdecimal() or int(power) > MOST_POWER:
+            raise ValueError(f"a power must be a whole number up to {MOST_POWER}")
+        size = sizes[0] ** int(power)
+    else:
+        size = {":": prod(sizes), "*": prod(sizes) + sum(sizes)}.get(symbol, sum(sizes))
+    if size > MOST_TERMS:
+        raise ValueError(f"it multiplies out to over {MOST_TERMS:,} terms, so list those you need")
+    return size
+
+
 def _factor(factor: Any) -> Expression:
     if factor.eval_method.value == "literal":
         raise ValueError(f"{factor.expr} is not a column")
@@ -66,6 +87,11 @@ def products(terms: tuple[Term, ...], categorical: tuple[bool, ...]) -> tuple[Pr
     """The terms, with as many levels left out as keeps the columns independent."""
     if not any(categorical):
         return tuple(tuple((factor, False) for factor in term) for term in terms)
+    if sum(2 ** sum(categorical[factor] for factor in term) for term in terms) > MOST_CONTRASTS:
+        raise SojournError(
+            "The formula has too many interactions between categorical columns. "
+            "List only those you need, or combine the columns in the data."
+        )
     import formulaic
     import pandas
 

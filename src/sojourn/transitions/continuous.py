@@ -133,7 +133,7 @@ class ContinuousTime(Varying):
         size = self.effects.shape[-1] if self.terms is None else len(self.terms)
         fx.check_width("effects", self.effects, size, self.design)
         own = sized(self.own[1], shape := (self.states, self.states, size))
-        held = np.broadcast_to(~self._moving[..., None], shape)
+        held = np.broadcast_to(~self.moving[..., None], shape)
         held = held if own.values is None else held | own.held
         return self.holding([self.own[0], own._replace(fixed=held, axes=("states", self.terms))])
 
@@ -148,7 +148,7 @@ class ContinuousTime(Varying):
         return self.but(own=tuple(own), _exact=order.argsort()[self._exact])
 
     @property
-    def _moving(self) -> Any:
+    def moving(self) -> Any:
         """The direct moves that are possible."""
         rates = self.own[0]
         given = False if rates.values is None else rates.values[: self.states] > 0
@@ -156,14 +156,14 @@ class ContinuousTime(Varying):
 
     @property
     def possible(self) -> Flags:
-        reached = self._moving | np.eye(self.states, dtype=bool)
+        reached = self.moving | np.eye(self.states, dtype=bool)
         for _ in range(self.states.bit_length()):
             reached = reached @ reached
         return reached
 
     @property
     def structured(self) -> bool:
-        return bool((~self._moving).sum() > self.states)
+        return bool((~self.moving).sum() > self.states)
 
     # Moves
 

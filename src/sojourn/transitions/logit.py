@@ -76,7 +76,7 @@ class Logit(Varying):
         """Without the marks that the reference and `allowed` imply."""
         own = self.own[0]
         if self._origins is not None and own.fixed is not None:
-            held = own.fixed & self._free_moves[..., None]
+            held = own.fixed & self.free_moves[..., None]
             own = own._replace(fixed=held if held.any() else None)
         return own.mapped(lambda values: values[0]) if self.initial else own
 
@@ -115,7 +115,7 @@ class Logit(Varying):
             return self.holding([own])
         size, free = (
             len(self.terms) if own.values is None else own.values.shape[-1],
-            self._free_moves,
+            self.free_moves,
         )
         held = np.broadcast_to(~free[..., None], (*free.shape, size))
         if own.values is not None:
@@ -135,7 +135,7 @@ class Logit(Varying):
         return (self.possible * (1 + np.eye(self._origins, self.states))).argmax(axis=1)
 
     @property
-    def _free_moves(self) -> Flags:
+    def free_moves(self) -> Flags:
         return self.possible & (np.arange(self.states) != self._references[:, None])
 
     def for_data(self, arranged: Arranged) -> Self:
@@ -196,7 +196,7 @@ class Logit(Varying):
         logs, guess = np.log(counts), np.zeros((*counts.shape, len(self.terms)))
         if "Intercept" in self.terms:
             references = logs[origins, self._references[origins % self._origins], None]
-            free = self._free_moves[origins % self._origins]
+            free = self.free_moves[origins % self._origins]
             guess[..., self.terms.index("Intercept")] = (logs - references) * free
         return self.holding([own.started(guess)])
 

@@ -11,6 +11,7 @@ from sojourn.fitting.variational import conjugates
 from sojourn.fitting.variational.conjugates import Conjugate
 from sojourn.model.evidence import Evidence
 from sojourn.parameters import COVARIANCE, DISTRIBUTION, Parameter
+from sojourn.transitions.matrix import Matrix
 
 
 def _refuse(what: str, remedy: str = "Leave `method` out, and use sj.select") -> NoReturn:
@@ -23,12 +24,12 @@ def check_chain(problem: Problem, parameters: tuple[Parameter, ...]) -> None:
         _refuse("with `prior`: it has priors of its own", "Leave `prior` out")
     if getattr(problem.model, "end", None) is not None:
         _refuse("a model with `end`")
-    if [parameter.name for parameter in parameters] == ["transitions"]:
-        _refuse('initial="stationary"', "Leave `initial` out")
-    states = len(problem.model.states)
-    forms = [(p.name, p.values.shape[1:], p.domain is DISTRIBUTION) for p in parameters]
-    if forms != [("initial", (states,), True), ("transitions", (states,), True)]:
-        _refuse("`initial` or `transitions` other than plain probabilities")
+    dynamics = problem.model.parts[1]
+    if not isinstance(dynamics.transitions, Matrix):
+        _refuse(f"{type(dynamics.transitions).__name__} transitions: only a plain matrix")
+    if not dynamics.start.own or dynamics.start.varies:
+        start = "a Logit as `initial`" if dynamics.start.varies else 'initial="stationary"'
+        _refuse(start, "Leave `initial` out")
     if parameters[1].ties is not None:
         _refuse("tied `transitions`")
 
