@@ -15,6 +15,7 @@ SUITES = {
     "hardware": "the share of the dgemm rate, and two threads against one",
     "frames": "a frame with `by` and `time` against arrays",
     "estimators": "the scikit-learn estimators against the native calls",
+    "command": "the command on a large file against a script that does the same",
     "startup": "a fresh process that imports, fits and decodes",
     "memory": "peak memory as the input grows",
     "fitting": "the cost and the reliability of the default fit",

@@ -1,5 +1,9 @@
+import io
+import json
+import sys
 from typing import NamedTuple
 
+import polars as pl
 import pytest
 
 import sojourn as sj
@@ -10,6 +14,16 @@ class Result(NamedTuple):
     status: int
     out: str
     err: str
+
+    @property
+    def table(self):
+        assert self.status == 0, self.err
+        return pl.read_csv(self.out.encode())
+
+    @property
+    def document(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +44,31 @@ def run(capsys, folder):
         return Result(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+class Pipe(io.RawIOBase):
+    """Gives its chunks one read at a time."""
+
+    def __init__(self, chunks):
+        self.chunks = iter(chunks)
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        chunk = next(self.chunks, "").encode()
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
+
+
+@pytest.fixture
+def pipe(monkeypatch):
+    """Makes standard input a pipe on which these chunks of text arrive."""
+
+    def pipe(*chunks):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(Pipe(chunks))))
+
+    return pipe
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 """How the command behaves towards the shell."""
 
+import json
 import subprocess
 import sys
+import threading
 from subprocess import PIPE
 
 import sojourn as sj
@@ -26,6 +28,19 @@ def test_between_pipes_and_quiet_when_one_closes(save):
         assert process.stdout.readline() == b"n,state\n"
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_filter_answers_before_the_next_row_is_sent(save):
+    save(sj.Poisson([1, 20]))
+    line = [*COMMAND, "filter", "model.json", "-", "--json"]
+    with subprocess.Popen(line, stdin=PIPE, stdout=PIPE, bufsize=0) as process:
+        watchdog = threading.Timer(60, process.kill)
+        watchdog.start()
+        for row, state in [(b"n\n1\n", "p_0"), (b"20\n", "p_1")]:
+            process.stdin.write(row)
+            assert json.loads(process.stdout.readline())[state] > 0.99
+        watchdog.cancel()
+    assert process.returncode == 0
 
 
 def test_exit_statuses(run):

@@ -15,13 +15,14 @@ LEVELS = [1.5, -2.25, 1300]
 
 def read(content, emissions=None, **choices):
     Path("data.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-    given = Choices(["level"], (), None, None, None, None)._replace(**choices)
-    return Observations(Path("data.csv"), given, emissions or sj.Gaussian())
+    given = Choices(["level"])._replace(**choices)
+    return Observations.read(Path("data.csv"), given, sj.HMM(emissions=emissions or sj.Gaussian()))
 
 
 def values(content, emissions=None, **choices):
     data = read(content, emissions, **choices)
-    return data.sequences.data.to_series().gather(data.order).to_list()
+    with data.naming_lines():
+        return data.frame.to_series().gather(data.order).to_list()
 
 
 def levels(*cells, separator="\t"):
@@ -33,7 +34,7 @@ def dated(*times):
 
 
 SPELLINGS = {
-    **{name: CLEAN.encode(name) for name in ["utf-8-sig", "utf-16", "utf-32", "cp1252"]},
+    **{name: CLEAN.encode(name) for name in ["utf-8-sig", "utf-16"]},
     **{repr(end): CLEAN.replace("\n", end) for end in ["\r\n", "\r", "\r\r\n", "\n\n", ",\n"]},
     **{repr(mark): CLEAN.replace(",", mark) for mark in ["\t", ";", "|", " , "]},
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -72,6 +73,18 @@ def test_utf8_is_not_taken_for_a_code_page(word):
 )
 def test_one_column_needs_no_name(content):
     assert values(content, columns=()) == LEVELS
+
+
+def test_a_code_page_is_named():
+    content = "level\nНони\n".encode("cp1251")
+    assert values(content, sj.Categorical(), encoding="windows-1251") == ["Нони"]
+    with pytest.raises(sj.SojournError, match="--encoding runes is not known"):
+        values(content, encoding="runes")
+
+
+def test_numbers_need_no_header():
+    assert values("1.5\n-2.25\n1300\n", columns=None) == LEVELS
+    assert values("1,2\n3,4\n", columns=["2"]) == [2, 4]
 
 
 def test_an_empty_line_in_one_column_is_asked_about():
@@ -174,7 +187,7 @@ def test_bad_times(content, message):
     [
         ("", "is empty"),
         ("day,level\n", "no rows"),
-        ("1,2\n3,4\n", "line 1.*no header"),
+        (CLEAN.encode("cp1252"), r"not text in utf-8, near .*Z\\xfcrich.*--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0), "not text"),
         ("day,height\n1,2\n", "no column 'level'.*'day', 'height'"),
         ("level,level\n1,2\n", "2 columns named"),

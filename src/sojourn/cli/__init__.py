@@ -9,7 +9,18 @@ from typing import Annotated
 import typer
 
 from sojourn import __version__
-from sojourn.cli.commands import decode, example, fit
+from sojourn.cli.commands import (
+    decode,
+    example,
+    explain,
+    fit,
+    probabilities,
+    sample,
+    score,
+    select,
+    show,
+)
+from sojourn.cli.options import with_choices
 from sojourn.cli.terminal import tell
 from sojourn.errors import SojournError
 
@@ -19,8 +30,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fit.fit, decode.decode, example.example):
-    app.command()(command)
+for command in (
+    fit.fit,
+    select.select,
+    decode.decode,
+    probabilities.filter,
+    probabilities.smooth,
+    score.score,
+    sample.sample,
+    explain.explain,
+    show.show,
+    example.example,
+):
+    app.command()(with_choices(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -35,7 +57,7 @@ def _shared(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Fit hidden Markov models to CSV files, and find the states behind their rows."""
+    """Fit hidden Markov models to data files, and find the states behind their rows."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

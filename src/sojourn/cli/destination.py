@@ -11,7 +11,12 @@ from sojourn.errors import SojournError
 from sojourn.files import replacing
 
 
-def check_destination(output: Path | None, *inputs: Path) -> None:
+def suffix_of(path: Path | None) -> str:
+    """What tells a file's format, whether or not it is gzipped."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+
+
+def check_destination(output: Path | None, *inputs: Path | None) -> None:
     """Refuse a bad `-o` before the work is done."""
     if output is None:
         return
@@ -21,7 +26,7 @@ def check_destination(output: Path | None, *inputs: Path) -> None:
         raise SojournError(f"Cannot write {output}: it is a folder. Give -o the name of a file.")
     if not os.path.isdir(output.parent):
         raise SojournError(f"Cannot write {output}: there is no folder {output.parent}.")
-    for given in inputs:
+    for given in filter(None, inputs):
         source = "/dev/stdin" if str(given) == "-" else given
         if os.path.isfile(output) and os.path.exists(source) and output.samefile(source):
             raise SojournError(f"-o {output} would overwrite the input. Give it another name.")

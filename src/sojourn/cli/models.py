@@ -3,19 +3,43 @@
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from sojourn.emissions import ByColumn, Emissions
 from sojourn.errors import SojournError
 from sojourn.model import HMM, load
+from sojourn.transitions import ContinuousTime
+
+
+def load_hmm(path: Path) -> HMM:
+    model = load(path)
+    if not isinstance(model, HMM):
+        raise SojournError(
+            f"{path} holds a {type(model).__name__}, which has no hidden states. Give an HMM."
+        )
+    return model
 
 
 def load_fitted(path: Path) -> HMM:
     """A hidden Markov model that has all its values."""
-    model = load(path)
-    if not isinstance(model, HMM):
-        raise SojournError(f"{path} holds a {type(model).__name__}, which has no hidden states.")
+    model = load_hmm(path)
     if model.lacking:
-        raise SojournError(f"{path} has no values for {', '.join(model.lacking)}. Fit it first.")
+        raise SojournError(
+            f"{path} has no values for {', '.join(model.lacking)}. "
+            f"Learn them with: sojourn fit FILE --model {path} -o fitted.json"
+        )
     return model
+
+
+def is_timed(model: HMM) -> bool:
+    """Whether the gaps between rows matter, and not only their order."""
+    return isinstance(model.transitions, ContinuousTime)
+
+
+def state_names(model: HMM) -> pl.Series:
+    """As integers if they all are, and otherwise as text."""
+    whole = all(type(state) is int for state in model.states)
+    return pl.Series(model.states if whole else list(map(str, model.states)))
 
 
 def column_names(emissions: Emissions) -> list[str]:

@@ -1,136 +1,155 @@
 """A file's columns as the sequences that a model reads, and the way back to the file's lines."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from sojourn.arrays import Ints
-from sojourn.cli.models import column_families, column_names
+from sojourn.cli.columns import Roles, source_for
+from sojourn.cli.destination import check_destination
+from sojourn.cli.models import column_families, column_names, is_timed, load_fitted
 from sojourn.cli.reading.choices import Choices
-from sojourn.cli.reading.delimited import read_delimited
+from sojourn.cli.reading.formats import read_sheet
 from sojourn.cli.reading.numbers import numbers
+from sojourn.cli.reading.sheet import Sheet
 from sojourn.cli.reading.strays import refuse_totals
-from sojourn.cli.reading.symbols import symbols
+from sojourn.cli.reading.symbols import covariate, symbols
 from sojourn.cli.reading.times import times
 from sojourn.data import BadValueError, Expected, Layout, Sequences, arrange
-from sojourn.emissions import Categorical, Emissions
+from sojourn.emissions import Categorical
 from sojourn.errors import ImpossibleSequenceError, SojournError
-from sojourn.labels import listed
+from sojourn.model import HMM
+
+# The library counts rows in its own order, which would mislead beside a line's number.
+_OTHER_ROWS = re.compile(r", as in rows? .*?(?=\. [A-Z])")
 
 
 class Observations:
-    """A file, read as `emissions` need it.
+    """A sheet, read as `model` needs it. If it is not the `whole` file, more rows will follow.
 
     Attributes
     ----------
+    model : HMM
     sheet : Sheet
-    columns, by : list of int
-    time : int or None
-        Where in the sheet the columns with these roles are.
-    sequences : Sequences
+    roles : Roles
+    frame : polars.DataFrame
+        The observed columns and then the covariates, under the model's names for them.
+    times : polars.Series or None
     """
 
-    def __init__(self, file: Path, choices: Choices, emissions: Emissions) -> None:
-        own_names = column_names(emissions)
-        names = list(choices.columns or own_names)
-        roles = [*choices.by, *filter(None, [choices.time])]
-        self.sheet = sheet = read_delimited(file, [*names, *roles], choices.empty_lines)
-        self.by = [sheet.find(name, "--by") for name in choices.by]
-        self.time = sheet.find(choices.time, "--time") if choices.time else None
-        self.columns = [sheet.find(name, "--column") for name in names] or self._only_column()
-        self._check_count(emissions.width)
-        self._names = own_names or names or [sheet.names[self.columns[0]]]
-
-        observed = [
-            symbols(sheet, column, family, choices.decimal)
+    def __init__(self, sheet: Sheet, choices: Choices, model: HMM, whole: bool = True) -> None:
+        self.model, self.sheet = model, sheet
+        self.roles = roles = Roles.of(sheet, choices, model)
+        names = column_names(model.emissions) or [sheet.names[c] for c in roles.observed]
+        families = column_families(model.emissions, len(names))
+        observed = {
+            column: symbols(sheet, column, family, choices.decimal)
             if isinstance(family, Categorical)
             else numbers(sheet, column, choices.decimal)
-            for column, family in zip(
-                self.columns, column_families(emissions, len(self.columns)), strict=True
-            )
-        ]
-        refuse_totals(sheet, dict(zip(self.columns, observed, strict=True)))
-        frame = pl.DataFrame(dict(zip(self._names, observed, strict=True)))
-        by_position = emissions.columns and not own_names
-        keys = self._keys()
-        self.sequences = Sequences(
-            frame.to_numpy() if by_position else frame, by=keys, time=self._times(keys, choices)
-        )
+            for column, family in zip(roles.observed, families, strict=True)
+        }
+        if whole and not sheet.own_by:
+            refuse_totals(sheet, observed)
+        covariates = {n: covariate(sheet, c, choices.decimal) for n, c in roles.covariates.items()}
+        self.frame = pl.DataFrame(covariates | dict(zip(names, observed.values(), strict=True)))
+        self.frame = self.frame[list(dict.fromkeys([*names, *covariates]))]
+        self._places = roles.covariates | dict(zip(names, roles.observed, strict=True))
+        exact = is_timed(model) or not whole
+        self.times = None if roles.time is None else times(sheet, roles.time, choices, exact)
 
-    def _only_column(self) -> list[int]:
-        """Never one of several, or a year or an id could be modelled by accident."""
-        left = [c for c in range(len(self.sheet.names)) if c not in (*self.by, self.time)]
-        if len(left) != 1:
-            raise SojournError(
-                f"Say with --column which column of {self.sheet.name} is observed. "
-                f"Its columns are {listed(self.sheet.names, 50)}."
-            )
-        return left
+    @classmethod
+    def read(cls, file: Path, choices: Choices, model: HMM) -> Self:
+        return cls(read_sheet(source_for(file, choices, model)), choices, model)
 
-    def _check_count(self, width: int | None) -> None:
-        if len(set(self.columns)) < len(self.columns):
-            raise SojournError("--column names the same column twice. Name each once.")
-        if width not in (None, len(self.columns)):
-            raise SojournError(
-                f"The model reads {width} column(s), not {len(self.columns)}. "
-                "Give a --column for each, in the model's order."
-            )
-
-    def _keys(self) -> pl.Series | None:
-        """A number for each row's sequence."""
-        if not self.by:
-            return None
-        keys = pl.DataFrame({str(c): self.sheet.filled(c, "--by") for c in self.by})
-        firsts = pl.col("row").first().over(keys.columns)
-        return keys.with_row_index("row").select(firsts).to_series()
-
-    def _times(self, keys: pl.Series | None, choices: Choices) -> pl.Series | None:
-        if self.time is None:
-            return None
-        found = times(self.sheet, self.time, choices)
-        moments = pl.DataFrame({"time": found, "sequence": keys}).to_struct()
-        if len(repeats := (~moments.is_first_distinct()).arg_true()):
-            raise self.sheet.refusal(
-                repeats[0],
-                self.time,
-                "repeats an earlier time. Remove the row, or say with --by which sequence each "
-                "row belongs to",
-            )
-        return found
+    @property
+    def by_position(self) -> bool:
+        """Whether the model has numbers for its columns, and no names."""
+        return bool(self.model.emissions.columns and not column_names(self.model.emissions))
 
     @cached_property
-    def _layout(self) -> Layout:
-        return arrange(self.sequences, Expected(len(self.columns))).layout
+    def sequences(self) -> Sequences:
+        return Sequences(self.rows(slice(None)), by=self._keys, time=self.times)
+
+    def rows(self, which: Any) -> Any:
+        return self.frame[which].to_numpy() if self.by_position else self.frame[which]
+
+    @cached_property
+    def _keys(self) -> pl.Series | None:
+        """A value for each row's sequence."""
+        keys = [self.sheet.filled(column, "--by") for column in self.roles.by]
+        if len(keys) < 2:
+            return keys[0] if keys else None
+        together = pl.DataFrame({str(i): key for i, key in enumerate(keys)})
+        return together.to_struct().rank("dense")
+
+    @cached_property
+    def layout(self) -> Layout:
+        return arrange(self.sequences, Expected(self.frame.width)).layout
 
     @cached_property
     def order(self) -> Ints:
         """The sheet's rows as the model takes them: sequence by sequence, in time order."""
-        places = self._layout.places
-        return np.arange(len(self.sheet.lines)) if places is None else np.argsort(places)
+        order, places = np.arange(len(self.frame)), self.layout.places
+        if places is not None:
+            order[places] = order.copy()
+        return order
 
     @contextmanager
-    def naming_lines(self) -> Iterator[None]:
+    def naming_lines(self, only_row: int | None = None) -> Iterator[None]:
         """Restate refusals with the file's lines and cells, and without remedies in Python."""
         try:
             yield
         except ImpossibleSequenceError as error:
-            row = self.order[self._layout.offsets[error.sequence] + error.row]
+            if (row := only_row) is None:
+                row = int(self.order[self.layout.offsets[error.sequence] + error.row])
             raise SojournError(
-                f"{self.sheet.place(int(row))}: the data is impossible under this model. No state "
+                f"{self.sheet.place(row)}: the data is impossible under this model. No state "
                 "that can be reached there allows this row. Check it, and the zeros in the model."
             ) from error
         except SojournError as error:
             bad = error.__context__
-            if not isinstance(bad, BadValueError):
-                raise
-            position = self._names.index(bad.column) if bad.column in self._names else bad.column
-            reason = bad.reason.rsplit(". ", 1)[0]
+            if only_row is None:
+                self._refuse_repeated_times()
+            if isinstance(bad, BadValueError):
+                row = int(self.order[bad.row]) if only_row is None else only_row
+                raise self._bad_cell(row, bad) from error
+            if only_row is not None:
+                raise SojournError(f"{self.sheet.place(only_row)}: {error}") from error
+            raise
+
+    def _bad_cell(self, row: int, bad: BadValueError) -> SojournError:
+        named = bad.column in self._places
+        column = self._places[bad.column] if named else self.roles.observed[bad.column or 0]
+        reason, _, remedy = _OTHER_ROWS.sub("", bad.reason).partition(". ")
+        if column in self.roles.observed or not remedy:
+            remedy = "Correct it, empty the cell if it is missing, or fit another model"
+        return self.sheet.refusal(row, column, f"{reason}. {remedy}")
+
+    def _refuse_repeated_times(self) -> None:
+        if self.roles.time is None:
+            return
+        moments = pl.DataFrame({"time": self.times, "sequence": self._keys}).to_struct()
+        if len(repeats := (~moments.is_first_distinct()).arg_true()):
             raise self.sheet.refusal(
-                int(self.order[bad.row]),
-                self.columns[position or 0],
-                f"{reason}. Correct it, empty the cell if it is missing, or fit another model",
-            ) from error
+                repeats[0],
+                self.roles.time,
+                "repeats an earlier time. Remove the row, or say with --by which sequence each "
+                "row belongs to",
+            )
+
+
+@contextmanager
+def observing(
+    model: Path, file: Path, choices: Choices, output: Path | None
+) -> Iterator[Observations]:
+    """A file as a fitted model reads it, for work whose refusals are to name its lines."""
+    check_destination(output, model, file)
+    data = Observations.read(file, choices, load_fitted(model))
+    with data.naming_lines():
+        yield data

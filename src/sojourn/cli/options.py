@@ -1,16 +1,21 @@
 """The arguments and options that commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from sojourn.cli.reading.choices import DateOrder, DecimalMark, EmptyLines
-
-_AMBIGUOUS = "For a file that can be read in two ways"
+from sojourn.cli.families import Family
+from sojourn.cli.reading.choices import Choices
 
 DataFile = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A CSV file with a header, or - for standard input.")
+    Path,
+    typer.Argument(
+        metavar="FILE", help="CSV, Parquet, Excel, NumPy, text or FASTA; - for standard input."
+    ),
 ]
 ModelFile = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model saved by sojourn fit or from Python.")
@@ -19,27 +24,47 @@ Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
 ]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option("--column", "-c", metavar="NAME", help="An observed column. Repeat for several."),
+ModelOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
 ]
-By = Annotated[
-    list[str] | None,
+Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
+Families = Annotated[
+    list[Family] | None,
     typer.Option(
-        "--by", metavar="NAME", help="Rows that agree in this column are one sequence. Repeatable."
+        "--family",
+        "-f",
+        case_sensitive=False,
+        metavar="FAMILY",
+        help=f"What each state emits: {', '.join(Family)}. Give one, or one for each --column. "
+        "By default it is chosen from the values.",
     ),
 ]
-Time = Annotated[
-    str | None,
-    typer.Option("--time", metavar="NAME", help="Order the rows by these numbers or dates."),
+Start = Annotated[
+    Path | None,
+    typer.Option("--model", "-m", metavar="MODEL", help="Start from this file, not a --family."),
 ]
-Decimal = Annotated[
-    DecimalMark | None, typer.Option(help="The decimal mark in 1,234.", rich_help_panel=_AMBIGUOUS)
+Given = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A row for each new step, with its covariates and time."),
 ]
-Dates = Annotated[
-    DateOrder | None, typer.Option(help="The order in 01/02/2024.", rich_help_panel=_AMBIGUOUS)
-]
-Empty = Annotated[
-    EmptyLines | None,
-    typer.Option(help="What an empty line between rows means.", rich_help_panel=_AMBIGUOUS),
-]
+Restarts = Annotated[int | None, typer.Option(min=1, metavar="N", help="The number of starts.")]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="For the random numbers.")]
+
+
+def with_choices(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer an option for each field of `Choices`, in place of the parameter `choices`."""
+    if "choices" not in signature(command).parameters:
+        return command
+    parameters: list[Parameter] = []
+    for name, parameter in signature(command).parameters.items():
+        parameters += signature(Choices).parameters.values() if name == "choices" else [parameter]
+
+    @wraps(command)
+    def gathering(**given: Any) -> None:
+        choices = Choices(*map(given.pop, Choices._fields))
+        command(choices=choices, **given)
+
+    by_keyword = Signature([each.replace(kind=Parameter.KEYWORD_ONLY) for each in parameters])
+    annotations = {each.name: each.annotation for each in parameters}
+    gathering.__signature__, gathering.__annotations__ = by_keyword, annotations  # type: ignore[attr-defined]
+    return gathering

@@ -1,6 +1,7 @@
 """Text for a person to read."""
 
 import sys
+from functools import cache
 
 
 def printable(text: object) -> str:
@@ -11,3 +12,7 @@ def printable(text: object) -> str:
 def tell(message: str) -> None:
     """Give a message, apart from the data on standard output."""
     print(printable(message), file=sys.stderr)
+
+
+#: For a message that each batch of a stream would repeat.
+tell_once = cache(tell)

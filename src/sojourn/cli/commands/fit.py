@@ -1,7 +1,5 @@
 """`sojourn fit`"""
 
-import warnings
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,54 +7,47 @@ import typer
 import sojourn as sj
 from sojourn.cli import options
 from sojourn.cli.destination import check_destination
-from sojourn.cli.families import Family
 from sojourn.cli.reading.choices import Choices
-from sojourn.cli.terminal import tell
 
 
 def fit(
     file: options.DataFile,
-    family: Annotated[
-        Family,
-        typer.Option(
-            "--family",
-            "-f",
-            case_sensitive=False,
-            metavar="FAMILY",
-            help=f"What each state emits: {', '.join(Family)}.",
-        ),
-    ],
+    *,
     states: Annotated[
-        int, typer.Option("--states", "-k", min=1, metavar="N", help="The number of states.")
-    ],
-    column: options.Columns = None,
-    by: options.By = None,
-    time: options.Time = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the random starts.")] = 0,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
+        int | None, typer.Option("--states", "-k", min=1, metavar="N", help="The number of states.")
     ] = None,
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
-    empty_lines: options.Empty = None,
+    family: options.Families = None,
+    start: options.Start = None,
+    choices: Choices,
+    restarts: options.Restarts = None,
+    seed: options.Seed = 0,
+    intervals: Annotated[
+        bool, typer.Option("--intervals", help="Add standard errors and 95% intervals.")
+    ] = False,
+    output: options.ModelOutput = None,
+    json: options.Json = False,
 ) -> None:
     """Learn a model from a file, and print a summary of it."""
-    from sojourn.cli.observations import Observations
-    from sojourn.cli.summary import print_summary
+    from sojourn.cli import summary
+    from sojourn.cli.learning import learning, save
+    from sojourn.cli.writing import write_json, write_text
 
-    check_destination(output, file)
-    emissions = family.emissions()
-    choices = Choices(column or (), by or (), time, decimal, dates, empty_lines)
-    data = Observations(file, choices, emissions)
-    if states > len(data.sheet.lines):
-        raise sj.SojournError(
-            f"{data.sheet.name} has fewer rows ({len(data.sheet.lines)}) than the {states} states. "
-            "Give a smaller --states."
-        )
-    with data.naming_lines(), warnings.catch_warnings():
-        warnings.simplefilter("ignore", sj.SojournWarning)  # The summary has the same words.
-        result = sj.fit(sj.HMM(states=states, emissions=emissions), data.sequences, seed=seed)
-    if output:
-        result.model.save(output)  # Before the summary, which a closed pipe would cut short.
-    print_summary(result)
-    tell(f"Saved the model to {output}." if output else "To save the model, add -o model.json.")
+    unsaid = typer.BadParameter("give the number of --states, or have sojourn select choose it.")
+    if not states and not start:
+        raise unsaid
+    check_destination(output, file, start)
+    with learning(file, choices, family, start, states or 1) as data:
+        model = data.model
+        if not states and not model.states:
+            raise unsaid
+        if states and states != len(model.states or ()):
+            model = model.with_states(states)
+        result = sj.fit(model, data.sequences, restarts=restarts, seed=seed)
+        table = result.summary() if intervals else None
+    save(result.model, output)
+    if json:
+        more = {} if table is None else {"intervals": table.to_dict("index")}
+        write_json(summary.fit_document(result) | more)
+    else:
+        below = "" if table is None else summary.lines(f"\n{table.to_string()}")
+        write_text(summary.fit_text(result) + below)

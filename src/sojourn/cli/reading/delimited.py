@@ -1,35 +1,45 @@
 """CSV and its relatives."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
-from sojourn.cli.reading.choices import EmptyLines
-from sojourn.cli.reading.header import Header, find_header
+from sojourn.cli.reading.header import SEPARATORS, Header, find_header
 from sojourn.cli.reading.sheet import Sheet
+from sojourn.cli.reading.source import Source
 from sojourn.cli.reading.strays import without_strays
-from sojourn.cli.reading.text import read_text
+from sojourn.cli.terminal import tell
 from sojourn.errors import SojournError
 
 # Columns to read beyond the header's, so that a row with too many cells shows itself.
 _SPARE = 2
 
 
-def read_delimited(path: Path, wanted: Sequence[str], empty_lines: EmptyLines | None) -> Sheet:
-    """`wanted` are names that the header should have, which tell it from any title."""
-    name, text = read_text(path)
-    header = find_header(name, text, wanted)
+def read_delimited(source: Source) -> Sheet:
+    return parse_table(source, source.text())
+
+
+def parse_table(source: Source, text: str, separators: str = SEPARATORS) -> Sheet:
+    header = find_header(source.name, text, source.wanted, separators)
+    if not header.named:
+        tell(f"{source.name} has no header, so line {header.first_line} is its first row.")
     body = "".join(text.split("\n", header.last_line)[header.last_line :])
     del text  # A large file should be held only once.
+    sheet = _without_unused_columns(parse_rows(source.name, header, body))
+    return without_strays(sheet, source.choices.empty_lines)
+
+
+def parse_rows(name: str, header: Header, body: str) -> Sheet:
+    """`body` begins on the line after the header's last."""
     cells = _cells(name, _requoted(name, body, header), header)
-    breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-    spans = cells.select(breaks.cast(pl.Int64) + 1).to_series()
-    lines = spans.cum_sum() - spans + header.last_line + 1
-    sheet = Sheet(name, header.names, cells, lines, header.separator)
-    return without_strays(_trimmed(sheet), empty_lines)
+    lines = pl.int_range(pl.len()) + header.last_line + 1
+    if '"' in body:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)).cast(pl.Int64)
+        lines += breaks.cum_sum() - breaks
+    numbers = cells.select(lines).to_series()
+    sheet = Sheet(name, header.names, cells, numbers, header.separator, named=header.named)
+    return _without_spare_columns(sheet)
 
 
 def _requoted(name: str, body: str, header: Header) -> str:
@@ -72,15 +82,21 @@ def _cells(name: str, body: str, header: Header) -> pl.DataFrame:
         raise SojournError(f"{name} cannot be read as CSV: {reason:.200}") from error
 
 
-def _trimmed(sheet: Sheet) -> Sheet:
-    """Without the spare columns, and any others that have neither a name nor a value."""
+def _without_spare_columns(sheet: Sheet) -> Sheet:
     width = len(sheet.header)
     for spare in range(width, sheet.cells.width):
-        if len(rows := sheet.text(spare).is_not_null().arg_true()):
+        if sheet.cells.to_series(spare).count() and len(
+            rows := sheet.text(spare).is_not_null().arg_true()
+        ):
             raise SojournError(
                 f"{sheet.place(rows[0])}: there are more cells than the header's {width}, such as "
                 f"{sheet.cells.item(rows[0], spare)!r:.60}. Put quotes around a cell that contains "
                 f"{sheet.separator!r}, or name the extra column."
             )
+    return replace(sheet, cells=sheet.cells[:, :width])
+
+
+def _without_unused_columns(sheet: Sheet) -> Sheet:
+    """Those that have neither a name nor a value."""
     used = [c for c, name in enumerate(sheet.names) if name or sheet.text(c).is_not_null().any()]
     return replace(sheet, header=[sheet.header[c] for c in used], cells=sheet.cells[:, used])

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from sojourn.cli.reading.sheet import folded
+from sojourn.cli.reading.sheet import folded, numbered
 from sojourn.errors import SojournError
 
 #: The separator of a file with one column: a character that text does not have.
 UNSPLIT = "\x1f"
 # Commas come last, because a file with another separator may have one in every number.
-_SEPARATORS = "\t;|,"
+SEPARATORS = "\t;|,"
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 2_000_000
 _NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 _PREAMBLE = re.compile(r"#\s*\S|sep=")
@@ -28,13 +28,16 @@ class Header(NamedTuple):
     first_line: int
     last_line: int
     separator: str
+    named: bool = True
 
 
-def find_header(name: str, text: str, wanted: Sequence[str]) -> Header:
+def find_header(
+    name: str, text: str, wanted: Sequence[str], separators: str = SEPARATORS
+) -> Header:
     """The first row that has the `wanted` names, or else the first that is as wide as the data."""
     sample = text[:_SAMPLE_CHARACTERS]
     try:
-        rows = _split(sample, {folded(name) for name in wanted})
+        rows = _split(sample, {folded(name) for name in wanted}, separators)
     except csv.Error as error:
         raise SojournError(
             f"{name} cannot be read as CSV: {error}. Look for a quote that is never closed."
@@ -45,7 +48,8 @@ def find_header(name: str, text: str, wanted: Sequence[str]) -> Header:
     width = _usual_width(rows)
     tabular = [row for row in rows if _width(row) >= min(width, 2)]
     named = [row for row in tabular if wanted and {*map(folded, wanted)} <= _folded(row)]
-    if named:
+    by_place = {*wanted} <= {*numbered(width)}
+    if named and not (by_place and _is_data(named[0])):
         return named[0]
     rows = _without_preamble(rows)
     header = next((row for row in rows if _width(row) >= width), rows[0])
@@ -53,10 +57,7 @@ def find_header(name: str, text: str, wanted: Sequence[str]) -> Header:
         # The data may have cells beyond the header's last name.
         above = [row for row in tabular if row.first_line < header.first_line]
         if not above or _is_data(above[-1]):
-            raise SojournError(
-                f"{name}, line {header.first_line}: this is data, so the file has no header. "
-                "Add a line above it with a name for each column."
-            )
+            return _absent(next(filter(_is_data, rows)), width)
         return above[-1]
     if width > 1:
         return _below_titles(header, rows)
@@ -68,12 +69,17 @@ def find_header(name: str, text: str, wanted: Sequence[str]) -> Header:
     return header
 
 
-def _split(sample: str, wanted: set[str]) -> list[Header]:
+def _absent(first: Header, width: int) -> Header:
+    """The header of a file that begins with data."""
+    return first._replace(names=numbered(width), last_line=first.first_line - 1, named=False)
+
+
+def _split(sample: str, wanted: set[str], separators: str) -> list[Header]:
     """The first rows, under the separator that splits the most of them."""
     whole = _rows(sample, UNSPLIT)
     if not whole:
         return []
-    splits = [_rows(sample, separator) for separator in _SEPARATORS]
+    splits = [_rows(sample, separator) for separator in separators]
     tables = [rows for rows in splits if rows and _split_share(rows) >= 0.5]
     if not tables:
         # Rows may leave off their empty cells, so a header that splits is evidence enough.
@@ -149,4 +155,5 @@ def _has_values(row: Header) -> bool:
 
 
 def _is_data(row: Header) -> bool:
-    return all(_is_value(cell) for cell in row.names if cell.strip())
+    cells = [cell for cell in row.names if cell.strip().lower() not in ("", "nan")]
+    return all(map(_is_value, cells))

@@ -6,19 +6,23 @@ from sojourn.cli.reading.choices import DecimalMark
 from sojourn.cli.reading.sheet import Sheet
 
 _MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
+_JUDGED_ROWS = 10_000
 _SPACERS = "'’ \u00a0\u2009\u202f"
 
 
 def numbers(sheet: Sheet, column: int, mark: DecimalMark | None) -> pl.Series:
     """Floats, with null for what is missing. All of a column has the same decimal mark."""
-    text = sheet.text(column)
+    cells = sheet.cells.to_series(column)
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return cells.cast(pl.Float64).fill_nan(None)
+    text = cells if cells.dtype == pl.String else sheet.text(column)
     values = text.cast(pl.Float64, strict=False)
     # Where commas are decimal marks, which semicolons suggest, 1.234 is over a thousand.
     doubt_points = mark is DecimalMark.COMMA or (mark is None and sheet.separator == ";")
     if values.null_count() == text.null_count() and not doubt_points:
         return values.fill_nan(None)
 
-    text = text.set(text.str.to_lowercase().is_in(_MISSING), None).str.replace_all("−", "-")
+    text = _present(sheet.text(column))
     readings = {each: _read(text, each) for each in ([mark] if mark else DecimalMark)}
     values = min(readings.values(), key=pl.Series.null_count)
     if len(dirty := (values.is_null() & text.is_not_null()).arg_true()):
@@ -38,6 +42,18 @@ def numbers(sheet: Sheet, column: int, mark: DecimalMark | None) -> pl.Series:
         reason = "may have a decimal or a thousands mark. Say --decimal point or --decimal comma"
         raise sheet.refusal(differ[0], column, reason)
     return values
+
+
+def is_numeric(sheet: Sheet, column: int) -> bool:
+    """Whether at least half the cells are numbers. Any others are then mistakes, not categories."""
+    cells = sheet.cells.to_series(column)
+    spread = cells.gather_every(len(cells) // _JUDGED_ROWS + 1)
+    text = _present(spread.cast(pl.String).str.strip_chars().replace("", None))
+    return 2 * max(_read(text, mark).count() for mark in DecimalMark) >= text.count()
+
+
+def _present(text: pl.Series) -> pl.Series:
+    return text.set(text.str.to_lowercase().is_in(_MISSING), None).str.replace_all("−", "-")
 
 
 def _read(text: pl.Series, mark: DecimalMark) -> pl.Series:

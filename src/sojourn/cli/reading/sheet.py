@@ -1,7 +1,7 @@
 """A file's cells as they were written, and where each came from."""
 
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import polars as pl
@@ -11,8 +11,14 @@ from sojourn.labels import listed
 
 
 def folded(name: str) -> str:
-    """A column's name without what people vary: case, spacing, underscores for spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    """A column's name without what people vary: case, spacing, underscores, a leading #."""
+    plain = unicodedata.normalize("NFKC", name).casefold().removeprefix("#")
+    return " ".join(plain.replace("_", " ").split())
+
+
+def numbered(count: int) -> list[str]:
+    """Names for columns that have none."""
+    return ["value"] if count == 1 else [str(number + 1) for number in range(count)]
 
 
 @dataclass(frozen=True)
@@ -24,55 +30,75 @@ class Sheet:
     name : str
         What to call the file in a message.
     lines : Series
-        The line on which each row begins, from 1.
+        The line, or other `unit`, on which each row begins, from 1.
+    named : bool
+        Whether the file itself gave the names.
+    own_by : tuple of int
+        Columns that the reader added: one that tells the sequences apart, and then any others.
     """
 
     name: str
     header: list[str]
     cells: pl.DataFrame
     lines: pl.Series
-    separator: str
+    separator: str = ""
+    unit: str = "line"
+    named: bool = True
+    own_by: tuple[int, ...] = ()
+    _texts: dict[int, pl.Series] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, name: str, cells: pl.DataFrame, named: bool = True, unit: str = "row") -> Self:
+        numbers = pl.int_range(1, len(cells) + 1, eager=True)
+        return cls(name, cells.columns, cells, numbers, unit=unit, named=named)
 
     @property
     def names(self) -> list[str]:
         return [name.strip() for name in self.header]
 
-    def find(self, name: str, option: str) -> int:
+    def find(self, name: str, option: str | None) -> int:
         """The column with exactly this name, or else the one with nearly this name."""
         exact = [i for i, own in enumerate(self.names) if own == name]
         found = exact or [i for i, own in enumerate(self.names) if folded(own) == folded(name)]
         if not found:
             raise SojournError(
                 f"{self.name} has no column {name!r}. Its columns are {listed(self.names, 50)}. "
-                f"Name one with {option}."
+                + (f"Name one with {option}." if option else "The model needs it as a covariate.")
             )
         if len(found) > 1:
             raise SojournError(f"{self.name} has {len(found)} columns named {name!r}. Rename one.")
         return found[0]
 
-    def written(self, column: int) -> tuple[str, pl.Series]:
-        return self.header[column], self.cells.to_series(column)
+    def columns(self) -> list[tuple[str, pl.Series]]:
+        """As they were written."""
+        return list(zip(self.header, self.cells.get_columns(), strict=True))
 
     def text(self, column: int) -> pl.Series:
         """Without surrounding spaces, and null where that leaves nothing."""
-        return self.cells.to_series(column).str.strip_chars().replace("", None)
+        if column not in self._texts:
+            cell = pl.nth(column).cast(pl.String).str.strip_chars()
+            self._texts[column] = self.cells.select(pl.when(cell != "").then(cell)).to_series()
+        return self._texts[column]
 
     def filled(self, column: int, option: str) -> pl.Series:
-        """The text of a column that every row needs."""
-        text = self.text(column)
-        if text.has_nulls():
+        """A column that every row needs: as text, unless the file gave it another type."""
+        cells = self.cells.to_series(column)
+        typed = cells.dtype.is_integer() or cells.dtype in (pl.Date, pl.Datetime)
+        if (cells := cells if typed else self.text(column)).has_nulls():
             reason = f"is empty, but {option} needs a value in every row. Fill it in, or remove it"
-            raise self.refusal(text.is_null().arg_true()[0], column, reason)
-        return text
+            raise self.refusal(cells.is_null().arg_true()[0], column, reason)
+        return cells
 
     def keeping(self, rows: pl.Series) -> Self:
+        if rows.all():
+            return self
         return replace(self, cells=self.cells.filter(rows), lines=self.lines.filter(rows))
 
     def place(self, row: int) -> str:
-        return f"{self.name}, line {self.lines[row]}"
+        return f"{self.name}, {self.unit} {self.lines[row]}"
 
     def refusal(self, row: int, column: int, reason: str) -> SojournError:
         """An error that shows a cell. `reason` continues a sentence about it."""
         cell = self.cells.item(row, column)
-        shown = f"{cell!r:.60}" if cell else "the cell"
+        shown = "the cell" if cell in (None, "") else f"{str(cell)!r:.60}"
         return SojournError(f"{self.place(row)}, column {self.names[column]!r}: {shown} {reason}.")

@@ -16,27 +16,38 @@ _TOTAL = re.compile(
 _FOOTER_ROWS = 3
 
 
-def without_strays(sheet: Sheet, empty_lines: EmptyLines | None) -> Sheet:
-    sheet = _without_empty_rows(sheet, empty_lines)
+def without_strays(sheet: Sheet, empty_lines: EmptyLines | None, whole: bool = True) -> Sheet:
+    """If the sheet is not the `whole` file, its first and last rows lie between others."""
+    sheet = _without_empty_rows(sheet, empty_lines, whole)
     if len(sheet.names) > 1:
         sheet = _without_remarks(sheet)
-        same = (pl.nth(c).str.strip_chars() == name for c, name in enumerate(sheet.names))
-        if len(rows := sheet.cells.select(pl.all_horizontal(same)).to_series().arg_true()):
+        if len(rows := _matching(sheet.cells, sheet.names).arg_true()):
             raise SojournError(f"{sheet.place(rows[0])}: the header is repeated. Remove the line.")
     return sheet
 
 
+def _matching(cells: pl.DataFrame, texts: list[str]) -> pl.Series:
+    """Which rows hold just these texts. Most files have none, which one column shows."""
+    found = pl.repeat(True, len(cells), eager=True)
+    for column, text in zip(cells, texts, strict=True):
+        if found.any():
+            found &= column.str.strip_chars().fill_null("") == text
+    return found
+
+
 def _blank(cells: pl.DataFrame) -> pl.Series:
-    return cells.select(pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == ""))[:, 0]
+    return _matching(cells, [""] * cells.width)
 
 
-def _without_empty_rows(sheet: Sheet, meaning: EmptyLines | None) -> Sheet:
+def _without_empty_rows(sheet: Sheet, meaning: EmptyLines | None, whole: bool) -> Sheet:
     empty, single = _blank(sheet.cells), len(sheet.names) == 1
     if single:  # Quotes with nothing in them are how pandas and others write a missing value.
         empty &= sheet.cells.to_series().ne_missing("")
-    if empty.all():
+    if whole and empty.all():
         raise SojournError(f"{sheet.name} has a header, but no rows below it.")
-    inside = (~empty).cum_max() & (~empty).cum_max(reverse=True)
+    if not empty.any():
+        return sheet
+    inside = (~empty).cum_max() & (~empty).cum_max(reverse=True) | (not whole)
     if single and meaning is None and len(rows := (empty & inside).arg_true()):
         raise SojournError(
             f"{sheet.place(rows[0])} is empty, which in a file of one column may be a missing "
@@ -67,6 +78,8 @@ def refuse_totals(sheet: Sheet, observed: dict[int, pl.Series]) -> None:
     rows = len(sheet.lines)
     for column in sorted(set(range(len(sheet.names))) - observed.keys())[:2]:
         labels = sheet.cells.to_series(column)
+        if labels.dtype != pl.String:
+            continue
         for row in range(max(rows - _FOOTER_ROWS, 1), rows):
             label = (labels[row] or "").strip()
             unlabelled_sum = not label and _sums_up(observed, row)

@@ -1,9 +1,10 @@
-"""Cells as the symbols of a categorical column."""
+"""Cells as the symbols of a categorical column, or as the values of a covariate."""
 
 import polars as pl
 
 from sojourn.cli.reading.choices import DecimalMark
-from sojourn.cli.reading.numbers import numbers
+from sojourn.cli.reading.fasta import Records
+from sojourn.cli.reading.numbers import is_numeric, numbers
 from sojourn.cli.reading.sheet import Sheet
 from sojourn.emissions import Categorical
 
@@ -13,6 +14,11 @@ _INTEGER = r"^(0|-?[1-9][0-9]{0,14})$"
 
 def symbols(sheet: Sheet, column: int, family: Categorical, mark: DecimalMark | None) -> pl.Series:
     """In the types that the family has them in. Only an empty cell is missing: NA is a word."""
+    if isinstance(sheet, Records):
+        return _letters(sheet, column, family)
+    cells = sheet.cells.to_series(column)
+    if cells.dtype.is_float():  # NaN is missing, and 2.0 is the symbol 2.
+        return _whole_if_possible(numbers(sheet, column, mark))
     text = sheet.text(column)
     if family.symbols is None:
         # Integers sort as numbers, and make a model that suits arrays in Python too.
@@ -27,3 +33,31 @@ def symbols(sheet: Sheet, column: int, family: Categorical, mark: DecimalMark | 
     truths = {str(symbol).lower(): symbol for symbol in known if isinstance(symbol, bool)}
     values = [cell and spellings.get(cell, truths.get(cell.lower(), cell)) for cell in text]
     return pl.Series(values, dtype=pl.Object)
+
+
+def covariate(sheet: Sheet, column: int, mark: DecimalMark | None) -> pl.Series:
+    """Numbers, or else the levels of a factor."""
+    if is_numeric(sheet, column):
+        return _whole_if_possible(numbers(sheet, column, mark))
+    cells = sheet.cells.to_series(column)
+    return cells if cells.dtype == pl.Boolean else sheet.text(column)
+
+
+def _whole_if_possible(values: pl.Series) -> pl.Series:
+    whole = values.cast(pl.Int64, strict=False)
+    return whole if whole.eq_missing(values).all() else values
+
+
+def _letters(sheet: Records, column: int, family: Categorical) -> pl.Series:
+    """Case only marks repeats, and N is missing, unless the family has them as symbols."""
+    text, known = sheet.text(column), set(family.symbols or ())
+    unknown = sheet.unknown_letters()
+
+    def symbol(letter: str) -> str | None:
+        for spelling in (letter, letter.upper(), letter.lower()):
+            if spelling in known:
+                return spelling
+        return None if letter.upper() in unknown else letter.upper()
+
+    meanings = {letter: symbol(letter) for letter in text.unique()}
+    return text.replace_strict(meanings, return_dtype=pl.String)

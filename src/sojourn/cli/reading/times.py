@@ -1,4 +1,7 @@
-"""Cells as times, which serve only to put rows in order."""
+"""Cells as times."""
+
+from collections.abc import Callable
+from datetime import datetime
 
 import polars as pl
 
@@ -29,17 +32,26 @@ _CLOCK = (
     r"\s*(?<half>[ap]m)?\s*(?:z|utc|gmt)?(?:(?<sign>[+-])(?<zone>\d\d):?(?<zone_minute>\d\d)?)?$"
 )
 _NUMBER = r"^[-+−]?(\d*[.,]?\d+([eE][-+]?\d+)?|\d{1,3}([,.\s]\d{3})+([.,]\d+)?)$"
+# Quick readings of what programs write. Floats would round a count of nanoseconds.
+_USUAL: list[Callable[[pl.Series], pl.Series]] = [
+    lambda text: text.cast(pl.Int64, strict=False),
+    lambda text: _iso(text, "%Y-%m-%dT%H:%M:%S%.f"),
+    lambda text: _iso(text, "%Y-%m-%d %H:%M:%S%.f"),
+]
 # Years in two digits that seem further apart than this may lie in either century.
 _MOST_DAYS = 50 * 366
 
 
-def times(sheet: Sheet, column: int, choices: Choices) -> pl.Series:
-    """Numbers that rise with time."""
+def times(sheet: Sheet, column: int, choices: Choices, exact: bool = False) -> pl.Series:
+    """Numbers or moments. Unless they must be `exact`, any reading in the right order will do."""
     text = sheet.filled(column, "--time")
-    whole = text.cast(pl.Int64, strict=False)  # Floats would round a count of nanoseconds.
-    if not whole.has_nulls():
-        return whole
-    if 2 * text.str.contains(_NUMBER).sum() > len(text):
+    if text.dtype != pl.String:
+        return text
+    for usual in _USUAL:
+        if not usual(text[:1]).has_nulls() and not (found := usual(text)).has_nulls():
+            return found
+    numeric = 2 * text.str.contains(_NUMBER).sum() > len(text)
+    if numeric:
         readings = [numbers(sheet, column, choices.decimal)]
     else:
         readings = _moments(sheet, column, text.str.to_lowercase(), choices.dates)
@@ -49,15 +61,22 @@ def times(sheet: Sheet, column: int, choices: Choices) -> pl.Series:
         reason = "is not a time like the others. Write a number, or a date such as 2024-01-31"
         raise sheet.refusal(rows[0], column, reason)
     for other in others:
-        if other.has_nulls() or other.equals(best) or other.arg_sort().equals(best.arg_sort()):
+        if other.has_nulls() or other.equals(best):
+            continue
+        if not exact and other.arg_sort().equals(best.arg_sort()):
             continue
         raise sheet.refusal(
             (other != best).arg_true()[0],
             column,
-            "may have the day or the month first, and the order of the rows depends on it. "
+            "may have the day or the month first, and the result depends on it. "
             "Say --dates day-first or --dates month-first",
         )
-    return best
+    return best if numeric else best.cast(pl.Datetime("us"))
+
+
+def _iso(text: pl.Series, form: str) -> pl.Series:
+    moments = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    return moments.set(moments < datetime(1000, 1, 1), None)  # As in `_days`.
 
 
 def _moments(

@@ -1,0 +1,56 @@
+"""`sojourn filter` and `sojourn smooth`"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import sojourn as sj
+from sojourn.cli import options
+from sojourn.cli.reading.choices import Choices, Format
+from sojourn.cli.terminal import tell
+
+
+def filter(
+    model: options.ModelFile,
+    file: options.DataFile,
+    choices: Choices,
+    output: options.Output = None,
+    json: options.Json = False,
+) -> None:
+    """Give each state's probability from the rows so far. From a pipe, as each row arrives."""
+    from sojourn.cli.columns import source_for
+    from sojourn.cli.live import LiveFilter
+    from sojourn.cli.models import load_fitted
+    from sojourn.cli.writing import write_live
+
+    piped = str(file) == "-" and not sys.stdin.seekable()
+    if piped and not output and choices.format in (None, Format.CSV):
+        fitted = load_fitted(model)
+        if not fitted.emissions.memory:
+            write_live(LiveFilter(fitted, source_for(file, choices, fitted)).answers(), json)
+            return
+        tell("An autoregression is filtered once the input has ended, and not row by row.")
+    _write(sj.HMM.filter, model, file, choices, output, json)
+
+
+def smooth(
+    model: options.ModelFile,
+    file: options.DataFile,
+    choices: Choices,
+    output: options.Output = None,
+    json: options.Json = False,
+) -> None:
+    """Give each state's probability in each row, from the rows before and after it."""
+    _write(sj.HMM.smooth, model, file, choices, output, json)
+
+
+def _write(
+    verb: Any, model: Path, file: Path, choices: Choices, output: Path | None, json: bool
+) -> None:
+    from sojourn.cli import results
+    from sojourn.cli.observations import observing
+    from sojourn.cli.writing import write_table
+
+    with observing(model, file, choices, output) as data:
+        table = verb(data.model, data.sequences)
+    write_table(results.probabilities(data, table), output, json)

@@ -1,0 +1,88 @@
+"""A file's bytes, and its text."""
+
+import gzip
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import webencodings
+
+from sojourn.cli.reading.choices import Choices
+from sojourn.errors import SojournError
+
+_LINE_END = re.compile(r"\r\r?\n|\r")
+
+
+class Source(NamedTuple):
+    """A file to read. `wanted` are names that its header should have, which a title would not."""
+
+    path: Path
+    choices: Choices
+    wanted: list[str]
+
+    @property
+    def piped(self) -> bool:
+        return str(self.path) == "-"
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.piped else str(self.path)
+
+    def content(self) -> bytes:
+        try:
+            content = sys.stdin.buffer.read() if self.piped else self.path.read_bytes()
+        except OSError as error:
+            raise SojournError(f"Cannot read {self.name}: {error.strerror}.") from error
+        if self.path.suffix.lower() != ".gz":
+            return content
+        with self.read_as("gzip", OSError, EOFError, zlib.error):
+            return gzip.decompress(content)
+
+    def text(self) -> str:
+        """With every line ended by a line feed."""
+        # The old end-of-file mark still follows the last line in files from some instruments.
+        return with_line_feeds("".join(self.decoded([self.content()])).removesuffix("\x1a"))
+
+    def decoded(self, chunks: Iterable[bytes]) -> Iterator[str]:
+        """By the byte-order mark, or else by `--encoding`."""
+        encoding = self.choices.encoding
+        remedy = (
+            "Name its encoding, such as --encoding windows-1252, or save it as UTF-8. "
+            "If it is not text, give its --format."
+        )
+        try:
+            for text in webencodings.iter_decode(chunks, encoding, errors="strict")[0]:
+                if "\0" in text:
+                    raise SojournError(f"{self.name} is not text in {encoding}. {remedy}")
+                yield text
+        except LookupError:
+            raise SojournError(
+                f"--encoding {encoding} is not known. Use a name such as windows-1252 or shift_jis."
+            ) from None
+        except UnicodeDecodeError as error:
+            near = error.object[max(error.start - 12, 0) : error.end + 12]
+            raise SojournError(
+                f"{self.name} is not text in {error.encoding}, near {repr(near)[1:]}. {remedy}"
+            ) from None
+
+    @contextmanager
+    def read_as(self, kind: str, *faults: type[BaseException]) -> Iterator[None]:
+        """Restate the `faults` with which a library refuses the file."""
+        try:
+            yield
+        except SojournError:
+            raise
+        except faults as error:
+            reason = str(error).partition("\n")[0].rstrip(".")
+            raise SojournError(
+                f"{self.name} cannot be read as {kind}: {reason:.200}. Save it again, or if it is "
+                "something else, correct its name or give its --format."
+            ) from error
+
+
+def with_line_feeds(text: str) -> str:
+    return _LINE_END.sub("\n", text) if "\r" in text else text
