@@ -27,8 +27,7 @@ def by_sequence(data: Observations, results: dict[str, Any]) -> list[Column]:
 
 
 def labelled_rows(data: Observations, path: Path) -> list[Column]:
-    numbers = data.layout.restored(path.numbers)
-    return by_row(data, {"state": state_names(data.model).gather(numbers)})
+    return by_row(data, {"state": path.states})
 
 
 def probabilities(data: Observations, table: Any) -> list[Column]:
@@ -95,5 +94,11 @@ def beside(kept: list[Column], results: dict[str, Any]) -> list[Column]:
             name = f"{wanted}_{number}"
         if name != wanted:
             tell_once(f"The file already has a column {wanted!r}, so the result is in {name!r}.")
-        columns.append((name, pl.Series(values)))
+        columns.append((name, as_series(values)))
     return columns
+
+
+def as_series(values: Any) -> pl.Series:
+    """Labels of mixed types become text."""
+    mixed = isinstance(values, np.ndarray) and values.dtype == object
+    return pl.Series(list(map(str, values)) if mixed else values)

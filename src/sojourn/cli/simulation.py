@@ -8,7 +8,7 @@ import polars as pl
 from sojourn.cli.models import column_names
 from sojourn.cli.plans import Plan
 from sojourn.cli.reading.sheet import numbered
-from sojourn.cli.results import beside
+from sojourn.cli.results import as_series, beside
 from sojourn.cli.writing import Column
 from sojourn.model import HMM
 
@@ -25,17 +25,13 @@ def simulated(model: HMM, plan: Plan, sequences: int, seed: int | None) -> list[
     kept = [(name, cells.gather(rows)) for name, cells in plan.kept]
     kept += observed_columns(model, observations)
     numbers = {"sequence": np.arange(sequences).repeat(lengths) + 1} if sequences > 1 else {}
-    return beside(kept, numbers | {"state": _series(states)})
+    return beside(kept, numbers | {"state": states})
 
 
 def observed_columns(model: HMM, rows: Any) -> list[Column]:
     """Rows as the model gives them, split into columns under its names."""
     if rows.dtype.names:
-        return [(name, _series(rows[name])) for name in rows.dtype.names]
+        return [(name, as_series(rows[name])) for name in rows.dtype.names]
     columns = rows.reshape(len(rows), -1).T
     names = column_names(model.emissions) or numbered(len(columns))
-    return list(zip(names, map(_series, columns), strict=True))
-
-
-def _series(values: Any) -> pl.Series:
-    return pl.Series(values.astype(str) if values.dtype == object else values.copy())
+    return list(zip(names, map(as_series, columns), strict=True))

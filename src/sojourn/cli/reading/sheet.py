@@ -76,8 +76,8 @@ class Sheet:
     def text(self, column: int) -> pl.Series:
         """Without surrounding spaces, and null where that leaves nothing."""
         if column not in self._texts:
-            cell = pl.nth(column).cast(pl.String).str.strip_chars()
-            self._texts[column] = self.cells.select(pl.when(cell != "").then(cell)).to_series()
+            text = self.cells.to_series(column).cast(pl.String).str.strip_chars()
+            self._texts[column] = text.replace("", None) if (text == "").any() else text
         return self._texts[column]
 
     def filled(self, column: int, option: str) -> pl.Series:

@@ -32,7 +32,7 @@ _CLOCK = (
     r"\s*(?<half>[ap]m)?\s*(?:z|utc|gmt)?(?:(?<sign>[+-])(?<zone>\d\d):?(?<zone_minute>\d\d)?)?$"
 )
 _NUMBER = r"^[-+−]?(\d*[.,]?\d+([eE][-+]?\d+)?|\d{1,3}([,.\s]\d{3})+([.,]\d+)?)$"
-# Quick readings of what programs write. Floats would round a count of nanoseconds.
+# Quick readings of what programs write.
 _USUAL: list[Callable[[pl.Series], pl.Series]] = [
     lambda text: text.cast(pl.Int64, strict=False),
     lambda text: _iso(text, "%Y-%m-%dT%H:%M:%S%.f"),
@@ -44,12 +44,14 @@ _MOST_DAYS = 50 * 366
 
 def times(sheet: Sheet, column: int, choices: Choices, exact: bool = False) -> pl.Series:
     """Numbers or moments. Unless they must be `exact`, any reading in the right order will do."""
-    text = sheet.filled(column, "--time")
-    if text.dtype != pl.String:
-        return text
-    for usual in _USUAL:
-        if not usual(text[:1]).has_nulls() and not (found := usual(text)).has_nulls():
+    cells = sheet.cells.to_series(column)
+    for usual in _USUAL if cells.dtype == pl.String else ():
+        if not usual(cells[:1]).has_nulls() and not (found := usual(cells)).has_nulls():
             return found
+    if (text := sheet.filled(column, "--time")).dtype != pl.String:
+        return text
+    if not (whole := text.cast(pl.Int64, strict=False)).has_nulls():
+        return whole  # Floats would round a count of nanoseconds.
     numeric = 2 * text.str.contains(_NUMBER).sum() > len(text)
     if numeric:
         readings = [numbers(sheet, column, choices.decimal)]
