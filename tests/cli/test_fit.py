@@ -22,14 +22,14 @@ def test_sequences_and_columns_give_the_library_s_fit(run):
     )
     expected = sj.fit(sj.HMM(states=2, emissions=sj.Gaussian()), [x[:20], x[20:]])
     assert f"{expected.log_likelihood:.4f}" in result.out
-    assert "correlation of a and b" in result.out
+    assert "correlation[a, b]" in result.out
 
 
 @pytest.mark.parametrize("family", Family)
 def test_every_family_fits_and_decodes(run, family):
     whole = family in ("poisson", "categorical", "bernoulli", "negative-binomial")
     data = "x\n" + ("0\n1\n1\n0\n" if whole else "0.2\n0.4\n0.5\n0.7\n")
-    assert f"{family.name}: x" in run(f"fit data.csv -f {family} -k 1 -o m.json", data).out
+    assert f"of x: {family.name}" in run(f"fit data.csv -f {family} -k 1 -o m.json", data).out
     assert run("decode m.json data.csv").out.count(",0\n") == 4
 
 
@@ -95,7 +95,7 @@ def test_text_is_neither_markup_nor_terminal_codes(run):
 
 def test_a_large_alphabet_is_cut_short(run):
     words = "word\n" + "".join(f"w{i}\n" for i in range(50))
-    assert "30 more" in run("fit data.csv -f categorical -k 1", words).out
+    assert "…" in run("fit data.csv -f categorical -k 1", words).out
 
 
 def test_notes_are_in_the_summary(run):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 
 import numpy as np
 import polars as pl
@@ -74,6 +75,31 @@ def test_explain(run, model):
     table = run(f"explain model.json data.csv {ROLES}").table
     assert table["id", "state"].rows()[:3] == [("b", "low"), ("b", "high"), ("a", "low")]
     np.testing.assert_allclose(table["log_alpha"], model.explain(SEQUENCES).log_alpha.ravel())
+
+
+def test_forecast(run, model, folder):
+    (folder / "next.csv").write_text("day,x\n2024-02-09,1\n2024-02-01,0\n")
+    table = run("forecast model.json data.csv --time day --given next.csv -q 0.9").table
+    timed = isinstance(model.transitions, sj.ContinuousTime)
+    times = np.array(["2024-02-01", "2024-02-09"], "datetime64[us]") if timed else None
+    expected = model.forecast(sj.Sequences(FRAME.drop("id"), time="day"), 2, {"x": [0, 1]}, times)
+    assert table["day", "step"].rows() == [("2024-02-01", 1), ("2024-02-09", 2)]
+    np.testing.assert_allclose(table["p_high"], expected.probabilities[:, 1])
+    np.testing.assert_allclose(table["n_mean"], expected.mean.reshape(2, -1)[:, 0])
+    np.testing.assert_allclose(table["n_q0.9"], expected.quantiles(0.9).reshape(2, -1)[:, 0])
+
+
+def test_forecast_of_symbols_in_each_sequence(run, save):
+    save(sj.Categorical([[1, 0], [0, 1]], "ab", columns="w"), transitions=MATRIX)
+    table = run("forecast model.json data.csv --by id -n 1", DATA).table
+    assert table.columns == ["id", "step", "p_0", "p_1", "w=a", "w=b"]
+    assert table["w=a"].to_list() == pytest.approx([0.9, 0.3])
+    assert "line 3" in run("forecast model.json data.csv --by id -n 1", "id,w\n1,a\n2,c\n").err
+
+
+def test_report_says_that_it_needs_matplotlib(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "sojourn[plot]" in run("report model.json data.csv -o page.html").err
 
 
 def test_show(run, model):

@@ -14,7 +14,9 @@ from sojourn.cli.commands import (
     example,
     explain,
     fit,
+    forecast,
     probabilities,
+    report,
     sample,
     score,
     select,
@@ -37,9 +39,11 @@ for command in (
     probabilities.filter,
     probabilities.smooth,
     score.score,
+    forecast.forecast,
     sample.sample,
     explain.explain,
     show.show,
+    report.report,
     example.example,
 ):
     app.command()(with_choices(command))

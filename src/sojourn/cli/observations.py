@@ -38,6 +38,8 @@ class Observations:
     model : HMM
     sheet : Sheet
     roles : Roles
+    families : list
+        The one that reads each observed column.
     frame : polars.DataFrame
         The observed columns and then the covariates, under the model's names for them.
     times : polars.Series or None
@@ -47,18 +49,19 @@ class Observations:
         self.model, self.sheet = model, sheet
         self.roles = roles = Roles.of(sheet, choices, model)
         names = column_names(model.emissions) or [sheet.names[c] for c in roles.observed]
-        families = column_families(model.emissions, len(names))
+        self.families = column_families(model.emissions, len(names))
         observed = {
             column: symbols(sheet, column, family, choices.decimal)
             if isinstance(family, Categorical)
             else numbers(sheet, column, choices.decimal)
-            for column, family in zip(roles.observed, families, strict=True)
+            for column, family in zip(roles.observed, self.families, strict=True)
         }
         if whole and not sheet.own_by:
             refuse_totals(sheet, observed)
-        covariates = {n: covariate(sheet, c, choices.decimal) for n, c in roles.covariates.items()}
-        self.frame = pl.DataFrame(covariates | dict(zip(names, observed.values(), strict=True)))
-        self.frame = self.frame[list(dict.fromkeys([*names, *covariates]))]
+        columns = dict(zip(names, observed.values(), strict=True))
+        for name, column in roles.covariates.items():
+            columns.setdefault(name, covariate(sheet, column, choices.decimal))
+        self.frame = pl.DataFrame(columns)
         self._places = roles.covariates | dict(zip(names, roles.observed, strict=True))
         exact = is_timed(model) or not whole
         self.times = None if roles.time is None else times(sheet, roles.time, choices, exact)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from sojourn.cli.models import column_names
 from sojourn.cli.plans import Plan

@@ -103,7 +103,9 @@ def _defused(cells: pl.Series) -> pl.Series:
     text = cells.cast(pl.String)
     # Patterns are slow, so they see only text that begins suspiciously and is not a number.
     rows = ((text < ".") | ((text >= "=") & (text < "A")) | (text > "~")).arg_true()
-    rows = rows.filter(~text.gather(rows).cast(pl.Float64, strict=False).is_finite().fill_null(False))
+    rows = rows.filter(
+        ~text.gather(rows).cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    )
     suspects = text.gather(rows)
     risky = rows.filter(suspects.str.contains(_FORMULA) & ~suspects.str.contains(_HARMLESS))
     return text.scatter(risky, "'" + text.gather(risky)) if len(risky) else text

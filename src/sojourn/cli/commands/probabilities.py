@@ -7,7 +7,6 @@ from typing import Any
 import sojourn as sj
 from sojourn.cli import options
 from sojourn.cli.reading.choices import Choices, Format
-from sojourn.cli.terminal import tell
 
 
 def filter(
@@ -26,11 +25,9 @@ def filter(
     piped = str(file) == "-" and not sys.stdin.seekable()
     if piped and not output and choices.format in (None, Format.CSV):
         fitted = load_fitted(model)
-        if not fitted.emissions.memory:
-            write_live(LiveFilter(fitted, source_for(file, choices, fitted)).answers(), json)
-            return
-        tell("An autoregression is filtered once the input has ended, and not row by row.")
-    _write(sj.HMM.filter, model, file, choices, output, json)
+        write_live(LiveFilter(fitted, source_for(file, choices, fitted)).answers(), json)
+    else:
+        _write(sj.HMM.filter, model, file, choices, output, json)
 
 
 def smooth(

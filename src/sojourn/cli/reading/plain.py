@@ -43,5 +43,5 @@ def read_letters(source: Source) -> Sheet:
 
 
 def _tokens(source: Source, tokens: list[str], unit: str) -> Sheet:
-    cells = pl.DataFrame(pl.Series(*numbered(1), tokens, pl.String))
+    cells = pl.DataFrame(pl.Series(numbered(1)[0], tokens, pl.String))
     return Sheet.of(source.name, cells, named=False, unit=unit)

@@ -21,7 +21,7 @@ def without_strays(sheet: Sheet, empty_lines: EmptyLines | None, whole: bool = T
     sheet = _without_empty_rows(sheet, empty_lines, whole)
     if len(sheet.names) > 1:
         sheet = _without_remarks(sheet)
-        if len(rows := _matching(sheet.cells, sheet.names).arg_true()):
+        if sheet.named and len(rows := _matching(sheet.cells, sheet.names).arg_true()):
             raise SojournError(f"{sheet.place(rows[0])}: the header is repeated. Remove the line.")
     return sheet
 

@@ -1,0 +1,40 @@
+"""`sojourn forecast`"""
+
+from typing import Annotated
+
+import typer
+
+from sojourn.cli import options
+from sojourn.cli.reading.choices import Choices
+
+
+def forecast(
+    model: options.ModelFile,
+    file: options.DataFile,
+    choices: Choices,
+    steps: Annotated[
+        int | None, typer.Option("--steps", "-n", min=1, metavar="N", help="How far ahead.")
+    ] = None,
+    given: options.Given = None,
+    quantile: Annotated[
+        list[float] | None,
+        typer.Option("--quantile", "-q", metavar="P", help="Repeatable. By default 0.05 and 0.95."),
+    ] = None,
+    output: options.Output = None,
+    json: options.Json = False,
+) -> None:
+    """Predict the states and the values of the rows that follow each sequence."""
+    from sojourn.cli.destination import check_destination
+    from sojourn.cli.forecasts import forecasts
+    from sojourn.cli.models import load_fitted
+    from sojourn.cli.observations import Observations
+    from sojourn.cli.plans import plan
+    from sojourn.cli.writing import write_table
+
+    levels = quantile or [0.05, 0.95]
+    if not all(0 < level < 1 for level in levels):
+        raise typer.BadParameter("a --quantile lies between 0 and 1, such as 0.95.")
+    check_destination(output, model, file, given)
+    fitted = load_fitted(model)
+    planned = plan(fitted, steps, "--steps", given, choices)
+    write_table(forecasts(Observations.read(file, choices, fitted), planned, levels), output, json)
