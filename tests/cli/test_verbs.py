@@ -131,10 +131,12 @@ def test_sample_is_the_library_s(run, save):
         ("continuous", "score model.json data.csv", "--time"),
         ("logit", "sample model.json -n 3", "covariates 'x'"),
         ("logit", "sample model.json -n 9 --given data.csv", "has 5 rows"),
+        ("logit", "sample model.json --given gaps.csv", "gaps.csv, line 3, column 'x'"),
         ("matrix", "smooth model.json data.csv -o out.xlsx", "Cannot write this as .xlsx"),
     ],
 )
-def test_mistakes(run, save, kind, line, message):
+def test_mistakes(run, save, folder, kind, line, message):
+    (folder / "gaps.csv").write_text("x\n1\nNA\n")
     save(COUNTS, transitions=KINDS[kind][0])
     result = run(line, DATA)
     assert (result.status, result.out) == (1, "")

@@ -65,6 +65,12 @@ class Observations:
         self._places = roles.covariates | dict(zip(names, roles.observed, strict=True))
         exact = is_timed(model) or not whole
         self.times = None if roles.time is None else times(sheet, roles.time, choices, exact)
+        dated = self.times is not None and self.times.dtype.is_temporal()
+        if dated and is_timed(model) and model.transitions.unit is None:
+            raise SojournError(
+                f"The times in {sheet.name} are dates, so the model's rates need a unit. "
+                'Add one to the "transitions" in its file, such as "unit": "day".'
+            )
 
     @classmethod
     def read(cls, file: Path, choices: Choices, model: HMM) -> Self:

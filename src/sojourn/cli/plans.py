@@ -51,6 +51,9 @@ def plan(model: HMM, rows: int | None, option: str, file: Path | None, choices: 
         order = found.arg_sort()[:rows]
         moments = found.gather(order).to_numpy() if is_timed(model) else None
     values = {n: covariate(sheet, c, choices.decimal) for n, c in roles.covariates.items()}
+    for name, column in roles.covariates.items():
+        if len(gaps := order.filter(values[name].gather(order).is_null())):
+            raise sheet.refusal(gaps[0], column, "is missing, but is a covariate. Fill it in")
     used = {roles.time, *roles.covariates.values()}
     kept = [(n, cells.gather(order)) for c, (n, cells) in enumerate(sheet.columns()) if c in used]
     return Plan(rows, kept, pl.DataFrame(values)[order] if values else None, moments)

@@ -18,7 +18,7 @@ from sojourn.errors import SojournError
 #: A name and its cells. A file's names may repeat or be empty, which a frame's may not.
 Column = tuple[str, pl.Series]
 
-_BATCH_ROWS = 500_000
+_BATCH_ROWS = 200_000
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 # A signed number in any spelling, or a lone sign such as a DNA strand.
 _HARMLESS = r"^ *[+-]([\d.,][\d.,'’\s]*([eE][+-]?\d+)?%?)? *$"
@@ -102,13 +102,12 @@ def _defused(cells: pl.Series) -> pl.Series:
         return cells
     text = cells.cast(pl.String)
     # Patterns are slow, so they see only text that begins suspiciously and is not a number.
-    rows = ((text < ".") | ((text >= "=") & (text < "A")) | (text > "~")).arg_true()
-    rows = rows.filter(
-        ~text.gather(rows).cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    suspects = text.filter((text < ".") | ((text >= "=") & (text < "A")) | (text > "~"))
+    suspects = suspects.filter(
+        ~suspects.cast(pl.Float64, strict=False).is_finite().fill_null(False)
     )
-    suspects = text.gather(rows)
-    risky = rows.filter(suspects.str.contains(_FORMULA) & ~suspects.str.contains(_HARMLESS))
-    return text.scatter(risky, "'" + text.gather(risky)) if len(risky) else text
+    risky = suspects.filter(suspects.str.contains(_FORMULA) & ~suspects.str.contains(_HARMLESS))
+    return text.replace({cell: f"'{cell}" for cell in risky.unique()}) if len(risky) else text
 
 
 def _typed(columns: list[Column]) -> pl.DataFrame:

@@ -41,7 +41,13 @@ def fit(
         if not states and not model.states:
             raise unsaid
         if states and states != len(model.states or ()):
-            model = model.with_states(states)
+            try:
+                model = model.with_states(states)
+            except sj.SojournError as error:
+                raise sj.SojournError(
+                    f"The values in {start} do not suit {states} states. Leave out --states, or "
+                    f"remove them from the file. {error}"
+                ) from None
         result = sj.fit(model, data.sequences, restarts=restarts, seed=seed)
         table = result.summary() if intervals else None
     save(result.model, output)

@@ -31,6 +31,8 @@ def sample(
     from sojourn.cli.simulation import simulated
     from sojourn.cli.writing import write_table
 
+    if time and not given:
+        raise typer.BadParameter("--time names a column of --given, so give that file too.")
     check_destination(output, model, given)
     fitted = load_fitted(model)
     planned = plan(fitted, rows, "--rows", given, Choices(time=time))

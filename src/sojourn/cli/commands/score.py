@@ -38,5 +38,7 @@ def score(
         write_table(layout(data, found), output, json)
     elif json or suffix_of(output) == ".json":
         write_json(found | {"rows": len(data.frame)}, output)
+    elif suffix_of(output) == ".parquet":
+        write_table(results.beside([], {"log_likelihood": [scores]}), output)
     else:
         write_text(f"{scores}\n", output)

@@ -69,17 +69,19 @@ def _requoted(name: str, body: str, header: Header) -> str:
 
 
 def _cells(name: str, body: str, header: Header) -> pl.DataFrame:
-    positions = header.separator.join(map(str, range(len(header.names) + _SPARE)))
-    try:
-        return pl.read_csv(
-            f"{positions}\n{body}".encode(errors="replace"),
-            separator=header.separator,
-            infer_schema=False,
-            truncate_ragged_lines=True,
-        )
-    except pl.exceptions.PolarsError as error:
-        reason = str(error).partition("\n")[0]
-        raise SojournError(f"{name} cannot be read as CSV: {reason:.200}") from error
+    """Spare columns are slow to read, so only a file with a row that is too long gets them."""
+    for spare in (0, _SPARE):
+        positions = header.separator.join(map(str, range(len(header.names) + spare)))
+        try:
+            return pl.read_csv(
+                f"{positions}\n{body}".encode(),
+                separator=header.separator,
+                infer_schema=False,
+                truncate_ragged_lines=bool(spare),
+            )
+        except pl.exceptions.PolarsError as error:
+            reason = str(error).partition("\n")[0]
+    raise SojournError(f"{name} cannot be read as CSV: {reason:.200}")
 
 
 def _without_spare_columns(sheet: Sheet) -> Sheet:

@@ -17,6 +17,8 @@ _SPACED_NUMBERS = re.compile(rf" *{_NUMBER}(?: +{_NUMBER})+ *", re.I)
 def read_text(source: Source) -> Sheet:
     """A table, in which spaces too may separate numbers."""
     text = source.text().rstrip()
+    if not text:
+        return _tokens(source, [], "word")
     above, _, last = text.rpartition("\n")
     if _SPACED_NUMBERS.fullmatch(last):
         if not above:

@@ -57,7 +57,9 @@ class Source(NamedTuple):
         try:
             for text in webencodings.iter_decode(chunks, encoding, errors="strict")[0]:
                 if "\0" in text:
-                    raise SojournError(f"{self.name} is not text in {encoding}. {remedy}")
+                    raise SojournError(
+                        f"{self.name} has NUL bytes, so is not text in {encoding}. {remedy}"
+                    )
                 yield text
         except LookupError:
             raise SojournError(

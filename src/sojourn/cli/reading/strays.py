@@ -78,13 +78,14 @@ def _without_remarks(sheet: Sheet) -> Sheet:
 def refuse_totals(sheet: Sheet, observed: dict[int, pl.Series]) -> None:
     """A total at the foot of a table would pass for one very large observation."""
     rows = len(sheet.lines)
-    for column in sorted(set(range(len(sheet.names))) - observed.keys())[:2]:
+    others = sorted(set(range(len(sheet.names))) - observed.keys())
+    for column in others[:2]:
         labels = sheet.cells.to_series(column)
         if labels.dtype != pl.String:
             continue
         for row in range(max(rows - _FOOTER_ROWS, 1), rows):
             label = (labels[row] or "").strip()
-            unlabelled_sum = not label and _sums_up(observed, row)
+            unlabelled_sum = column == others[0] and not label and _sums_up(observed, row)
             if (unlabelled_sum or _TOTAL.match(label)) and _stands_out(sheet, column, row):
                 raise SojournError(
                     f"{sheet.place(row)} looks like a row of totals"
