@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import sojourn as sj
@@ -64,3 +65,9 @@ def test_a_collapsed_fit_cannot_win():
 def test_refusals(arguments, words):
     with pytest.raises(sj.SojournError, match=words):
         sj.select(**{"model": BLANK, "data": X, "states": [1, 2]} | arguments)
+
+
+def test_a_level_that_only_held_out_rows_have_is_refused():
+    frame = pd.DataFrame({"y": np.arange(40) % 7, "site": [*"ab" * 18, *"cccc"]})
+    with pytest.raises(sj.SojournError, match="'c' of 'site' occurs only"):
+        sj.select(sj.HMM(emissions=sj.Regression("y ~ site")), frame, [1], by="held_out")

@@ -118,3 +118,15 @@ def test_mistakes(run, options, message):
     result = run(f"fit data.csv -f poisson {options}", "year,count\n3,-4\n2,1\n1,1\n")
     assert (result.status, result.out) == (1, "")
     assert message in result.err
+
+
+def test_earthquakes(run, shared_data):
+    line = "fit data.csv --column count --family poisson --states 2 -o m.json"
+    assert "-341.8787" in run(line, (shared_data / "earthquakes.csv").read_bytes()).out
+    states = dict(run("decode m.json data.csv").table.select("year", "state").iter_rows())
+    assert (len(states), states[1900], states[1943]) == (107, 0, 1)
+
+
+def test_a_logit_that_was_written_by_hand_is_shown(run, save):
+    save(sj.Poisson([1, 5]), transitions=sj.Logit("~ x", [[[0, 0], [-1, 2]], [[1, 3], [0, 0]]]))
+    assert "transition coefficients[0, 1, 1]" in str(run("show model.json --json").document)

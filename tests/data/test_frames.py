@@ -157,3 +157,10 @@ def test_a_bad_value_is_named_by_its_row_before_sorting(frame):
 def test_a_lazy_frame_is_refused():
     with pytest.raises(sj.SojournError, match="Collect it"):
         MODEL.smooth(pl.LazyFrame({"x": X}))
+
+
+def test_a_series_with_the_index_in_another_order_is_refused():
+    frame = pd.DataFrame({"y": [0.0, 1, 9, 10]})
+    data = sj.Sequences(frame[::-1], labels=pd.Series([0, 0, 1, 1]))
+    with pytest.raises(sj.SojournError, match="in another order"):
+        sj.fit(sj.HMM(emissions=sj.Gaussian()), data)

@@ -193,3 +193,30 @@ def test_heart_transplants(known):
     assert fit.n_parameters == 9 and fit.log_likelihood > score - 1e-6
     assert_allclose(fit.model.transitions.rates, given["generator"], atol=1e-5)
     assert_allclose(fit.model.emissions["state"].probabilities, given["emission"], atol=1e-5)
+
+
+def test_a_covariate_far_from_zero_has_the_same_effect():
+    rng, year = np.random.default_rng(1), np.repeat([2019, 2020, 2021], 200)
+    states = (rng.random(600) < 0.03 * 3.0 ** (year - 2019)).cumsum() % 2
+    data = sj.Sequences(pd.DataFrame({"y": rng.normal(3 * states), "year": year}), time=range(600))
+    plain, centred = (
+        sj.fit(
+            sj.HMM(
+                states=2, transitions=sj.ContinuousTime(formula=formula), emissions=sj.Gaussian()
+            ),
+            data,
+            restarts=1,
+        )
+        for formula in ("~ year", "~ center(year)")
+    )
+    assert_allclose(plain.log_likelihood, centred.log_likelihood)
+    assert_allclose(plain.model.transitions.effects, centred.model.transitions.effects, atol=1e-3)
+    assert_allclose(
+        plain.model.mean_stays({"year": 2021}), centred.model.mean_stays({"year": 2021}), rtol=1e-3
+    )
+
+
+def test_stays_that_were_learnt_from_short_sequences_serve_for_long_ones():
+    start = hmm(sj.SemiMarkov(sj.Poisson(30), JUMPS))
+    fitted = sj.fit(start, sj.Sequences(X[:400], lengths=[10] * 40), max_iter=0).model
+    assert fitted.log_likelihood(X) == start.log_likelihood(X)

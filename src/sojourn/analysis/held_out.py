@@ -7,9 +7,11 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.analysis.subsets import subset
+from sojourn.data.table import NUMERIC, coded
 from sojourn.errors import SojournError
 from sojourn.fitting.fit import solved_in_full
 from sojourn.fitting.problem import Problem
+from sojourn.model.evidence import Evidence
 
 
 def held_out_score(
@@ -33,11 +35,27 @@ def held_out_score(
             )
         first = _kept(len(test.x), share)
         training = subset(whole, sequences, [first])
+    _check_levels(problem, training)
     outcome = solved_in_full(replace(problem, evidence=training), seed, progress)
     scores: Any = test.ask(engine.row_scores, *outcome.model.parts)
     if test.weights is not None:
         scores = scores * test.weights.repeat(np.diff(test.offsets))
     return float(scores[first:].sum()), bool(outcome.collapsed.any())
+
+
+def _check_levels(problem: Problem, training: Evidence) -> None:
+    """Nothing can be learnt about a level of a covariate that only the held-out rows have."""
+    table = problem.evidence.table
+    for name in problem.model.parts[0].covariates if table.names else ():
+        column = table.matched([name], 1).column(0)
+        if isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
+            continue
+        levels, codes = coded(column)
+        if len(unseen := np.setdiff1d(codes, codes[training.sources])):
+            raise SojournError(
+                f"The level {levels[unseen[0]]!r} of {name!r} occurs only in the rows that are "
+                "held out. Merge it with another level, or choose by BIC."
+            )
 
 
 def _kept(count: int, share: float) -> int:

@@ -92,7 +92,8 @@ def _axes(parameter: Parameter, states: Sequence[Any], guesses: list[Any]) -> li
     first, *others = parameter.values.shape
     leading = [states] if is_by_state(parameter, len(states)) else [range(first)] * (first > 1)
     if parameter.axes is not None:
-        return leading + [states if isinstance(axis, str) else axis for axis in parameter.axes]
+        named = zip(parameter.axes, others, strict=True)
+        return leading + [states if axis == "states" else axis or range(n) for axis, n in named]
     return leading + [
         next((guess for guess in guesses if len(guess or ()) == size), range(size))
         for size in others

@@ -133,8 +133,8 @@ def _with_states(model: HMM, count: int) -> HMM:
         return model.with_states(count)
     except SojournError as error:
         raise SojournError(
-            f"The model cannot have {count} states. Leave out its states and any values that "
-            f"imply their number. {error}"
+            f"The model does not allow states={count}. {error} Choose other `states`, or leave "
+            "out of the model any values that imply their number."
         ) from None
 
 

@@ -130,6 +130,13 @@ class Origin(NamedTuple):
 
     data: Any
 
+    def is_shuffled(self, series: Any) -> bool:
+        """Whether a series has the same index labels in another order."""
+        mine, theirs = nw.maybe_get_index(self.data), nw.maybe_get_index(series)
+        if mine is None or theirs is None or len(mine) != len(theirs) or mine.equals(theirs):
+            return False
+        return bool(mine.is_unique and theirs.is_unique and mine.isin(theirs).all())
+
     def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
         if self.data.implementation.is_pandas_like():
             library, index = nw.get_native_namespace(self.data), nw.maybe_get_index(self.data)

@@ -78,6 +78,11 @@ class Source:
             return _frames().named(self._data, role, given)
         if is_frame(given):
             values = _frames().wrap(given)
+            if self.origin is not None and self.origin.is_shuffled(values):
+                raise SojournError(
+                    f"`{role}` has the data's index, but in another order, and rows are matched by "
+                    "position. Make it a column of the frame, or reindex it like the frame."
+                )
         elif role == "labels" and containers.holds_sequences(given, Expected(1), True):
             values = containers.joined(given)[0]
         elif isinstance(given, int) or (isinstance(given, str) and role != "labels"):

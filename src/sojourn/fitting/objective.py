@@ -44,8 +44,9 @@ class Expectation(NamedTuple):
 class Evaluation:
     """The objective at some points, and all else that their E-steps show."""
 
-    def __init__(self, space: Space, expectations: list[Expectation]) -> None:
-        self.space, self.expectations = space, expectations
+    def __init__(self, space: Space, expectations: list[Expectation], counted: bool) -> None:
+        """`counted` says that no row weighs less than 1, so that a small weight means few rows."""
+        self.space, self.expectations, self._counted = space, expectations, counted
         self.scores: Floats = np.fmax(_joined([e.scores for e in expectations]), -np.inf)
 
     def maximised(self) -> Floats:
@@ -75,7 +76,8 @@ class Evaluation:
     def collapsed(self) -> Any:
         """(points, states): whether the likelihood owes anything to a state's being degenerate."""
         flags = [
-            e.emissions.collapsed() | e.emissions.starved(e.statistics) for e in self.expectations
+            e.emissions.collapsed() | (self._counted and e.emissions.starved(e.statistics))
+            for e in self.expectations
         ]
         sizes = [len(e.scores) for e in self.expectations]
         return _joined(list(map(self.space.by_model, flags, sizes)))
@@ -114,7 +116,13 @@ class Objective:
 
     def __call__(self, points: Floats) -> Evaluation:
         stacks = points[:, None] if len(points) > 1 and self.one_by_one(len(points)) else [points]
-        return Evaluation(self.space, [self._expect(*self.space.parts(each)) for each in stacks])
+        expectations = [self._expect(*self.space.parts(each)) for each in stacks]
+        return Evaluation(self.space, expectations, self._counted)
+
+    @cached_property
+    def _counted(self) -> bool:
+        weights = self.evidence.weights
+        return weights is None or not ((weights > 0) & (weights < 1)).any()
 
     def _expect(self, emissions: Emissions, dynamics: Dynamics) -> Expectation:
         evidence = self.evidence

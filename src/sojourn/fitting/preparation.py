@@ -21,8 +21,9 @@ def prepared(model: Any, data: Any) -> tuple[Model, Evidence]:
 
 def arranged_for(model: Any, data: Any) -> Arranged:
     if not isinstance(model, Model):
+        kind = type(model).__name__
         remedy = "Use its `.model`." if hasattr(model, "model") else "Call sj.fit(model, data)."
-        raise SojournError(f"`model` must be an HMM or a MarkovChain, not {model!r:.60}. {remedy}")
+        raise SojournError(f"`model` must be an HMM or a MarkovChain, not {kind}. {remedy}")
     return arrange(data, model.expected)
 
 

@@ -73,16 +73,23 @@ def _reason(outcome: Outcome, tolerance: float) -> str:
     return f"Not converged: the limit of {steps} steps (max_iter) was reached."
 
 
+def _states(labels: tuple[Any, ...], singular: str, plural: str) -> str:
+    return (
+        f"States {listed(labels)} {plural}" if labels[1:] else f"State {listed(labels)} {singular}"
+    )
+
+
 def _notes_on_states(empty: tuple[Any, ...], collapsed: tuple[Any, ...]) -> list[str]:
     notes = []
     if empty:
         notes.append(
-            f"State {listed(empty)} is empty: no row uses it, so its values mean nothing. "
+            f"{_states(empty, 'is', 'are')} empty. Values that no row uses mean nothing. "
             "Try fewer states, or other starting values."
         )
     if collapsed:
         notes.append(
-            f"State {listed(collapsed)} has collapsed onto tied values or very few rows, which "
-            "inflates the likelihood. Try fewer states, a tied spread, a prior, or another family."
+            f"{_states(collapsed, 'has', 'have')} collapsed onto tied values or very few rows, "
+            "which inflates the likelihood. Try fewer states, a tied spread, a prior, or another "
+            "family."
         )
     return notes

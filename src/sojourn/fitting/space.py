@@ -51,7 +51,8 @@ class Space:
     def holding(self, parameters: list[Parameter], on_trial: bool) -> tuple[Emissions, Dynamics]:
         own = len(self.dynamics.parameters)
         emissions = self.emissions.holding(parameters[own:], on_trial)
-        return emissions, self.dynamics.holding(parameters[:own])
+        dynamics = self.dynamics.holding(parameters[:own])
+        return emissions, dynamics if on_trial else dynamics.for_any_data()
 
     def coordinates(self, points: Floats) -> Floats:
         return self.packed(p.domain.to_coordinates(p.values) for p in self.parameters(points))

@@ -31,6 +31,7 @@ class Evidence(NamedTuple):
     weights: Floats | None = None
     encoded: Any = None
     drivers: Drivers = STEADY
+    sources: Any = None  # if rows were `taken`, their numbers in `table`
 
     @property
     def offsets(self) -> Ints:
@@ -105,6 +106,7 @@ class Evidence(NamedTuple):
             x=self.x[rows],
             encoded=take(self.encoded, rows),
             layout=Layout(offsets),
+            sources=rows if self.sources is None else self.sources[rows],
             labels=take(self.labels, rows),
             weights=take(self.weights, sequences),
             drivers=Drivers(take(self.drivers.first, sequences), take(self.drivers.moves, rows)),
@@ -164,8 +166,8 @@ class Evidence(NamedTuple):
         causes += ["the end of the sequence"] * (dynamics.ends and row + 1 in self.offsets)
         raise ImpossibleSequenceError(
             f"The data is impossible under this model at {self.layout.describe(row)}: no state "
-            f"that can be reached there allows {' and '.join(causes)}. Check the zeros in the "
-            "model; a fit with `prior=1` learns none.",
+            f"that can be reached there allows {' and '.join(causes)}. Check the model's "
+            "zeros and any `longest`; a fit with `prior=1` learns no zeros.",
             sequence,
             within,
         )

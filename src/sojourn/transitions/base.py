@@ -89,6 +89,10 @@ class Transitions(Value):
         """With what a fit takes from the data: encodings, and the scale of time."""
         return self
 
+    def for_any_data(self) -> Self:
+        """Without any short cut that `for_data` took."""
+        return self
+
     def reordered(self, order: Ints) -> Self:
         raise NotImplementedError
 

@@ -12,7 +12,7 @@ from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
 from sojourn.labels import distinct, listed
-from sojourn.parameters import RATE, Parameter, Slope
+from sojourn.parameters import RATE, REAL, Parameter, Slope
 from sojourn.parameters.distributions import NO_WEIGHT
 from sojourn.parameters.marks import marked
 from sojourn.parameters.parsing import ROUNDING, as_marked, numbers, parse, sized
@@ -45,6 +45,9 @@ class ContinuousTime(Varying):
         Covariates that multiply each rate by exp(`effects[i, j]` · x) until the row that has them.
     effects : (states, states, terms) array_like, optional
         With no intercept among the terms.
+    centre : (terms,) array_like, optional
+        Where `rates` hold: it is subtracted from x. By default that is 0, but a fit from scratch
+        takes the mean of any term whose values all lie to one side of 0, such as a year.
 
     Examples
     --------
@@ -64,6 +67,7 @@ class ContinuousTime(Varying):
         exact: Any = None,
         formula: str | None = None,
         effects: Any = None,
+        centre: Any = None,
         *,
         encoding: Any = None,
     ) -> None:
@@ -77,6 +81,7 @@ class ContinuousTime(Varying):
             raise SojournError('`effects` need a `formula`, such as "~ age".')
         self.states = next((len(p.values) for p in self.own if p.values is not None), None)
         self._exact = np.zeros(0, np.int64)
+        self.centre = None if centre is None else parse("centre", REAL, centre, (1,)).values
 
     @property
     def rates(self) -> Any:
@@ -103,7 +108,7 @@ class ContinuousTime(Varying):
         if self.design:
             own = self.own[1] if self.effects is not None else self.own[1]._replace(fixed=None)
             given |= {"formula": self.design.formula, "effects": as_marked(own)}
-            given["encoding"] = self.design.encoding
+            given |= {"centre": self.centre, "encoding": self.design.encoding}
         return given
 
     def for_states(self, labels: Sequence[Any]) -> Self:
@@ -141,7 +146,13 @@ class ContinuousTime(Varying):
         gaps = self._gaps(arranged)
         design = self.design and arranged.layout.locating(self.design.settled, arranged.table)
         typical = float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
-        return self.but(design=design, _typical_gap=typical)._with_effects()
+        settled = self.but(design=design, _typical_gap=typical)._with_effects()
+        pinned = self.rates is not None and self.own[0].values[self.own[0].held].any()
+        if not design or self.effects is not None or self.centre is not None or pinned:
+            return settled
+        x = settled.drivers(arranged)[~first_rows(arranged), _ONE + 1 :]
+        far = (x > 0).all(axis=0) | (x < 0).all(axis=0)
+        return settled.but(centre=x.mean(axis=0) * far) if len(x) and far.any() else settled
 
     def reordered(self, order: Ints) -> Self:
         own = [parameter.mapped(lambda values: values[order][:, order]) for parameter in self.own]
@@ -214,7 +225,11 @@ class ContinuousTime(Varying):
                 column for name, column in zip(names, x.T, strict=True) if name != "Intercept"
             ]
             fx.check_width("effects", self.effects, len(columns) - _ONE - 1, self.design)
-        return np.array(columns).T
+        drivers = np.array(columns).T
+        if self.design and self.centre is not None:
+            fx.check_width("centre", self.centre, len(columns) - _ONE - 1, self.design)
+            drivers[:, _ONE + 1 :] -= self.centre
+        return drivers
 
     @staticmethod
     def lasting(drivers: Floats, time: Any, seen: Any = True) -> Floats:

@@ -29,10 +29,26 @@ def tabulated(family: Any, at_least: int) -> Floats:
     return logs
 
 
+def pooled(histogram: Floats) -> tuple[Floats, Floats]:
+    """The lengths less 1 that have weight, (n, 1), and their weights, (n, states).
+
+    Beyond a thousand rows, those within half a percent of one another count as their mean.
+    """
+    extra, weights = np.arange(histogram.shape[1]), histogram.sum(axis=0)
+    firsts = np.flatnonzero(
+        np.diff(np.where(extra < 1000, extra, 200 * np.log(extra + 1) // 1), prepend=-1)
+    )
+    totals = np.add.reduceat(weights, firsts)
+    used = totals > 1e-20 * totals.max()
+    means = np.add.reduceat(weights * extra, firsts)[used] / totals[used]
+    return means[:, None], np.add.reduceat(histogram, firsts, axis=1).T[used]
+
+
 class Stays:
     """The stays of one model, from log-probabilities (states, lengths).
 
-    With `longest`, those of longer stays are shared out among the others.
+    With `longest`, those of longer stays are shared out among the others. With `reach`, it
+    serves only for sequences up to that long.
 
     Attributes
     ----------
@@ -40,7 +56,7 @@ class Stays:
         Of staying and of leaving.
     """
 
-    def __init__(self, logs: Floats, longest: int | None) -> None:
+    def __init__(self, logs: Floats, longest: int | None, reach: int | None) -> None:
         self._all, self._logs = logs, logs[:, :longest]
         lasting = np.logaddexp.accumulate(self._logs[:, ::-1], axis=1)[:, ::-1]
         self._lasting = np.maximum(lasting, -1e300)
@@ -49,6 +65,7 @@ class Stays:
             self._last = np.minimum(self._last, (lasting > -np.inf).sum(axis=1) - 1)
         else:
             self._last = np.maximum((lasting > -np.inf).sum(axis=1) - 1, 0)
+        self._last = np.minimum(self._last, reach or MOST_AGES)
         count = int(self._last.max()) + 1
         self._ages = np.minimum(np.arange(count + -count % AgedChain.AGES), self._last[:, None])
         onward = np.column_stack([lasting[:, 1:], np.full(len(logs), -np.inf)])

@@ -92,6 +92,9 @@ class Dynamics:
     def for_data(self, arranged: Arranged) -> "Dynamics":
         return Dynamics(self.start.for_data(arranged), self.transitions.for_data(arranged))
 
+    def for_any_data(self) -> "Dynamics":
+        return Dynamics(self.start, self.transitions.for_any_data())
+
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Drivers:
         """A sequence's last row has the drivers of the next one's first. They are never used."""
         moves = self.transitions.drivers(arranged, observed)

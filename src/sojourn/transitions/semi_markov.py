@@ -7,13 +7,14 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats, Ints, log
+from sojourn.data import Arranged
 from sojourn.emissions import Emissions, Family, NegativeBinomial
 from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import DISTRIBUTION, Parameter, Slope, distributions
 from sojourn.parameters.parsing import as_marked, parse, sized
 from sojourn.transitions import long_run
 from sojourn.transitions.base import Graph, Transitions
-from sojourn.transitions.durations import MOST_AGES, Stays, tabulated
+from sojourn.transitions.durations import MOST_AGES, Stays, pooled, tabulated
 
 # No start guesses at longer stays than this on average.
 _LONGEST_GUESS = 100
@@ -41,6 +42,8 @@ class SemiMarkov(Transitions):
     >>> "".join(sj.MarkovChain(["a", "b"], [1, 0], stays).sample(9, seed=0).states)
     'aaabaaaba'
     """
+
+    _reach: int | None = None
 
     def __init__(
         self, durations: Any = None, jumps: Any = None, longest: int | None = None
@@ -116,6 +119,13 @@ class SemiMarkov(Transitions):
         family = self._family.for_states(labels)._sized(1)
         return self.but(states=states, _jumps=jumps, _family=family)
 
+    def for_data(self, arranged: Arranged) -> Self:
+        """A fit has no use for ages beyond its longest sequence."""
+        return self.but(_reach=int(np.diff(arranged.layout.offsets).max()))
+
+    def for_any_data(self) -> Self:
+        return self.but(_reach=None)
+
     def reordered(self, order: Ints) -> Self:
         own = [parameter.reordered(order) for parameter in self.own[:-1]]
         return self.holding([*own, self._jumps.reordered(order, order)])
@@ -130,9 +140,9 @@ class SemiMarkov(Transitions):
     def _stays(self) -> Stays:
         if "stays" not in self.cache:
             if self._family is None:
-                stays = Stays(log(self.durations), self.durations.shape[1])
+                stays = Stays(log(self.durations), self.durations.shape[1], self._reach)
             else:
-                stays = Stays(tabulated(self._family, self.longest or 0), self.longest)
+                stays = Stays(tabulated(self._family, self.longest or 0), self.longest, self._reach)
             self.cache["stays"] = stays
         return self.cache["stays"]
 
@@ -197,10 +207,7 @@ class SemiMarkov(Transitions):
         histogram = self._stays.histogram(moves)
         if self._family is None:
             return histogram
-        used = np.flatnonzero(histogram.max(axis=0) > 1e-20 * histogram.max())
-        return self._family.joined(
-            [self._family.statistics(used[:, None] * 1.0, histogram.T[used], 0)]
-        )
+        return self._family.joined([self._family.statistics(*pooled(histogram), 0)])
 
     def maximised(self, statistics: Floats) -> list[Floats]:
         moves, jumps = self._split(statistics)
