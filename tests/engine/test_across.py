@@ -1,9 +1,10 @@
 """The serial path, in which lanes hold states, on problems that would seldom be given to it."""
 
+import numpy as np
 import pytest
 
 from sojourn.engine import pieces, schedule
-from tests.engine.problems import CHAINS, FAMILIES, check, random_problem
+from tests.engine.problems import CHAINS, FAMILIES, Problem, check, random_problem
 
 
 @pytest.fixture(autouse=True)
@@ -20,3 +21,12 @@ def test_any_chain(chain, states):
     extras = ["end", "labels", "weights", "missing"] if seed % 2 else []
     family = FAMILIES[seed % len(FAMILIES)]
     check(random_problem(chain, family, states, [150, 1, 20], seed, extras))
+
+
+@pytest.mark.parametrize("states", [3, 16, 40])
+def test_weight_that_is_lost_in_one_lane_is_missed_in_another(states):
+    """The only way to state 2 is through state 1, at a row where that underflows."""
+    moves, means = np.eye(states), np.r_[0.0, -50, np.full(states - 2, 10)]
+    moves[:2, :3] = [0.9, 0.1, 0], [0, 0, 1]
+    x = np.r_[0.0, 0, np.linspace(9, 11, 58)]
+    check(Problem(np.eye(states)[0], moves, "gaussian", means, x, [60]))

@@ -41,7 +41,8 @@ class Listing(NamedTuple):
         places = (firsts[ends // lanes] + ranks) * lanes + ends % lanes
         listed = np.zeros(firsts[-1] * lanes, np.int64)
         listed[places] = others
-        return cls(np.concatenate([firsts, listed]), places, len(listed), int(sizes.max()))
+        links = np.concatenate([firsts, listed, [states]])
+        return cls(links, places, len(listed), int(sizes.max()))
 
     def laid_out(self, weights: Floats, ring: str) -> Floats:
         """From (..., edges)."""

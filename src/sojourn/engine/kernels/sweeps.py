@@ -14,7 +14,7 @@ rows; they keep what they carry), and those at the LAST or the FIRST row of a se
 
 from sojourn.engine.compiler import inlined
 from sojourn.engine.moves import best_origin, count_pairs, edges, product, product_back, replenished
-from sojourn.engine.moves.forms import first_equal, whole_max, whole_total
+from sojourn.engine.moves.forms import first_equal, whole_any, whole_max, whole_total
 from sojourn.engine.simd.elementary import TINY, log
 from sojourn.engine.simd.memory import (
     Integers,
@@ -108,7 +108,7 @@ def forward(
             and not replenished(moves, links, states, predicted, SAFE)
         ):
             lost = _underflowed(lanes(scratch), lanes(density), states, least_move)
-            if any_lane(doubtful & (lost | (likelihood < SAFE))):
+            if any_lane(doubtful & (whole_any(lost, links) | (likelihood < SAFE))):
                 return 0
         if address(beliefs):
             for i in range(states):

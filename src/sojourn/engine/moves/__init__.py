@@ -14,6 +14,11 @@ _CODE = {
     forms.VARYING: (edges.product, edges.product, edges.count_varying, edges.origin_varying),
     forms.AGES: (ages.product, ages.product_back, ages.count, ages.origin),
 }
+_REPLENISHED = {
+    forms.DENSE_ACROSS: dense.replenished_across,
+    forms.EDGES_ACROSS: edges.replenished_across,
+    forms.AGES: ages.replenished,
+}
 
 
 @chosen_by_type
@@ -43,4 +48,4 @@ def best_origin(moves: Any, links: Any, *_: Any) -> Any:
 @chosen_by_type
 def replenished(moves: Any, links: Any, *_: Any) -> Any:
     """Whether the form itself shows that no weight which was lost in this step can matter."""
-    return ages.replenished if links.form == forms.AGES else lambda moves, links, *_: False
+    return _REPLENISHED.get(links.form, lambda moves, links, *_: False)

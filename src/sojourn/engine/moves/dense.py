@@ -7,7 +7,7 @@ they are plain rows, `[destination, origin]`, padded with −∞. Across, `links
 import math
 
 from sojourn.engine.compiler import inlined
-from sojourn.engine.moves.forms import first_equal
+from sojourn.engine.moves.forms import all_reach, first_equal
 from sojourn.engine.simd.across import lane_total, one_by_one
 from sojourn.engine.simd.memory import Integers, Lanes, Parameters, quad
 from sojourn.engine.simd.rings import multiplied
@@ -37,6 +37,12 @@ def product_across(
     moves: Lanes, links: Integers, states: int, weights: Lanes, result: Lanes, scratch: Lanes
 ) -> None:
     _times_panels(one_by_one(weights), links[0], moves, states, result)
+
+
+def replenished_across(
+    moves: Lanes, links: Integers, states: int, predicted: Lanes, safe: float
+) -> bool:
+    return all_reach(predicted, states, links[0], safe)
 
 
 def count(

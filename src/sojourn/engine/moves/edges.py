@@ -2,14 +2,15 @@
 
 Edges are grouped by the vector that a product computes: group j is `links[j]` to `links[j + 1]`.
 The states at their other ends follow, from `links[states + 1]` on. Across, an edge has one of those
-for each lane, and lanes with fewer moves than others are filled up with impossible ones.
+for each lane, and lanes with fewer moves than others are filled up with impossible ones. Last in
+`links` comes the chain's number of states.
 """
 
 import math
 from typing import Any
 
 from sojourn.engine.compiler import chosen_by_type, inlined
-from sojourn.engine.moves.forms import EDGES_ACROSS, VARYING
+from sojourn.engine.moves.forms import EDGES_ACROSS, VARYING, all_reach
 from sojourn.engine.simd.across import picked
 from sojourn.engine.simd.memory import Integers, Lanes, Parameters, accumulate, floats
 from sojourn.engine.simd.rings import to_real, total, zero
@@ -41,6 +42,12 @@ def product(
         for e in range(size):
             scratch[e] = _other_end(weights, links, states, first + e) * moves[first + e]
         result[j] = total(scratch, size)
+
+
+def replenished_across(
+    moves: Lanes, links: Integers, states: int, predicted: Lanes, safe: float
+) -> bool:
+    return all_reach(predicted, states, links[states + 1 + links[states] * LANES], safe)
 
 
 @inlined

@@ -13,7 +13,16 @@ from numba.extending import models, register_model
 from sojourn.engine.compiler import chosen_by_type, inlined
 from sojourn.engine.simd.across import lane_max, lane_numbers, lane_total
 from sojourn.engine.simd.memory import Integers, Lanes
-from sojourn.engine.simd.vectors import LANES, Vector, larger, plain, splat, where
+from sojourn.engine.simd.vectors import (
+    LANES,
+    Vector,
+    any_lane,
+    larger,
+    mask_of,
+    plain,
+    splat,
+    where,
+)
 
 DENSE, EDGES, VARYING = "dense", "edges", "varying"
 DENSE_ACROSS, EDGES_ACROSS, AGES = ACROSS = "dense across", "edges across", "ages"
@@ -40,9 +49,23 @@ def _if_across(across: Any, otherwise: Any) -> Any:
 whole_total = _if_across(lambda value, links: lane_total(value), lambda value, links: value)
 #: From the largest of some vectors to the largest of all their states.
 whole_max = _if_across(lambda value, links: lane_max(value), lambda value, links: value)
+#: From a mask that marks some states to one that marks every lane of their belief.
+whole_any = _if_across(
+    lambda value, links: mask_of(-1 if any_lane(value) else 0), lambda value, links: value
+)
 _state_numbers = _if_across(
     lambda value, links: lane_numbers() + value * LANES, lambda value, links: splat(value)
 )
+
+
+@inlined
+def all_reach(weights: Lanes, vectors: int, states: int, least: float) -> bool:
+    """Across, whether each state has this much weight. The spare lanes after them have none."""
+    last = vectors - 1
+    short = (weights[last] < least) & (lane_numbers() < states - last * LANES)
+    for i in range(last):
+        short = short | (weights[i] < least)
+    return not any_lane(short)
 
 
 @inlined
