@@ -71,3 +71,18 @@ def test_the_long_run_of_a_chain_that_mixes_slowly():
 def test_refusals(rows, message):
     with pytest.raises(sj.SojournError, match=message):
         sj.MarkovChain(transitions=sparse.csr_array(np.array(rows)))
+
+
+def test_the_limit_lies_beyond_a_state_that_is_left_slowly():
+    matrix = np.zeros((5, 5))
+    matrix[:3, 3], matrix[3, 3:], matrix[4, 4] = 1, [1 - 1e-6, 1e-6], 1
+    chain = sj.MarkovChain(transitions=sparse.csr_array(matrix))
+    assert chain.stationary().tolist() == [0, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("states", [2, 400])
+def test_the_limit_of_a_chain_that_hardly_moves(states):
+    leaving, same = 1e-18 * np.arange(1, states + 1), np.eye(states)
+    matrix = sparse.csr_array(same + leaving[:, None] * np.roll(same, 1, axis=1))
+    wanted = (1 / leaving) / (1 / leaving).sum()
+    assert_allclose(sj.MarkovChain(transitions=matrix).stationary(), wanted, 1e-12)

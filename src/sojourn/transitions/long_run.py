@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats, log
+from sojourn.arrays import Flags, Floats, log
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 
+# Up to this many states, a sparse chain's limit is found as a dense one's.
+_FEW_STATES = 300
 
-def check_one_limit(matrix: Any, labels: Sequence[Any]) -> None:
-    """Refuse a chain with more than one set of states that it never leaves."""
+
+def check_one_limit(matrix: Any, labels: Sequence[Any]) -> Flags:
+    """Mark the one set of states that the chain never leaves, or refuse it if there are more."""
     if matrix.min() > 0:
-        return
+        return np.ones(matrix.shape[0], bool)
     from scipy.sparse.csgraph import connected_components
 
     count, classes = connected_components(matrix > 0, connection="strong")
@@ -29,6 +32,7 @@ def check_one_limit(matrix: Any, labels: Sequence[Any]) -> None:
             f"[{listed(a)}], and never leaves states [{listed(b)}]. "
             "Give an initial distribution, and use state_distribution(t)."
         )
+    return classes == closed[0]
 
 
 def stationary(matrices: Floats) -> Floats:
@@ -58,21 +62,36 @@ def limit(matrices: Floats, labels: Sequence[Any]) -> Floats:
 
 
 def sparse_limit(matrix: Any, labels: Sequence[Any]) -> Floats:
-    """By repeated steps where those settle soon, and otherwise by solving for it."""
+    """As `limit`, for a SciPy sparse matrix."""
+    from scipy.sparse import diags_array
+
+    closed, shares = np.flatnonzero(check_one_limit(matrix, labels)), np.zeros(len(labels))
+    within = matrix[closed][:, closed]
+    if len(closed) <= _FEW_STATES:
+        shares[closed] = stationary(within.toarray()[None])[0]
+        return shares
+    # Long stays would pass for a settled chain, so only the jumps between states are followed.
+    jumps = within - diags_array(within.diagonal())
+    leaving = jumps.sum(axis=1)
+    shares[closed] = _visits(diags_array(1 / leaving) @ jumps) * (leaving.min() / leaving)
+    return shares / shares.sum()
+
+
+def _visits(jumps: Any) -> Floats:
+    """In proportion to the limit: by repeated steps where those settle soon, or else by solving."""
     from scipy.sparse import diags_array
     from scipy.sparse.linalg import spsolve
 
-    check_one_limit(matrix, labels)
-    shares, onward = np.full(len(labels), 1 / len(labels)), matrix.T.tocsr()
+    states = jumps.shape[0]
+    shares, onward = np.full(states, 1 / states), jumps.T.tocsr()
     for _ in range(2000):
         before, shares = shares, (shares + onward @ shares) / 2
         if abs(shares - before).sum() < 1e-15:
-            return shares / shares.sum()
+            return shares
     # The balance of one state follows from the others', so it can be replaced by fixing its share.
-    anchor = np.arange(len(labels)) == shares.argmax()
-    balance = diags_array(np.ones(len(labels))) - diags_array(1.0 - anchor) @ onward
-    shares = np.maximum(spsolve(balance.tocsc(), anchor * 1.0), 0.0)
-    return shares / shares.sum()
+    anchor = np.arange(states) == shares.argmax()
+    balance = diags_array(np.ones(states)) - diags_array(1.0 - anchor) @ onward
+    return np.maximum(spsolve(balance.tocsc(), anchor * 1.0), 0.0)
 
 
 def reciprocal(leaving: Any) -> Floats:
