@@ -96,7 +96,10 @@ class Chain:
         """The moves for the two directions, side by side in each bank."""
         models = len(self.initial) if self.stacked else 1
         both = two_rows(forward.reshape(models, -1), backward.reshape(models, -1))
-        return in_banks(both).reshape(-1, 2, both.shape[-1] * LANES) if self.stacked else both
+        if not self.stacked:
+            return both
+        banks = in_banks(both)
+        return banks.reshape(len(banks), 2, -1)
 
 
 def in_ring(weights: Floats, ring: str) -> Floats:
