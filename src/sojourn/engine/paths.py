@@ -53,11 +53,8 @@ def _rank(
     origins: Any,
 ) -> int:  # fmt: skip
     cells, count = scores.shape
-    ages, later, taken = (
-        cells // densities.shape[1],
-        np.empty_like(scores),
-        np.empty(cells, np.int64),
-    )
+    ages = cells // densities.shape[1]
+    later, taken = np.empty_like(scores), np.empty(cells, np.int64)
     for t in range(len(densities)):
         code = codes[t] if len(codes) else 0
         # Each origin's paths are in order already, so its next best is the only one in the running.
@@ -73,7 +70,8 @@ def _rank(
                         best, winner = score, e
                         origins[t, j * count + r] = i * count + taken[e - low]
                 later[j, r] = best
-                taken[max(winner - low, 0)] += winner >= 0
+                if winner >= 0:
+                    taken[winner - low] += 1
         for j in range(cells):
             for r in range(count):
                 if first[t]:

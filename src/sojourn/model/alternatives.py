@@ -48,9 +48,8 @@ def ranked(
     origins: Any = np.empty((rows, scores.size), np.int32)
     size = max(1, _BLOCK // cells)
     for part in np.split(np.arange(rows), np.arange(size, rows, size)):
-        into = (
-            _incoming(dynamics, drivers, part - 1) if into is None or drivers is not None else into
-        )
+        if into is None or drivers is not None:
+            into = _incoming(dynamics, drivers, part - 1)
         origins[part] = paths.rank(into, densities[part], first[part], initial.ravel(), scores)
     ends = np.argsort(-scores.ravel(), kind="stable")[:count]
     ends = ends[scores.ravel()[ends] > -np.inf]
@@ -70,9 +69,8 @@ def drawn(
         into, drivers = None, given.drivers.moves
         for stop in range(rows, 0, -size):
             part = slice(start := max(0, stop - size), stop)
-            into = (
-                _incoming(dynamics, drivers, part) if into is None or drivers is not None else into
-            )
+            if into is None or drivers is not None:
+                into = _incoming(dynamics, drivers, part)
             uniforms, own = rng.random((stop - start, count)), path[start : stop + 1]
             if not paths.draw_back(into, filtered[part], logarithms, last[part], uniforms, own):
                 return False

@@ -81,9 +81,8 @@ class Smoother(_Stream):
         return np.bincount(places.ravel(), moved.ravel(), rows * cells).reshape(rows, cells)
 
     def _by_state(self, cells: Floats) -> Floats:
-        return cells.reshape(
-            len(cells), len(self._states), cells.shape[1] // len(self._states)
-        ).sum(axis=2)
+        states = len(self._states)
+        return cells.reshape(len(cells), states, cells.shape[1] // states).sum(axis=2)
 
     def pending(self) -> Floats:
         """P(state | all rows so far) for the rows that are still waiting: what ends a stream."""
@@ -120,7 +119,8 @@ class Decoder(_Stream):
     def _take(self, pending: Any, ahead: Continuation, passage: Passage) -> tuple[Any, Ints]:
         (scores, origins), graph, cells = pending, ahead.graph(passage.rows), len(ahead.prior)
         first = np.zeros(len(passage.scores), bool)
-        first[0], scores = scores is None, np.zeros((cells, 1)) if scores is None else scores.copy()
+        first[0] = scores is None
+        scores = np.zeros((cells, 1)) if scores is None else scores.copy()
         emissions, dynamics = ahead.model.parts
         densities = ahead.evidence.part(passage.rows).log_densities(
             emissions, dynamics, ended=False

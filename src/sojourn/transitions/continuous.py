@@ -23,8 +23,8 @@ from sojourn.transitions.varying import Varying, first_rows
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _SECONDS |= {"month": 2_629_800, "year": 31_557_600}
-# A row's drivers are its gap; if any state is `exact`, whether it and the row before were seen;
-# and then 1 and the covariates.
+# A row's drivers are its gap; whether it and the row before were seen, or zeros if no state is
+# `exact`; and then 1 and the covariates.
 _GAP, _SEEN, _SEEN_BEFORE, _ONE = range(4)
 
 
@@ -180,9 +180,7 @@ class ContinuousTime(Varying):
 
     def span(self, time: Any) -> float:
         """One checked length of time."""
-        numeric = isinstance(time, int | float | np.number | timedelta) and not isinstance(
-            time, bool
-        )
+        numeric = isinstance(time, int | float | np.number | timedelta) and type(time) is not bool
         if not numeric or not 0 <= (length := float(self.in_units(time))) < np.inf:
             raise SojournError(
                 f"A length of time is a number or timedelta of 0 or more, not {time!r:.40}."

@@ -113,10 +113,8 @@ class Logit(Varying):
         own = own._replace(axes=("states", self.terms))
         if own.values is None and self.terms is None:
             return self.holding([own])
-        size, free = (
-            len(self.terms) if own.values is None else own.values.shape[-1],
-            self._free_moves,
-        )
+        size = len(self.terms) if own.values is None else own.values.shape[-1]
+        free = self._free_moves
         held = np.broadcast_to(~free[..., None], (*free.shape, size))
         if own.values is not None:
             if self.terms is not None:

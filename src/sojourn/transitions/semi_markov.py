@@ -171,9 +171,8 @@ class SemiMarkov(Transitions):
         """Stays begin as those of a plain chain with these moves, as far as their family allows."""
         staying = np.tile(np.eye(self.states), (len(counts) // self.states, 1))
         jumps = counts * (1 - staying)
-        mean = np.minimum((counts * staying).sum(axis=1) / jumps.sum(axis=1), _LONGEST_GUESS)[
-            :, None
-        ]
+        odds = (counts * staying).sum(axis=1) / jumps.sum(axis=1)
+        mean = np.minimum(odds, _LONGEST_GUESS)[:, None]
         if self._family is None:
             lengths = np.arange(self.longest or self.durations.shape[1])
             own = [distributions.started(self._table, (mean / (1 + mean)) ** lengths + 1e-6)]
@@ -184,10 +183,8 @@ class SemiMarkov(Transitions):
         return self.holding([*own, distributions.started(self._jumps, jumps)])
 
     def _split(self, statistics: Floats) -> tuple[Floats, Floats]:
-        size = self.states**2
-        return statistics[:-size].reshape(2, self.states, -1), statistics[-size:].reshape(
-            self.states, -1
-        )
+        moves, jumps = np.split(statistics, [-(self.states**2)])
+        return moves.reshape(2, self.states, -1), jumps.reshape(self.states, -1)
 
     def pair_counts(self, statistics: Floats) -> Floats:
         moves, jumps = self._split(statistics)

@@ -37,7 +37,7 @@ class VaryingChain(Chain):
         width, (forward, backward) = edges + -edges % QUAD, self._listings(ring)
         own = moves.weights.reshape(codes, -1, edges)[:, bank * LANES : (bank + 1) * LANES]
         weights = in_ring(own, ring).swapaxes(0, 1)
-        tables = np.empty((len(weights), 1 + looks_back, codes + 2, width))
+        tables: Floats = np.empty((len(weights), 1 + looks_back, codes + 2, width))
         tables[:, :, codes:], tables[..., edges:] = 0.0, 0.0
         for direction, listing in enumerate((forward, backward)[: 1 + looks_back]):
             tables[:, direction, :codes, :edges] = weights.take(listing.places.argsort(), axis=2)
