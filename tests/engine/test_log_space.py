@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+import sojourn as sj
 from tests.engine.problems import CHAINS, FAMILIES, Problem, check, random_problem
 
 EXTRAS = ["end", "labels", "weights", "missing"]
@@ -106,3 +107,19 @@ def test_an_impossible_row(chain, lengths, row):
     problem.x %= 4
     problem.x[row] = 4
     check(problem)
+
+
+def test_an_impossible_sequence_does_not_spoil_the_next_in_a_chain_that_never_forgets():
+    x, shares = np.random.default_rng(0).integers(2, size=30_001), [[0.5, 0.5, 0], [0.49, 0.51, 0]]
+    x[10_000] = 2
+    model = sj.HMM(initial=[0.5, 0.5], transitions=np.eye(2), emissions=sj.Categorical(shares))
+    scores = model.log_likelihood(sj.Sequences(x, lengths=[10_003, 19_998]), per="sequence")
+    second = np.logaddexp(*np.log(np.array(shares)[:, x[10_003:]]).sum(axis=1)) + np.log(0.5)
+    assert scores.tolist() == pytest.approx([-np.inf, second])
+
+
+def test_moves_that_vary_among_thousands_of_states():
+    states = 2600
+    moves = sj.Logit("~ 1", np.zeros((states, states, 1)), allowed=np.eye(states))
+    model = sj.HMM(initial=np.full(states, 1 / states), transitions=moves, emissions=sj.Poisson(1))
+    assert model.log_likelihood([0, 0, 0]) == pytest.approx(-3)

@@ -220,3 +220,15 @@ def test_stays_that_were_learnt_from_short_sequences_serve_for_long_ones():
     start = hmm(sj.SemiMarkov(sj.Poisson(30), JUMPS))
     fitted = sj.fit(start, sj.Sequences(X[:400], lengths=[10] * 40), max_iter=0).model
     assert fitted.log_likelihood(X) == start.log_likelihood(X)
+
+
+def test_a_dated_death_after_a_row_with_nothing_observed():
+    rates = sj.ContinuousTime([[-0.1, 0.1], [0, 0]], exact=1)
+    model = sj.HMM(initial=[1, 0], transitions=rates, emissions=sj.Categorical(np.eye(2)))
+    alive = model.belief().update(0, time=0)
+    scores = [
+        each.update(1, time=8).log_likelihood
+        for each in (alive, alive.update(None, time=5), alive.elapse(5))
+    ]
+    scores.append(model.log_likelihood(sj.Sequences([0, None, 1], time=[0, 5, 8])))
+    assert_allclose(scores, np.log(0.1) - 0.8)

@@ -132,6 +132,8 @@ class Origin(NamedTuple):
 
     def is_shuffled(self, series: Any) -> bool:
         """Whether a series has the same index labels in another order."""
+        if isinstance(series, np.ndarray):
+            return False
         mine, theirs = nw.maybe_get_index(self.data), nw.maybe_get_index(series)
         if mine is None or theirs is None or len(mine) != len(theirs) or mine.equals(theirs):
             return False

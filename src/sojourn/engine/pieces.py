@@ -33,8 +33,9 @@ def _step_bytes(job: Job) -> int:
 
 
 def suits_lanes(job: Job) -> bool:
-    """Whether sixteen pieces can be run at once, in reasonable memory."""
-    return job.chain.cost < math.inf and 100 * _step_bytes(job) < _RECORD_BYTES
+    """Whether sixteen pieces can be run at once, in reasonable memory, or must be."""
+    fits = job.chain.cost < math.inf and 100 * _step_bytes(job) < _RECORD_BYTES
+    return fits or job.chain.cost_across == math.inf
 
 
 def longest_piece(job: Job) -> int:

@@ -181,6 +181,9 @@ def _transfer(job: Job) -> Outcome:
     leaving = from_each[:, LEAVING].reshape(-1, states, states).copy()
     seams = _new_seams(job, len(pieces) + 1)
     _join()(scores, leaving, job.ring == MAX, seams)
+    # After an impossible row no weight is left, which would spoil the sequences that follow.
+    if (seams[1:-1, ENTERING].max(axis=1) == -np.inf).any():
+        return _relay(job)
     return _outcome(_run_all(job, pieces, seams[:-1]))
 
 

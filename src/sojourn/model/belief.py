@@ -60,6 +60,7 @@ class Belief(NamedTuple):
     observed: bool = False
     time: float | None = None
     earlier: Any = None
+    unseen: bool = False  # whether time has passed in which a dated death went unreported
 
     @classmethod
     def first(cls, model: Any, covariates: Any = None) -> "Belief":
@@ -124,7 +125,7 @@ class Belief(NamedTuple):
         time = None if self.time is None else self.time + steps
         return self._replace(
             weights=weights, total=total, following=None, log_likelihood=score, step=step,
-            observed=False, time=time,
+            observed=False, time=time, unseen=transitions.timed,
             earlier=_with_gaps(self.earlier, 0 if transitions.timed else steps - self.observed),
         )  # fmt: skip
 
@@ -160,7 +161,7 @@ class Belief(NamedTuple):
 
     def _after_one(self, table: Table, moving: bool) -> "Belief | None":
         """With the least work around the kernel. It leaves any fault for the long way to name."""
-        model, _, _, _, before, _, step, _, _, _ = self
+        model, before, step = self.model, self.log_likelihood, self.step
         if not model.is_simple:
             return None
         emissions, dynamics = model.parts
@@ -177,7 +178,7 @@ class Belief(NamedTuple):
 
     def after(self, ahead: Continuation, last: Passage, scores: Floats, single: bool) -> "Belief":
         """The belief at the end of a continuation, from its last passage and all its scores."""
-        steady = ahead.drivers is None
+        steady, transitions = ahead.drivers is None, self.model.parts[1].transitions
         return self._replace(
             weights=last.filtered[-1].copy(),
             total=0.0,
@@ -188,6 +189,7 @@ class Belief(NamedTuple):
             observed=True,
             time=ahead.time,
             earlier=ahead.earlier,
+            unseen=transitions.timed and transitions.ends_unseen(ahead.drivers),
         )
 
     def forecast(

@@ -41,6 +41,7 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
             surprise=numbers("surprise", surprise)[()] if surprise is not None else None,
             step=whole_number("step", saved.step),
             observed=bool(saved.observed),
+            unseen=bool(saved.unseen),
             time=None if saved.time is None else _number(saved.time),
             earlier=_earlier(saved.earlier, model.parts[0]),
         )

@@ -113,7 +113,7 @@ class Continuation(NamedTuple):
         if drivers is not None:
             drivers = np.roll(drivers, 1, axis=0)
             if transitions.timed:
-                drivers[:1] = transitions.lasting(drivers[:1], steps)
+                drivers[:1] = transitions.lasting(drivers[:1], steps, seen_before=not belief.unseen)
         prior = belief.moved(steps, None if drivers is None else drivers[:1])
         return cls(model, given, prior, belief.step + bool(steps), drivers, time, earlier)
 

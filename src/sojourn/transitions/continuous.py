@@ -23,8 +23,8 @@ from sojourn.transitions.varying import Varying, first_rows
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _SECONDS |= {"month": 2_629_800, "year": 31_557_600}
-# A row's drivers are its gap; if any state is `exact`, whether it and the row before were seen;
-# and then 1 and the covariates.
+# A row's drivers are its gap; whether it and the row before were seen, or zeros if no state is
+# `exact`; and then 1 and the covariates.
 _GAP, _SEEN, _SEEN_BEFORE, _ONE = range(4)
 
 
@@ -191,9 +191,7 @@ class ContinuousTime(Varying):
 
     def span(self, time: Any) -> float:
         """One checked length of time."""
-        numeric = isinstance(time, int | float | np.number | timedelta) and not isinstance(
-            time, bool
-        )
+        numeric = isinstance(time, int | float | np.number | timedelta) and type(time) is not bool
         if not numeric or not 0 <= (length := float(self.in_units(time))) < np.inf:
             raise SojournError(
                 f"A length of time is a number or timedelta of 0 or more, not {time!r:.40}."
@@ -232,13 +230,17 @@ class ContinuousTime(Varying):
         return drivers
 
     @staticmethod
-    def lasting(drivers: Floats, time: Any, seen: Any = True) -> Floats:
+    def lasting(drivers: Floats, time: Any, seen: Any = True, seen_before: bool = True) -> Floats:
         """The same drivers, but for other gaps, which need not end in a row that is `seen`."""
         drivers = drivers.copy()
         drivers[:, _GAP] = time
         drivers[:, _SEEN] *= seen
-        drivers[1:, _SEEN_BEFORE] = drivers[:-1, _SEEN]
+        drivers[:, _SEEN_BEFORE] = np.append(seen_before, drivers[:-1, _SEEN])
         return drivers
+
+    def ends_unseen(self, drivers: Floats) -> bool:
+        """Whether an `exact` state may have been entered in the last row without being seen."""
+        return bool(self.exact and not drivers[-1, _SEEN])
 
     def _rates_at(self, x: Floats) -> Floats:
         """(rows, models, states, states), with zeros on the diagonal, from rows led by a 1."""
