@@ -55,7 +55,7 @@ def test_a_collapsed_fit_cannot_win():
         ({"by": "dic"}, "`by`"),
         ({"by": "held_out", "held_out": 2}, "`held_out`"),
         ({"model": sj.MarkovChain()}, "must be an HMM"),
-        ({"model": hmm(sj.Gaussian())}, "cannot have 1 states"),
+        ({"model": hmm(sj.Gaussian())}, "does not allow states=1"),
         (
             {"model": sj.HMM(emissions=sj.Categorical()), "data": "abababac", "by": "held_out"},
             "prior=1",

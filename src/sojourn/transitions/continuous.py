@@ -235,7 +235,9 @@ class ContinuousTime(Varying):
         drivers = drivers.copy()
         drivers[:, _GAP] = time
         drivers[:, _SEEN] *= seen
-        drivers[:, _SEEN_BEFORE] = np.append(seen_before, drivers[:-1, _SEEN])
+        drivers[:, _SEEN_BEFORE] = np.append(
+            drivers[0, _SEEN_BEFORE] * seen_before, drivers[:-1, _SEEN]
+        )
         return drivers
 
     def ends_unseen(self, drivers: Floats) -> bool:
