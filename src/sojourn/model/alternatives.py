@@ -1,5 +1,7 @@
 """Paths other than the most probable one."""
 
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from sojourn import engine
 from sojourn.arrays import Flags, Floats, Ints, log
 from sojourn.emissions import Emissions
 from sojourn.engine import paths
+from sojourn.engine.threads import in_parallel
 from sojourn.errors import SojournError
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import Dynamics
@@ -67,12 +70,16 @@ def drawn(
 
     def draw(filtered: Floats, logarithms: bool) -> bool:
         into, drivers = None, given.drivers.moves
+        uniforms = rng.random((min(rows, size), count))
         for stop in range(rows, 0, -size):
             part = slice(start := max(0, stop - size), stop)
             if into is None or drivers is not None:
                 into = _incoming(dynamics, drivers, part)
-            uniforms, own = rng.random((stop - start, count)), path[start : stop + 1]
-            if not paths.draw_back(into, filtered[part], logarithms, last[part], uniforms, own):
+            known = into, filtered[part], logarithms, last[part]
+            walk = partial(paths.draw_back, *known, uniforms, path[start : stop + 1])
+            # The next part's random numbers take about as long, so they are drawn meanwhile.
+            done, uniforms = in_parallel(call, [walk, partial(rng.random, (min(start, size), count))])
+            if not done:
                 return False
         return True
 
