@@ -65,6 +65,7 @@ def mean_time_and_best(fit: Callable[[int], float], runs: int) -> tuple[float, f
 def reliability(problem: Problem, seeds: int) -> dict:
     progress(f"{problem.name}, reliability")
     gains = np.array([problem.fit(seed) for seed in range(seeds)]) - problem.best()
+    progress(f"{np.sum(gains >= -CLOSE)} of {seeds} reached it")
     return {
         "problem": problem.name,
         "reached": int(np.sum(gains >= -CLOSE)),
