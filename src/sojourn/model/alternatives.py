@@ -78,7 +78,9 @@ def drawn(
             known = into, filtered[part], logarithms, last[part]
             walk = partial(paths.draw_back, *known, uniforms, path[start : stop + 1])
             # The next part's random numbers take about as long, so they are drawn meanwhile.
-            done, uniforms = in_parallel(call, [walk, partial(rng.random, (min(start, size), count))])
+            done, uniforms = in_parallel(
+                call, [walk, partial(rng.random, (min(start, size), count))]
+            )
             if not done:
                 return False
         return True
