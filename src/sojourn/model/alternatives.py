@@ -1,7 +1,6 @@
 """Paths other than the most probable one."""
 
 from functools import partial
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -78,9 +77,8 @@ def drawn(
             known = into, filtered[part], logarithms, last[part]
             walk = partial(paths.draw_back, *known, uniforms, path[start : stop + 1])
             # The next part's random numbers take about as long, so they are drawn meanwhile.
-            done, uniforms = in_parallel(
-                call, [walk, partial(rng.random, (min(start, size), count))]
-            )
+            jobs: list[Any] = [walk, partial(rng.random, (min(start, size), count))]
+            done, uniforms = in_parallel(lambda job: job(), jobs)
             if not done:
                 return False
         return True
