@@ -1,7 +1,7 @@
 """Objects that are wholly described by the arguments that make them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,6 +30,22 @@ class Value:
         shown = {name: _shown(value) for name, value in self.arguments().items()}
         given = ", ".join(f"{name}={text}" for name, text in shown.items() if text != "None")
         return f"{type(self).__name__}({given})"
+
+
+class Part(Value):
+    """A part of a model, of which a fit makes many changed copies."""
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with other attributes, and with nothing cached."""
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__dict__, **changes)
+        copy.__dict__.pop("_cache", None)
+        return copy
+
+    @property
+    def cache(self) -> dict[Any, Any]:
+        """For what follows from the parameters' values."""
+        return self.__dict__.setdefault("_cache", {})
 
 
 def _made(kind: type, arguments: dict[str, Any]) -> Any:

@@ -13,7 +13,7 @@ from sojourn.errors import SojournError
 from sojourn.labels import distinct
 from sojourn.parameters import Parameter, Slope
 from sojourn.parameters.parsing import as_marked
-from sojourn.values import Value
+from sojourn.values import Part
 
 #: Every family by the name under which it is saved. Loading looks here, and imports nothing.
 FAMILIES: dict[str, type["Emissions"]] = {}
@@ -27,7 +27,7 @@ class Past(NamedTuple):
     states: Ints | None = None
 
 
-class Emissions(Value):
+class Emissions(Part):
     """What each state emits. To write a family of your own, subclass `Family`.
 
     Data takes three steps. `read` makes a table into rows `x`, `encode` makes any of those into
@@ -70,18 +70,6 @@ class Emissions(Value):
     def arguments(self) -> dict[str, Any]:
         marks = {parameter.name: as_marked(parameter) for parameter in self.own}
         return marks | {name: getattr(self, name) for name in (*self.settings, "columns")}
-
-    def but(self, **changes: Any) -> Self:
-        """A copy with other attributes, and with nothing cached."""
-        copy = object.__new__(type(self))
-        copy.__dict__.update(self.__dict__, **changes)
-        copy.__dict__.pop("_cache", None)
-        return copy
-
-    @property
-    def cache(self) -> dict[Any, Any]:
-        """For what follows from the parameters' values."""
-        return self.__dict__.setdefault("_cache", {})
 
     # Parameters
 

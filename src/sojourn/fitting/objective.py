@@ -110,7 +110,7 @@ class Objective:
         """Whether models are quicker in turn, each in all the lanes and threads, than stacked."""
         dynamics, offsets = self.space.dynamics, self.evidence.offsets
         states = dynamics.states ** (1 + self.space.emissions.earlier_states)
-        stackable = dynamics.transitions.work(int(offsets[-1]), models) is None
+        stackable = dynamics.transitions.can_stack(int(offsets[-1]), models)
         stackable = stackable and engine.can_stack(states, offsets)
         return not stackable or models * (self.work / 28 + _OVERHEAD) < self.work * -(-models // 32)
 

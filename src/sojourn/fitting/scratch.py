@@ -54,7 +54,7 @@ class Scratch:
         )
         if restarts is None:
             rows = len(self.starter.evidence.x)
-            stackable = dynamics.transitions.work(rows, 16) is None
+            stackable = dynamics.transitions.can_stack(rows, 16)
             restarts = effort(rows, dynamics.states, emissions.cost) if stackable else 16
             restarts = 1 if nothing_hidden and not emissions.hides_more else restarts
         stack = self.starter.starts(max(restarts, 1))

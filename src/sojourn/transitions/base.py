@@ -11,7 +11,7 @@ from sojourn.data import Arranged
 from sojourn.errors import SojournError
 from sojourn.parameters import Parameter, Slope, distributions
 from sojourn.transitions import long_run
-from sojourn.values import Value
+from sojourn.values import Part
 
 #: Every kind by the name under which it is saved.
 KINDS: dict[str, type["Transitions"]] = {}
@@ -36,7 +36,7 @@ class Graph(NamedTuple):
         return csr_array((weights, tuple(self.edges)), (cells, cells))
 
 
-class Transitions(Value):
+class Transitions(Part):
     """How the state moves from one row to the next.
 
     As with families, a fit lays many models' parameters end to end. Where moves differ from row to
@@ -60,18 +60,6 @@ class Transitions(Value):
     def __init_subclass__(cls, saved: bool = True) -> None:
         if saved:
             KINDS.setdefault(cls.__name__, cls)
-
-    def but(self, **changes: Any) -> Self:
-        """A copy with other attributes, and with nothing cached."""
-        copy = object.__new__(type(self))
-        copy.__dict__.update(self.__dict__, **changes)
-        copy.__dict__.pop("_cache", None)
-        return copy
-
-    @property
-    def cache(self) -> dict[Any, Any]:
-        """For what follows from the parameters' values."""
-        return self.__dict__.setdefault("_cache", {})
 
     def refuse(self, what: str, remedy: str) -> NoReturn:
         raise SojournError(f"{type(self).__name__} transitions do not work with {what}. {remedy}")
@@ -160,9 +148,9 @@ class Transitions(Value):
 
     # Learning. `counts` are (models · states, states); `statistics` are what an E-step gives.
 
-    def work(self, rows: int, models: int) -> float | None:
-        """None if that many models can be stacked, and otherwise the nanoseconds of a row."""
-        return None
+    def can_stack(self, rows: int, models: int) -> bool:
+        """Whether that many models can take an E-step side by side."""
+        return True
 
     def started(self, counts: Floats) -> Self:
         """With first values where it has none, from counts of moves that are all positive."""

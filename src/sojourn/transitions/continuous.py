@@ -295,8 +295,8 @@ class ContinuousTime(Varying):
 
     # Learning. For each move, the statistics are Σ jumps · x and Σ rate · time · x xᵀ.
 
-    def work(self, rows: int, models: int) -> float | None:
-        return super().work(rows * (30 if self.design else 1), models)
+    def can_stack(self, rows: int, models: int) -> bool:
+        return super().can_stack(rows * (30 if self.design else 1), models)
 
     def started(self, counts: Floats) -> Self:
         rates, free = self.own[0], np.tile(~self.own[0].fixed, (len(counts) // self.states, 1))  # type: ignore[operator]

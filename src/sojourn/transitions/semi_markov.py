@@ -174,8 +174,8 @@ class SemiMarkov(Transitions):
 
     # Learning. The statistics are those of `engine.AgedChain`.
 
-    def work(self, rows: int, models: int) -> float:
-        return 500.0 * self.states
+    def can_stack(self, rows: int, models: int) -> bool:
+        return False
 
     def started(self, counts: Floats) -> Self:
         """Stays begin as those of a plain chain with these moves, as far as their family allows."""

@@ -39,8 +39,8 @@ class Varying(Transitions, saved=False):
     def chain(self, initial: Floats) -> engine.Chain:
         return engine.VaryingChain(initial, self.edges)
 
-    def work(self, rows: int, models: int) -> float | None:
-        return None if rows * models * self.states**2 < _STACKED_MOVES else 30.0 * self.states**2
+    def can_stack(self, rows: int, models: int) -> bool:
+        return rows * models * self.states**2 < _STACKED_MOVES
 
     def by_edge(self, matrices: Floats) -> Floats:
         """The inverse of `square`."""
