@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 # So that a failed comparison in shared test code shows its values.
-pytest.register_assert_rewrite("tests.engine.problems")
+pytest.register_assert_rewrite("tests.engine.problems", "tests.large.same")
 
 
 @pytest.fixture(scope="session")

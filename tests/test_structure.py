@@ -9,7 +9,7 @@ import sojourn
 
 ROOT = Path(sojourn.__file__).parent
 LAYERS = ["engine", "parameters", "data", "covariates", "emissions", "transitions", "model"]
-LAYERS += ["fitting", "analysis", "display", "plot", "sklearn", "cli"]
+LAYERS += ["fitting", "distributed", "analysis", "display", "plot", "sklearn", "cli"]
 
 
 def imported(node):
@@ -28,4 +28,5 @@ def test_a_package_imports_only_those_before_it(layer):
         tree = ast.parse(path.read_text(encoding="utf-8"))
         assert not later & set().union(*map(imported, tree.body)), path
         # Results offer these as methods, which import them when they are called.
-        assert later & set().union(*map(imported, ast.walk(tree))) <= {"analysis", "display"}, path
+        on_use = {"analysis", "display"} | ({"distributed"} if layer == "data" else set())
+        assert later & set().union(*map(imported, ast.walk(tree))) <= on_use, path

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "analysis": "Bootstrap Selection WalkForward select walk_forward",
     "data": "Sequences",
+    "data.lazy": "Blocks",
     "emissions": (
         "AutoRegressive Bernoulli Beta Binomial Categorical Classifier Exponential Family Gamma "
         "Gaussian Likelihoods LogNormal MeanAdjustedAR Mixture Multinomial NegativeBinomial "

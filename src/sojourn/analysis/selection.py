@@ -108,6 +108,8 @@ def select(
     fits, rows = {}, []
     for count, candidate in candidates.items():
         problem = Problem(*prepared(candidate, data), options)
+        if kept_back:
+            problem.require_in_memory('by="held_out"', "Choose by BIC")
         fit = fits[count] = reported(problem, solved_in_full(problem, seed, progress), data)
         row, note = _criteria(problem, fit), _note(fit)
         if kept_back:

@@ -102,6 +102,7 @@ class Uncertainty:
 
     def bootstrap(self, n: int, seed: Any) -> Bootstrap:
         problem, cells = self._problem, self._cells
+        problem.require_in_memory("`bootstrap`", "Use `summary`")
         disturbed = (problem.model_at(cells.space, cells.disturbed(each)) for each in self._held)
         return Bootstrap(problem.model, *refits(problem, n, seed), tuple(disturbed))
 

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Ints
-from sojourn.data import Arranged, Coded, Layout, Table
-from sojourn.data.table import taken
+from sojourn.data import Arranged, Layout, Table
+from sojourn.data.table import only
 from sojourn.errors import ImpossibleSequenceError, SojournError, SojournWarning, whole_number
 from sojourn.fitting.fit import solved_in_full
 from sojourn.fitting.options import checked_options
@@ -145,15 +144,7 @@ def _between(whole: Arranged, first: int, stop: int) -> Arranged:
     layout, labels = _Window(np.array([0, stop - first])), whole.labels
     layout.first = first
     rows = np.arange(first, stop)
-    columns = [_only(whole.table.column(index), rows) for index in range(whole.table.width)]
+    columns = [only(whole.table.column(index), rows) for index in range(whole.table.width)]
     table = Table(columns, len(rows), whole.table.names, whole.table.by_name)
     times = None if whole.times is None else whole.times[first:stop]
-    return Arranged(table, layout, labels and _only(labels, rows), whole.weights, times)
-
-
-def _only(column: Any, rows: Ints) -> Any:
-    """A column's rows, without the levels that only other rows have."""
-    if not isinstance(column := taken(column, rows), Coded):
-        return column
-    used, codes = np.unique(column.codes, return_inverse=True)
-    return Coded([column.values[code] for code in used], codes)
+    return Arranged(table, layout, labels and only(labels, rows), whole.weights, times)

@@ -1,5 +1,6 @@
 """A formula together with what it has learnt from data."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
 from math import prod
@@ -9,6 +10,7 @@ import numpy as np
 
 from sojourn.arrays import Flags, Floats
 from sojourn.covariates.encoding import Encoding, checked
+from sojourn.covariates.expressions import Expression
 from sojourn.covariates.factors import Factor, Reader, columns_of, missing, refuse
 from sojourn.covariates.formulas import Product, formula_of, products
 from sojourn.data import Coded, Table
@@ -52,6 +54,11 @@ class Design(Value):
         self.formula, self._parsed = formula, formula_of(formula)
         self.response, self.variables = self._parsed.response, self._parsed.variables
         self.encoding = None if encoding is None else checked(encoding, self._parsed)
+
+    @property
+    def factors(self) -> Sequence[Expression]:
+        """The expressions that its terms multiply."""
+        return self._parsed.factors
 
     def arguments(self) -> dict[str, Any]:
         return {"formula": self.formula, "encoding": self.encoding}

@@ -1,5 +1,6 @@
 """The values of a formula's factors in some rows."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -48,10 +49,20 @@ def columns_of(table: Table) -> list[Any]:
     ]
 
 
+class _BadValuesError(BadValueError):
+    def __init__(self, rows: Ints, value: Any, fault: str, remedy: str, column: str) -> None:
+        self._others, self._fault, self._remedy = rows[1:], fault, remedy
+        super().__init__(int(rows[0]), value, "", column)
+
+    def why(self, numbered: Callable[[Ints], Ints]) -> str:
+        rows = numbered(self._others).tolist()
+        others = f", as in row{'s' * (len(rows) > 1)} {listed(rows)}" * bool(rows)
+        return f"{self._fault}{others}. {self._remedy}"
+
+
 def refuse(rows: Ints, value: Any, fault: str, remedy: str, column: str) -> BadValueError:
     """For the first of the rows that have a fault, with mention of the others."""
-    others = f", as in row{'s' * (len(rows) > 2)} {listed(rows[1:].tolist())}" * (len(rows) > 1)
-    return BadValueError(int(rows[0]), value, f"{fault}{others}. {remedy}", column)
+    return _BadValuesError(rows, value, fault, remedy, column)
 
 
 class Reader(NamedTuple):

@@ -1,7 +1,7 @@
 """From users' containers to flat tables and offsets, and from results back to their containers."""
 
 from sojourn.data.layout import Arranged, Layout
-from sojourn.data.sequences import Expected, Sequences, arrange
+from sojourn.data.sequences import Expected, Sequences, arrange, is_lazy
 from sojourn.data.table import BadValueError, Coded, Table
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "Sequences",
     "Table",
     "arrange",
+    "is_lazy",
 ]

@@ -1,5 +1,7 @@
 """What bare data means: one sequence or several, and of how many columns."""
 
+import os
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +32,38 @@ def is_frame(data: Any) -> bool:
         kind.__module__.partition(".")[0] in ("pandas", "polars", "pyarrow", "narwhals")
         for kind in type(data).__mro__
     )
+
+
+class Unread:
+    """Data whose rows are read only as they are needed."""
+
+
+def is_dask(data: Any) -> bool:
+    return hasattr(type(data), "__dask_graph__")
+
+
+def is_path(data: Any) -> bool:
+    """A string is a sequence of letters, unless it plainly names Parquet files or a folder."""
+    if isinstance(data, str):
+        plain = data.endswith((".parquet", ".pq"))
+        return plain or (1 < len(data) < 4096 and os.sep in data and os.path.isdir(data))
+    return hasattr(data, "__fspath__")
+
+
+def is_lazy(data: Any) -> bool:
+    """Whether this is data to read a window at a time, as `sojourn.data.lazy` does."""
+    kind: Any = type(data)
+    if kind is np.ndarray or kind is int or kind is float:
+        return False
+    if kind is list or kind is tuple:
+        first = data[0] if data else 0
+        return first.endswith((".parquet", ".pq")) if type(first) is str else is_lazy(first)
+    return _is_lazy_kind(kind) or (kind is str and is_path(data))
+
+
+@cache
+def _is_lazy_kind(kind: type) -> bool:
+    return issubclass(kind, np.memmap | Unread | os.PathLike) or hasattr(kind, "__dask_graph__")
 
 
 def as_array(data: Any) -> Any:

@@ -32,6 +32,9 @@ class Text(NamedTuple):
 
     series: Any
 
+    def only(self, rows: Ints) -> "Text":
+        return Text(self.series[rows])
+
     def coded(self) -> Coded:
         series = self.series
         if series.implementation.is_pandas_like():

@@ -26,12 +26,15 @@ class Layout(NamedTuple):
         The value of `by` for each sequence.
     origin : frames.Origin or None
         Makes frames like the user's.
+    numbers : range, array or None
+        If the user's rows are only some of the data, their numbers in all of it.
     """
 
     offsets: Ints
     places: Ints | None = None
     names: Any = None
     origin: Any = None
+    numbers: Any = None
 
     def locate(self, row: int) -> tuple[int, int]:
         """A row's sequence, and its number within it."""
@@ -41,9 +44,20 @@ class Layout(NamedTuple):
     def name(self, sequence: int) -> Any:
         return sequence if self.names is None else plain(self.names[sequence])
 
+    def number(self, rows: Any) -> Any:
+        """The `numbers` of rows that were in order. An absent one has that of the row before."""
+        given = rows if self.places is None else self.places.searchsorted(rows, "right") - 1
+        numbers = self.numbers
+        return numbers.start + given if isinstance(numbers, range) else numbers[given]
+
     def describe(self, row: int) -> str:
         """A row, for a message."""
         sequence, within = self.locate(row)
+        if self.numbers is not None:
+            alone = self.names is None
+            return f"row {self.number(row)}" + (
+                "" if alone else f" of the data (sequence {self.name(sequence)!r})"
+            )
         if len(self.offsets) == 2 and self.places is None:
             return f"row {row}"
         place = f"row {within} of sequence {self.name(sequence)!r}"
@@ -55,7 +69,8 @@ class Layout(NamedTuple):
         try:
             return action(*arguments)
         except BadValueError as error:
-            raise SojournError(error.describe(self.describe(error.row))) from None
+            numbered = np.asarray if self.numbers is None else self.number
+            raise SojournError(error.describe(self.describe(error.row), numbered)) from None
 
     def restored(self, results: Any) -> Any:
         """Results for the user's rows, in the user's order."""

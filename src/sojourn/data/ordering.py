@@ -15,10 +15,13 @@ from sojourn.labels import as_array, is_missing, listed
 MOST_ABSENT_ROWS = 100_000_000
 
 
-def grouped(keys: list[Any]) -> tuple[Layout, Ints | None]:
-    """Sequences in order of first appearance and, if they are mingled, the order of the rows."""
-    starts = _runs(keys)
-    firsts = [_codes(key[starts], starts) for key in keys]
+def grouped(keys: list[Any], first: int = 0) -> tuple[Layout, Ints | None]:
+    """Sequences in order of first appearance and, if they are mingled, the order of the rows.
+
+    Here and below, `first` is the number by which a message calls the first row.
+    """
+    starts = _runs(keys, first)
+    firsts = [_codes(key[starts], first + starts) for key in keys]
     ids = firsts[0].codes
     for other in firsts[1:]:
         ids = coded(ids * len(other.values) + other.codes).codes
@@ -36,7 +39,7 @@ def grouped(keys: list[Any]) -> tuple[Layout, Ints | None]:
     return Layout(offsets, names=labels), np.argsort(sequences, kind="stable")
 
 
-def _runs(keys: list[Any]) -> Ints:
+def _runs(keys: list[Any], first: int) -> Ints:
     """The rows at which any key changes."""
     changed = None
     for key in keys:
@@ -46,7 +49,7 @@ def _runs(keys: list[Any]) -> Ints:
             from sojourn.data import frames
 
             if key.null_count():
-                _refuse_missing("by", int(key.is_null().arg_true()[0]))
+                _refuse_missing("by", first + int(key.is_null().arg_true()[0]))
             changes = frames.changes(key)
         changed = changes if changed is None else changed | changes
     return np.append(0, np.flatnonzero(changed) + 1)  # type: ignore[arg-type]
@@ -70,12 +73,12 @@ def _refuse_missing(role: str, row: int) -> None:
     raise SojournError(f"`{role}` is missing in row {row}. Fill it in, or drop the row.")
 
 
-def as_times(times: Any) -> Any:
+def as_times(times: Any, first: int = 0) -> Any:
     """Finite numbers or dates, none of them missing."""
     if times.dtype.kind not in NUMERIC + "Mm":
         missing = [is_missing(time) for time in times]
         if any(missing):
-            _refuse_missing("time", missing.index(True))
+            _refuse_missing("time", first + missing.index(True))
         if hasattr(times[0], "ordinal"):  # Periods, such as months.
             return np.array([time.ordinal for time in times])
         if not all(isinstance(time, date) for time in times):
@@ -87,12 +90,16 @@ def as_times(times: Any) -> Any:
     if times.dtype.kind in "fMm" and not (finite := np.isfinite(times)).all():
         row = int(finite.argmin())
         if np.isinf(times[row]):
-            raise SojournError(f"`time` is {times[row]} in row {row}. Correct it, or drop the row.")
-        _refuse_missing("time", row)
+            raise SojournError(
+                f"`time` is {times[row]} in row {first + row}. Correct it, or drop the row."
+            )
+        _refuse_missing("time", first + row)
     return times
 
 
-def in_time_order(layout: Layout, order: Ints | None, times: Any) -> tuple[Ints | None, Any]:
+def in_time_order(
+    layout: Layout, order: Ints | None, times: Any, first: int
+) -> tuple[Ints | None, Any]:
     """The order of the rows once each sequence's are sorted, and their times in that order."""
     ordered = times if order is None else times[order]
     if len(_not_rising(layout, ordered)) == 0:
@@ -108,7 +115,7 @@ def in_time_order(layout: Layout, order: Ints | None, times: Any) -> tuple[Ints 
     if len(repeats := _not_rising(layout, ordered)):
         sequence = layout.locate(repeats[0])[0]
         own = repeats[repeats < layout.offsets[sequence + 1]]
-        rows = f"rows {order[own[0]]} and {order[own[0] + 1]} of the data"
+        rows = f"rows {first + order[own[0]]} and {first + order[own[0] + 1]} of the data"
         raise SojournError(
             f"Sequence {layout.name(sequence)!r} has more than one row at time "
             f"{listed([str(time) for time in np.unique(ordered[own])])} (first in {rows}). "

@@ -21,7 +21,8 @@ class Sequences:
     Parameters
     ----------
     data : array, list, string, frame or series
-        Rows of observations, or a list of sequences.
+        Rows of observations, or a list of sequences. A memory-mapped array, the paths of Parquet
+        files, `Blocks` and a Dask array or frame are read in blocks, and may be of any size.
     lengths : array_like of int, optional
         The number of rows in each sequence, where they lie one after another.
     by : column name, list of names, or a value for each row, optional
@@ -65,12 +66,23 @@ class Sequences:
             raise SojournError("`step` needs `time`, which says when each row was observed.")
         if isinstance(self.data, Sequences):
             raise SojournError("The data is already a Sequences. Give all the options to one.")
-        if self.lengths is not None:
-            _offsets(self.lengths, None)
+        if self.lengths is not None and not containers.is_lazy(self.data):
+            offsets_of(self.lengths)
 
 
 class _Bare(Sequences):
     """Data that its user did not wrap."""
+
+
+def wrapped(data: Any) -> Sequences:
+    return data if isinstance(data, Sequences) else _Bare(data)
+
+
+def is_lazy(data: Any) -> bool:
+    """Whether any data that a verb takes is to be read in blocks."""
+    if type(data) is np.ndarray:
+        return False
+    return containers.is_lazy(data.data if isinstance(data, Sequences) else data)
 
 
 def arrange(data: Any, expected: Expected) -> Arranged:
@@ -78,15 +90,32 @@ def arrange(data: Any, expected: Expected) -> Arranged:
     if type(data) is np.ndarray and data.dtype.kind != "O" and 0 < data.ndim < 3:
         table = containers.from_array(data)[0]
         return Arranged(table, Layout(np.array([0, table.rows])))
-    given = data if isinstance(data, Sequences) else _Bare(data)
-    source = _source(given, expected)
+    given = wrapped(data)
+    if containers.is_lazy(given.data):
+        from sojourn.data.lazy import in_memory
 
-    # Row i in sojourn's order is the user's row order[i], or absent if that is −1.
-    layout, order = _grouped(given, source)
+        given = in_memory(given)
+    source = _source(given, expected)
+    return _arranged(given, source, *_grouped(given, source, 0), 0)
+
+
+def arrange_some(given: Sequences, rows: range, sequence: int) -> Arranged:
+    """Some `rows` of larger data. With `lengths`, they begin in this `sequence` of it."""
+    source = _source(given, Expected())
+    layout, order = _grouped(given, source, rows.start)
+    if layout.names is None and (sequence or len(layout.offsets) > 2):
+        layout = layout._replace(names=range(sequence, sequence + len(layout.offsets) - 1))
+    return _arranged(given, source, layout._replace(numbers=rows), order, rows.start)
+
+
+def _arranged(
+    given: Sequences, source: Source, layout: Layout, order: Ints | None, first: int
+) -> Arranged:
+    """Row i in sojourn's order is the user's row order[i], or absent if that is −1."""
     times = None
     if given.time is not None:
-        times = ordering.as_times(source.times(given.time))
-        order, times = ordering.in_time_order(layout, order, times)
+        times = ordering.as_times(source.times(given.time), first)
+        order, times = ordering.in_time_order(layout, order, times, first)
     weights = None if given.weights is None else _weights(given.weights, source, layout, order)
     if given.step is not None:
         layout, order = ordering.spaced(layout, order, times, given.step)
@@ -102,24 +131,31 @@ def arrange(data: Any, expected: Expected) -> Arranged:
     return Arranged(table, layout, None if labels is None else coded(labels), weights, times)
 
 
+def is_a_list(given: Sequences, expected: Expected) -> bool:
+    """Whether the data is a list of sequences."""
+    unsaid = given.lengths is None and given.by is None
+    return unsaid and containers.holds_sequences(given.data, expected, type(given) is not _Bare)
+
+
 def _source(given: Sequences, expected: Expected) -> Source:
     if given.lengths is None and given.by is None:
-        wrapped = not isinstance(given, _Bare)
-        return Source(given.data, containers.holds_sequences(given.data, expected, wrapped))
+        return Source(given.data, is_a_list(given, expected))
     source = Source(given.data, several=False)
     if source.lengths is not None:
         raise SojournError("A 3-D array is already several sequences. Drop `lengths` or `by`.")
     return source
 
 
-def _grouped(given: Sequences, source: Source) -> tuple[Layout, Ints | None]:
+def _grouped(given: Sequences, source: Source, first: int) -> tuple[Layout, Ints | None]:
     if given.by is not None:
-        return ordering.grouped(source.keys(given.by))
+        return ordering.grouped(source.keys(given.by), first)
     lengths = source.lengths if given.lengths is None else given.lengths
-    return Layout(_offsets([source.rows] if lengths is None else lengths, source.rows)), None
+    offsets = offsets_of([source.rows] if lengths is None else lengths)
+    check_total(offsets[-1], source.rows)
+    return Layout(offsets), None
 
 
-def _as_array(given: Any) -> Any:
+def as_array(given: Any) -> Any:
     """A ragged list becomes an array of objects, which is then refused as not numeric."""
     try:
         return np.asarray(given)
@@ -127,8 +163,9 @@ def _as_array(given: Any) -> Any:
         return np.fromiter(given, object)
 
 
-def _offsets(lengths: Any, rows: int | None) -> Ints:
-    given = _as_array(lengths)
+def offsets_of(lengths: Any, first: int = 0) -> Ints:
+    """From the lengths of sequence `first` and those after it, which are checked."""
+    given = as_array(lengths)
     whole = given.dtype.kind in "iu" or (
         given.dtype.kind == "f" and (np.rint(given) == given).all()
     )
@@ -136,13 +173,22 @@ def _offsets(lengths: Any, rows: int | None) -> Ints:
         raise SojournError("`lengths` must be a whole number of rows for each sequence.")
     if given.min() < 1:
         raise SojournError(
-            f"Sequence {given.argmin()} is empty: its length is {given.min()}. Leave it out."
+            f"Sequence {first + given.argmin()} is empty: its length is {given.min()}. "
+            "Leave it out."
         )
     offsets = np.zeros(len(given) + 1, np.int64)
     given.astype(np.int64, copy=False).cumsum(out=offsets[1:])
-    if rows is not None and offsets[-1] != rows:
-        raise SojournError(f"`lengths` add up to {offsets[-1]}, but the data has {rows} rows.")
     return offsets
+
+
+def check_total(total: int, rows: int) -> None:
+    if total != rows:
+        raise SojournError(f"`lengths` add up to {total}, but the data has {rows} rows.")
+
+
+def check_weights_shape(weights: Any, count: int) -> None:
+    if weights.shape != (count,) or weights.dtype.kind not in "biuf":
+        raise SojournError(f"`weights` must be a number for each of the {count} sequences.")
 
 
 def _weights(given: Any, source: Source, layout: Layout, order: Ints | None) -> Floats:
@@ -157,10 +203,10 @@ def _weights(given: Any, source: Source, layout: Layout, order: Ints | None) -> 
                 f"{layout.name(layout.locate(odd[0])[0])!r}. A sequence has one weight."
             )
     else:
-        weights = _as_array(given)
-    if weights.shape != (count,) or weights.dtype.kind not in "biuf":
-        raise SojournError(f"`weights` must be a number for each of the {count} sequences.")
-    if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))) or not weights.any():
+        weights = as_array(given)
+    check_weights_shape(weights, count)
+    none_counts = layout.numbers is None and not weights.any()
+    if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))) or none_counts:
         which = int(bad[0]) if len(bad) else 0
         raise SojournError(
             f"The weight of sequence {layout.name(which)!r} is {weights[which]}. "

@@ -21,9 +21,13 @@ class BadValueError(SojournError):
         self.row, self.value, self.reason, self.column = row, plain(value), reason, column
         super().__init__(self.describe(f"row {row}"))
 
-    def describe(self, place: str) -> str:
+    def why(self, numbered: Callable[[Ints], Ints]) -> str:
+        """The reason, in which any other rows go by the numbers that their user knows."""
+        return self.reason
+
+    def describe(self, place: str, numbered: Callable[[Ints], Ints] = np.asarray) -> str:
         column = "" if self.column is None else f", column {self.column!r}"
-        return f"The value {self.value!r:.60} in {place}{column} {self.reason}."
+        return f"The value {self.value!r:.60} in {place}{column} {self.why(numbered)}."
 
 
 class Coded(NamedTuple):
@@ -93,11 +97,23 @@ def taken(column: Any, rows: Ints) -> Any:
     return Coded([*values, None], np.where(absent, len(values), codes[rows]))
 
 
+def only(column: Any, rows: Ints) -> Any:
+    """A column's rows, without the levels that only other rows have."""
+    if isinstance(column, np.ndarray):
+        column = column[rows]
+        return column if column.dtype.kind in NUMERIC else coded(column)
+    if not isinstance(column, Coded):
+        return column.only(rows).coded()
+    used, codes = np.unique(column.codes[rows], return_inverse=True)
+    return Coded([column.values[code] for code in used], codes)
+
+
 class Table:
     """A (rows, columns) array, or a list of columns.
 
-    A column is a 1-D array, a `Coded`, or anything with a `coded` method. `names` is None for data
-    that is matched by position, and `by_name` is False for a Series, whose name need not match.
+    A column is a 1-D array, a `Coded`, or anything with the methods `coded` and `only`. `names`
+    is None for data that is matched by position, and `by_name` is False for a Series, whose name
+    need not match.
     """
 
     __slots__ = ("_content", "by_name", "names", "rows", "width")

@@ -2,19 +2,23 @@
 
 Every function takes a `Chain`, a source that gives the `Block` of evidence for any rows, and
 `offsets`: the first row of each sequence, then the number of rows. Impossible data gives a score
-of −∞, and the other results are then meaningless.
+of −∞, and the other results are then meaningless. Rows that are a part of larger data also have
+`ends`, whose seams `beyond` finds.
 """
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
 from sojourn.engine.chains import AgedChain, Chain, Edges, MatrixChain, SparseChain, VaryingChain
-from sojourn.engine.job import Job, Source, Tally
+from sojourn.engine.job import Ends, Job, Source, Tally
 from sojourn.engine.kernels import task
 from sojourn.engine.pieces import suits_lanes
 from sojourn.engine.schedule import solve
 from sojourn.engine.simd.rings import LOWEST
-from sojourn.engine.simd.vectors import LANES, LOG, MAX, REAL
+from sojourn.engine.simd.vectors import LANES, LOG, MAX
 from sojourn.engine.stack import can_stack, solve_stack
 from sojourn.engine.stepping import standing_still, step
 from sojourn.engine.terms import Block, Moves, Term, side_by_side, summed, table, together
@@ -25,6 +29,7 @@ __all__ = [
     "Block",
     "Chain",
     "Edges",
+    "Ends",
     "MatrixChain",
     "Moves",
     "Source",
@@ -35,6 +40,7 @@ __all__ = [
     "best_path",
     "can_stack",
     "draw",
+    "examine",
     "expect",
     "expect_stack",
     "filtered",
@@ -53,39 +59,59 @@ __all__ = [
 ]
 
 
-def score(chain: Chain, source: Source, offsets: Ints, weights: Floats | None = None) -> float:
+def score(
+    chain: Chain,
+    source: Source,
+    offsets: Ints,
+    weights: Floats | None = None,
+    ends: Ends | None = None,
+) -> float:
     """The log-likelihood."""
-    return solve(Job(chain, source, offsets, weights=weights)).score
+    return solve(Job(chain, source, offsets, weights=weights, ends=ends)).score
 
 
 def _rows(
-    chain: Chain, source: Source, offsets: Ints, kind: int, size: int, ring: str = REAL
+    chain: Chain, source: Source, offsets: Ints, kind: int, size: int, ends: Ends | None
 ) -> tuple[float, Floats]:
     output = np.empty((offsets[-1], size))
-    return solve(Job(chain, source, offsets, kind, output, ring=ring)).score, output
+    return solve(Job(chain, source, offsets, kind, output, ends=ends)).score, output
 
 
-def row_scores(chain: Chain, source: Source, offsets: Ints) -> Floats:
+def row_scores(chain: Chain, source: Source, offsets: Ints, ends: Ends | None = None) -> Floats:
     """log P(row | earlier rows), which is −∞ from an impossible row to its sequence's end."""
-    return _rows(chain, source, offsets, task.SCORES, 1)[1][:, 0]
+    return _rows(chain, source, offsets, task.SCORES, 1, ends)[1][:, 0]
 
 
-def filtered(chain: Chain, source: Source, offsets: Ints) -> tuple[float, Floats]:
+def filtered(
+    chain: Chain, source: Source, offsets: Ints, ends: Ends | None = None
+) -> tuple[float, Floats]:
     """The log-likelihood, and P(state | rows so far)."""
-    return _rows(chain, source, offsets, task.FILTERED, chain.states)
+    return _rows(chain, source, offsets, task.FILTERED, chain.states, ends)
 
 
-def smoothed(chain: Chain, source: Source, offsets: Ints) -> tuple[float, Floats]:
+def smoothed(
+    chain: Chain, source: Source, offsets: Ints, ends: Ends | None = None
+) -> tuple[float, Floats]:
     """The log-likelihood, and P(state | all rows)."""
-    return _rows(chain, source, offsets, task.SMOOTHED, chain.states)
+    return _rows(chain, source, offsets, task.SMOOTHED, chain.states, ends)
 
 
 def best_path(
-    chain: Chain, source: Source, offsets: Ints, weights: Floats | None = None
+    chain: Chain,
+    source: Source,
+    offsets: Ints,
+    weights: Floats | None = None,
+    ends: Ends | None = None,
 ) -> tuple[float, Ints]:
     """The log-probability of the most probable path with the data, and its states."""
     path = np.empty((offsets[-1], 1))
-    best = solve(Job(chain, source, offsets, task.PATH, path, False, weights, MAX)).score
+    best = solve(
+        Job(chain, source, offsets, task.PATH, path, False, weights, MAX, False, ends)
+    ).score
+    if ends is not None and ends.later is not None and ends.leaving is not None:
+        # The path must go on to a given cell, which need not be its best.
+        shortfall = float(ends.leaving[int(ends.later[0])])
+        best += shortfall * (1.0 if weights is None else float(weights[-1]))
     cells, ages = path.view(np.int64)[:, 0], chain.cells // chain.states
     return best, cells // ages if ages > 1 else cells
 
@@ -114,10 +140,21 @@ def log_densities(source: Source, rows: int, states: int) -> Floats:
 
 
 def expect(
-    chain: Chain, source: Source, offsets: Ints, weights: Floats | None = None
+    chain: Chain,
+    source: Source,
+    offsets: Ints,
+    weights: Floats | None = None,
+    ends: Ends | None = None,
 ) -> tuple[float, Tally]:
     """The E-step: the log-likelihood and the expected statistics."""
-    return solve(Job(chain, source, offsets, tallied=True, weights=weights))
+    return solve(Job(chain, source, offsets, tallied=True, weights=weights, ends=ends))
+
+
+def examine(
+    chain: Chain, source: Source, offsets: Ints, how: Callable[..., Any], ring: str, *options: Any
+) -> Any:
+    """Apply one of the functions of `beyond`, in the `ring` of the question that is to follow."""
+    return how(Job(chain, source, offsets, ring=ring), *options)
 
 
 def expect_stack(

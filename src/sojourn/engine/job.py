@@ -1,6 +1,7 @@
 """A question for the engine, and the evidence that it reads."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,29 @@ from sojourn.engine.terms import Block, side_by_side
 Source = Callable[[Any], Block]
 
 NO_OUTPUT = np.empty((0, 0))
+
+
+@dataclass
+class Ends:
+    """For rows whose first sequence `continues` from earlier ones, or whose last `goes_on`.
+
+    The seams are those of `kernels.task`. A job is given `entering` and, if it looks back, `later`,
+    for the ends that are open. It fills in the other two.
+    """
+
+    continues: bool
+    goes_on: bool
+    entering: Floats | None = None
+    later: Floats | None = None
+    leaving: Floats | None = None
+    earlier: Floats | None = None
+
+    def opened(self, offsets: Ints) -> Ints:
+        """With the bound at an open end moved beyond the rows, so that no row meets it."""
+        moved = offsets.copy()
+        moved[0] -= self.continues
+        moved[-1] += self.goes_on
+        return moved
 
 
 class Job(NamedTuple):
@@ -33,6 +57,8 @@ class Job(NamedTuple):
         The ring to try. Wherever REAL proves too narrow, LOG takes over.
     across : bool
         Whether lanes hold states, and not pieces.
+    ends : Ends or None
+        If the rows are a part of larger data.
     """
 
     chain: Chain
@@ -44,6 +70,7 @@ class Job(NamedTuple):
     weights: Floats | None = None
     ring: str = REAL
     across: bool = False
+    ends: Ends | None = None
 
     @property
     def looks_back(self) -> bool:
@@ -51,7 +78,14 @@ class Job(NamedTuple):
 
     def scoring(self) -> "Job":
         """The forward pass alone."""
-        return Job(self.chain, self.source, self.offsets, ring=self.ring, across=self.across)
+        return Job(
+            self.chain,
+            self.source,
+            self.offsets,
+            ring=self.ring,
+            across=self.across,
+            ends=self.ends,
+        )
 
 
 class Tally(NamedTuple):

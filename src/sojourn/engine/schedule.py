@@ -21,7 +21,7 @@ from numba import types
 from sojourn.arrays import Floats, Ints
 from sojourn.engine import forgetting
 from sojourn.engine.compiler import entry_point
-from sojourn.engine.job import Job, Tally, evidence, read
+from sojourn.engine.job import Ends, Job, Tally, evidence, read
 from sojourn.engine.kernels import seams as kernels
 from sojourn.engine.kernels.task import (
     BEGIN,
@@ -66,6 +66,8 @@ def solve(job: Job) -> Outcome:
     offsets, chain = job.offsets, job.chain
     rows, cost = int(offsets[-1]), step_cost(job)
     if rows * cost < _PLAN_COST:
+        if job.ends is not None:
+            return _relay(job)
         scores, tally = run(job, evidence(job, slice(0, rows)), even_pieces(rows, 1, 0), NO_SEAMS)
         return Outcome(scores.item(), tally)
     if job.across or not suits_lanes(job):
@@ -109,9 +111,28 @@ def _across(job: Job) -> Outcome:
 
 def _run_all(job: Job, pieces: Ints, seams: Floats, chosen: list[slice] | None = None) -> list:
     """The scores and tally of each task, or of those chosen."""
+    if job.ends is not None:
+        return _run_open(job, job.ends, pieces, seams, chosen)
     return in_parallel(
         lambda task: run(job, *read(job, pieces[task]), seams[task]), chosen or tasks(job, pieces)
     )
+
+
+def _run_open(job: Job, ends: Ends, pieces: Ints, seams: Floats, chosen: Any) -> list:
+    """Pieces at the job's ends take their seams from it. A plan's last run of them is exact."""
+    seams = _new_seams(job, len(pieces)) if seams is NO_SEAMS else seams
+    first, last = pieces[:, START] == 0, pieces[:, STOP] == job.offsets[-1]
+    if ends.entering is not None:
+        seams[first, ENTERING] = ends.entering
+    if ends.later is not None:
+        seams[last, LATER] = ends.later
+    opened = job._replace(offsets=ends.opened(job.offsets), ends=None)
+    results = _run_all(opened, pieces, seams, chosen or tasks(job, pieces))
+    if first.any():
+        ends.earlier = seams[first.argmax(), EARLIER].copy()
+    if last.any():
+        ends.leaving = seams[last.argmax(), LEAVING].copy()
+    return results
 
 
 def _scores(results: list) -> Floats:
@@ -180,7 +201,9 @@ def _transfer(job: Job) -> Outcome:
     scores -= scores.max(axis=1, keepdims=True, initial=LOWEST)
     leaving = from_each[:, LEAVING].reshape(-1, states, states).copy()
     seams = _new_seams(job, len(pieces) + 1)
-    _join()(scores, leaving, job.ring == MAX, seams)
+    if goes_on := job.ends is not None and job.ends.later is not None:
+        seams[-2, LATER] = job.ends.later
+    _join()(scores, leaving, job.ring == MAX, goes_on, seams)
     # After an impossible row no weight is left, which would spoil the sequences that follow.
     if (seams[1:-1, ENTERING].max(axis=1) == -np.inf).any():
         return _relay(job)
@@ -190,7 +213,7 @@ def _transfer(job: Job) -> Outcome:
 @cache
 def _join() -> Callable[..., int]:
     cube = types.float64[:, :, ::1]
-    return entry_point(kernels.join, types.float64[:, ::1], cube, types.int64, cube)
+    return entry_point(kernels.join, types.float64[:, ::1], cube, types.int64, types.int64, cube)
 
 
 def _relay(job: Job) -> Outcome:

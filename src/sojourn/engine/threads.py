@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,6 +14,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _chosen: int | None = None
+#: Set by a caller that is one of many, which keep all the processors busy between them.
+alone = ContextVar("alone", default=False)
 
 
 def set_threads(count: int | None) -> None:
@@ -65,7 +68,7 @@ if hasattr(os, "register_at_fork"):
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`function` of each item, in order. The caller works too, so nothing waits on the pool."""
-    helpers = min(get_threads(), len(items)) - 1 if len(items) > 1 else 0
+    helpers = min(get_threads(), len(items)) - 1 if len(items) > 1 and not alone.get() else 0
     if not helpers:
         return [function(item) for item in items]
     waiting = deque(enumerate(items))

@@ -2,12 +2,19 @@
 
 import numpy as np
 
+from sojourn import engine
 from sojourn.arrays import Floats, Ints
+from sojourn.emissions import Emissions
 from sojourn.engine.pieces import subdivided
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import Dynamics, SemiMarkov
 
-_WINDOWS = 24
+#: A sample has this many stretches, and is worth taking if it is less than this share of the rows.
+WINDOWS, LARGE = 24, 0.3
+
+
+def enough_rows(states: int) -> int:
+    return max(300 * states, int(4e6 / (50 + states * (8 + states / 3))))
 
 
 class Excerpts:
@@ -15,25 +22,31 @@ class Excerpts:
 
     def __init__(self, evidence: Evidence, dynamics: Dynamics, rng: np.random.Generator) -> None:
         self.evidence, self.rng, self.cuts = evidence, rng, evidence.offsets
-        rows, states = int(self.cuts[-1]), dynamics.states
-        enough = max(300 * states, int(4e6 / (50 + states * (8 + states / 3))))
+        rows, enough = int(self.cuts[-1]), enough_rows(dynamics.states)
         self.share = enough / rows
-        if self.share < 0.3 and _can_be_entered_midway(dynamics):
-            self.cuts = subdivided(self.cuts, enough // _WINDOWS)
-        self.large = self.share < 0.3 and self.share * (len(self.cuts) - 1) >= 4
+        if self.share < LARGE and can_be_entered_midway(dynamics):
+            self.cuts = subdivided(self.cuts, enough // WINDOWS)
+        self.large = self.share < LARGE and self.share * (len(self.cuts) - 1) >= 4
 
     def sample(self) -> Evidence:
         return self._taken(self._spread(self.share)) if self.large else self.evidence
 
-    def with_extremes(self, times: int, row_scores: Floats) -> Evidence:
+    def with_extremes(self, times: int, emissions: Emissions, dynamics: Dynamics) -> Evidence:
         """A sample some `times` as large, with the stretches that a model scores lowest and
         highest: where a rare state would be."""
         if times * self.share > 0.7:
             return self.evidence
-        starts, chosen = self.cuts[:-1], self._spread(times * self.share)
-        means = np.add.reduceat(row_scores, starts) / np.diff(self.cuts)
-        ranked = np.argsort([means, np.minimum.reduceat(row_scores, starts), -means], axis=1)
+        scores = self.evidence.ask(engine.row_scores, emissions, dynamics)
+        chosen = self._spread(times * self.share)
+        ranked = self.rankings(scores, self.cuts).argsort(axis=1)
         return self._taken(np.union1d(chosen, ranked[:, : max(1, len(chosen) // (8 * times))]))
+
+    @staticmethod
+    def rankings(row_scores: Floats, cuts: Ints) -> Floats:
+        """(3, stretches): measures by which the lowest is the most extreme."""
+        scores = np.maximum(row_scores, -1e6)
+        means = np.add.reduceat(scores, cuts[:-1]) / np.diff(cuts)
+        return np.array([means, np.minimum.reduceat(scores, cuts[:-1]), -means])
 
     def _spread(self, share: float) -> Ints:
         count = len(self.cuts) - 1
@@ -50,7 +63,7 @@ class Excerpts:
         return whole.taken(rows, offsets, sequences)
 
 
-def _can_be_entered_midway(dynamics: Dynamics) -> bool:
+def can_be_entered_midway(dynamics: Dynamics) -> bool:
     """Whether the chain may begin in any state, and says nothing about where it ends."""
     start, transitions = dynamics.start, dynamics.transitions
     if start.varies or dynamics.ends or isinstance(transitions, SemiMarkov):

@@ -104,10 +104,12 @@ class Objective:
     def work(self) -> float:
         """Roughly the nanoseconds of an E-step for a stack of sixteen models."""
         states = self.space.dynamics.states
-        return len(self.evidence.x) * step_work(states, self.space.emissions.cost)
+        return self.evidence.rows * step_work(states, self.space.emissions.cost)
 
     def one_by_one(self, models: int) -> bool:
         """Whether models are quicker in turn, each in all the lanes and threads, than stacked."""
+        if self.evidence.in_blocks:
+            return True
         dynamics, offsets = self.space.dynamics, self.evidence.offsets
         states = dynamics.states ** (1 + self.space.emissions.earlier_states)
         stackable = dynamics.transitions.can_stack(int(offsets[-1]), models)

@@ -4,18 +4,30 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.data import Arranged, Coded, arrange
+from sojourn.data import Arranged, Coded, arrange, is_lazy, lazy
+from sojourn.data.lazy import excerpts
 from sojourn.data.table import coded
 from sojourn.errors import SojournError
+from sojourn.fitting import witnesses
+from sojourn.fitting.excerpts import WINDOWS
+from sojourn.fitting.large import Surveyed
 from sojourn.labels import in_order, is_missing
 from sojourn.model import MarkovChain, evidence
 from sojourn.model.base import Model
 from sojourn.model.evidence import Evidence
+from sojourn.model.large.spread import windows_for
 from sojourn.parameters import DISTRIBUTION, Parameter, distributions
+
+# The most rows from which the scale of data that is read in blocks is taken.
+_SAMPLED = 100_000
 
 
 def prepared(model: Any, data: Any) -> tuple[Model, Evidence]:
     """The model with its states, columns and symbols, and the checked data."""
+    if isinstance(model, Model) and is_lazy(data):
+        if (whole := lazy.small(data)) is None:
+            return _prepared_in_blocks(model, data)
+        data = whole
     return prepared_from(model, arranged_for(model, data))
 
 
@@ -40,6 +52,30 @@ def prepared_from(model: Model, arranged: Arranged) -> tuple[Model, Evidence]:
     emissions = emissions.for_rows(given.x)
     model = model.assembled(model.states, dynamics, emissions)
     return model, given._replace(encoded=emissions.encode(given.x))
+
+
+def _prepared_in_blocks(model: Model, data: Any) -> tuple[Model, Any]:
+    """Symbols and levels come from rows that show them all, and scales from a sample with those."""
+    lazy.check_together(found := windows_for(model, data, 0))
+    rows = found.cuts[-1]
+    size = _SAMPLED if found.workers.distributed else min(_SAMPLED, found.cuts[1])
+    length = -(-size // WINDOWS) + 4 * model._emissions.memory
+    stretches = excerpts.stretches(found, np.arange(WINDOWS) * rows // WINDOWS, length)
+    shown = sample = excerpts.joined(stretches)
+    if (wanted := witnesses.wanted(model, sample)) and size < rows:
+        shown = witnesses.witnesses(found, wanted)
+        sample = excerpts.joined([sample, shown])
+    model = _with_states(model, shown)
+    emissions, dynamics = model.parts
+    dynamics = dynamics.for_data(sample).for_any_data()
+    emissions = shown.layout.locating(
+        emissions.for_table, evidence.observations(shown, emissions, dynamics)
+    )
+    table = evidence.observations(sample, emissions, dynamics)
+    given = evidence.read(sample._replace(table=table), emissions, model.states)
+    given.check(emissions)
+    model = model.assembled(model.states, dynamics, emissions.for_rows(given.x))
+    return model, Surveyed(found, model, witnesses.labelled(shown))
 
 
 def _with_states(model: Model, arranged: Arranged) -> Model:

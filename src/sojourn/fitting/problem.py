@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from sojourn.arrays import Flags, Floats
+from sojourn.errors import SojournError
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.options import Options
 from sojourn.fitting.space import Space
@@ -22,20 +21,26 @@ class Problem:
     evidence: Evidence
     options: Options
 
+    def __post_init__(self) -> None:
+        if self.options.method in ("viterbi", "variational"):
+            self.require_in_memory(f'method="{self.options.method}"', "Use the default method")
+
+    def require_in_memory(self, what: str, remedy: str) -> None:
+        if self.evidence.in_blocks:
+            raise SojournError(
+                f"{what} needs all the data in memory, and this data is read in blocks. "
+                f"{remedy}, or give it fewer rows."
+            )
+
     @cached_property
     def rows(self) -> float:
         """Those in which anything was observed, each counted by its sequence's weight."""
-        evidence = self.evidence
-        observed: Any = self.model.parts[0].observed(evidence.x)
-        if evidence.weights is None:
-            return int(np.count_nonzero(observed))
-        counts = np.add.reduceat(observed, evidence.offsets[:-1], dtype=int)
-        return float((counts * evidence.weights).sum())
+        return self.evidence.observed(self.model.parts[0])
 
     @property
     def row_weight(self) -> float:
         """What counts as one row: 1, or less if the weights are small."""
-        return 1.0 if self.evidence.weights is None else min(self.rows / len(self.evidence.x), 1.0)
+        return 1.0 if self.evidence.weights is None else min(self.rows / self.evidence.rows, 1.0)
 
     def objective(self, space: Space) -> Objective:
         prior = self.options.prior

@@ -114,7 +114,7 @@ class Runs:
 
     def em_step(self) -> None:
         """An exact M-step can lose only by rounding. One that is a Newton step can overshoot."""
-        rounding = 1e-12 * (abs(self.scores) + self.objective.evidence.offsets[-1])
+        rounding = 1e-12 * (abs(self.scores) + self.objective.evidence.rows)
         self.fell = ~self.attempt(self.ahead, rounding)
         if self.fell.any():
             space = self.objective.space

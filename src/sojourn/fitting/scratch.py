@@ -1,13 +1,12 @@
 """The way to a good start for a model that lacks values."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.fitting.excerpts import Excerpts
+from sojourn.fitting.large import excerpts_of
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.preparation import reopened
 from sojourn.fitting.runs import Run
@@ -43,7 +42,7 @@ class Scratch:
         self, model: Model, evidence: Evidence, restarts: int | None, rng: np.random.Generator
     ) -> None:
         emissions, dynamics = model.parts
-        self.excerpts = Excerpts(evidence, dynamics, rng)
+        self.excerpts = excerpts_of(evidence, dynamics, rng)
         self.starter = Starter(emissions, dynamics, self.excerpts.sample(), rng)
         known = evidence.labels is not None and not np.isnan(evidence.labels).any()
         nothing_hidden = known or dynamics.states == 1 or isinstance(model, MarkovChain)
@@ -87,10 +86,9 @@ class Scratch:
     def _on_more_rows(self, whole: Objective, search: Search, runs: list[Run]) -> list[Run]:
         """A fit that was slow has states that overlap, which few rows cannot tell apart."""
         points, old = self._opened(runs), self.starter
-        scores: Any = whole.evidence.ask(engine.row_scores, *self.space.parts(points[:1]))
         slow = np.sum(np.array(runs[0].history) < runs[0].score - 0.1) > _SLOW_STEPS
         times = 4 if slow else 1
-        evidence = self.excerpts.with_extremes(times, np.maximum(scores, -1e6))
+        evidence = self.excerpts.with_extremes(times, *self.space.parts(points[:1]))
         search.watch.best = None
         search = replace(search, objective=replace(whole, evidence=evidence))
         many = old.states > 8

@@ -11,6 +11,7 @@ from sojourn.emissions import Emissions
 from sojourn.engine import paths
 from sojourn.engine.threads import in_parallel
 from sojourn.errors import SojournError
+from sojourn.memory import require_room
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import Dynamics
 
@@ -19,11 +20,12 @@ MOST_NUMBERS = 2_000_000_000
 _BLOCK = 250_000
 
 
-def _check_size(numbers: int, remedy: str) -> None:
+def _check_size(numbers: int, verb: str, remedy: str) -> None:
     if numbers > MOST_NUMBERS:
         raise SojournError(
             f"That would hold {numbers:,} numbers, and the limit is {MOST_NUMBERS:,}. {remedy}"
         )
+    require_room(numbers, verb, remedy)
 
 
 def _incoming(dynamics: Dynamics, drivers: Floats | None, rows: Ints | slice) -> paths.Incoming:
@@ -42,7 +44,9 @@ def ranked(
 ) -> tuple[Floats, Ints]:
     """The log-probabilities and states of the `count` best paths, or of all that are possible."""
     rows, cells, drivers = len(given.x), dynamics.chain.cells, given.drivers.moves
-    _check_size(rows * cells * count, "Ask for fewer paths, or take the sequences one by one.")
+    _check_size(
+        rows * cells * count, "best_paths", "Ask for fewer paths, or take the sequences one by one."
+    )
     ages, first = cells // dynamics.states, _flagged(given.offsets[:-1], rows)
     initial, scores = np.full((dynamics.states, ages), -np.inf), np.full((cells, count), -np.inf)
     initial[:, 0], scores[0, 0] = log(dynamics.initial[0]), 0.0
@@ -63,7 +67,7 @@ def drawn(
 ) -> Ints:
     """(count, rows) states from the posterior: filter forwards, and sample backwards."""
     rows, cells = len(given.x), dynamics.chain.cells
-    _check_size(rows * max(count, cells), "Ask for fewer paths at a time.")
+    _check_size(rows * max(count, cells), "sample_paths", "Ask for fewer paths at a time.")
     path = np.zeros((rows + 1, count), np.int64)
     last, size = _flagged(given.offsets[1:] - 1, rows), max(1, _BLOCK // max(count, cells))
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.data import Expected, arrange
+from sojourn.data import Expected, arrange, is_lazy
 from sojourn.emissions import Emissions
 from sojourn.errors import SojournError, whole_number
 from sojourn.labels import named
-from sojourn.model import evidence, file, lifting
+from sojourn.memory import require_room
+from sojourn.model import evidence, file, large, lifting
 from sojourn.model.belief import Belief
 from sojourn.model.circumstances import circumstances
 from sojourn.model.evidence import Evidence
@@ -146,7 +147,7 @@ class Model(Value):
         arranged = arrange(data, self._emissions.expected)
         return evidence.read(arranged, self._emissions, self._states, self._dynamics)
 
-    def log_likelihood(self, data: Any, per: str | None = None) -> Any:
+    def log_likelihood(self, data: Any, per: str | None = None, *, out: Any = None) -> Any:
         """log P(data), by the forward algorithm. Impossible data scores −∞.
 
         Parameters
@@ -156,6 +157,8 @@ class Model(Value):
         per : {"sequence", "step"}, optional
             For an array: of each sequence's log-likelihood, or of each row's given those before
             it. Weights apply to the total only.
+        out : path ending in .npy or .parquet, optional
+            A file for that array. The result is then the file's content, which is left on disk.
 
         Examples
         --------
@@ -166,11 +169,14 @@ class Model(Value):
         """
         if per not in (None, "sequence", "step"):
             raise SojournError(f'`per` must be None, "sequence" or "step", not {per!r:.40}.')
+        if out is not None or is_lazy(data):
+            return large.answer(self, per, data, out)
         given = self._read(data)
         scores: Any
         if per is None:
             total = scores = given.ask(engine.score, *self.parts, given.weights)
         else:
+            require_room(len(given.x), "log_likelihood")
             steps: Any = given.ask(engine.row_scores, *self.parts)
             sequences = per == "sequence"
             scores = (
@@ -270,6 +276,8 @@ class Model(Value):
         self._require()
         (emissions, dynamics), rng = self.parts, generator(seed)
         n, drivers = whole_number("n", n, 1, MOST_SAMPLED_ROWS), STEADY
+        if not dynamics.ends:
+            require_room(n * (1 + (emissions.width or 1)), "sample", "Ask for fewer rows.")
         if self.covariates or not dynamics.steady:
             times = np.arange(n) if times is None else times
             arranged = circumstances(covariates, self.covariates, n, times)[0]

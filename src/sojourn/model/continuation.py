@@ -16,8 +16,7 @@ from sojourn.labels import listed
 from sojourn.model import evidence, lifting
 from sojourn.model.circumstances import checked_times
 from sojourn.model.evidence import Evidence
-from sojourn.transitions import Dynamics, Graph
-from sojourn.transitions.starts import Start
+from sojourn.transitions import Graph
 
 # Beliefs are kept for this many numbers at a time.
 _BLOCK = 500_000
@@ -99,10 +98,8 @@ class Continuation(NamedTuple):
         if transitions.timed:
             arranged, steps, time = _timed(belief, transitions, arranged, moving)
         # The belief has taken the start's place. Its first row needs covariates only for a move.
-        begun, start = Dynamics(Start(), transitions), model.parts[1].start
-        needed = (*(emissions.columns or ()), *emissions.covariates, *begun.covariates)
-        table = arranged.table.without([name for name in start.covariates if name not in needed])
-        arranged = arranged._replace(table=table, continued=bool(steps))
+        arranged, begun = evidence.without_start(arranged, *model.parts)
+        arranged = arranged._replace(continued=bool(steps))
         given, earlier = evidence.read(arranged, emissions, model.states, begun), belief.earlier
         if memory := emissions.memory:
             rows = np.vstack([earlier, emissions.outcomes(given.x)])

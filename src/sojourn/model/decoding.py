@@ -1,6 +1,7 @@
 """The verbs of an `HMM` that say which states lay behind the data."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,16 +9,19 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.data import Sequences, arrange
+from sojourn.data import Sequences, arrange, is_lazy
 from sojourn.errors import SojournError, SojournWarning, whole_number
 from sojourn.labels import named
-from sojourn.model import alternatives
+from sojourn.memory import require_room
+from sojourn.model import alternatives, large
 from sojourn.model.base import Model
 from sojourn.model.between import smoothed_at
 from sojourn.model.evidence import Evidence
 from sojourn.model.results import Path
 from sojourn.model.working import Working, work_out
 from sojourn.randomness import generator
+
+_IN_BLOCKS = 'Write the probabilities into a file instead: model.smooth(data, out="result.npy").'
 
 
 class Decoding(Model, saved=False):
@@ -29,31 +33,71 @@ class Decoding(Model, saved=False):
             given.refuse(*self.parts)
         return score, answer
 
-    def filter(self, data: Any) -> Any:
-        """P(state | this row and those before it): (rows, states), or a frame for a frame."""
+    def _read_for(
+        self, verb: str, data: Any, copies: int = 1, remedy: str | None = None
+    ) -> Evidence:
+        """For a verb that holds this many arrays of (rows, states)."""
         given = self._read(data)
+        require_room(copies * len(given.x) * len(self._states), verb, remedy)
+        return given
+
+    def filter(self, data: Any, *, out: Any = None) -> Any:
+        """P(state | this row and those before it): (rows, states), or a frame for a frame.
+
+        With `out`, a path that ends in .npy or .parquet, the rows are written into that file a
+        block at a time. The result is then its content, left on disk.
+        """
+        if out is not None or is_lazy(data):
+            return large.answer(self, "filter", data, out)
+        given = self._read_for("filter", data)
         return given.layout.table(
             self._answer(engine.filtered, given, ended=False)[1], self._states
         )
 
-    def smooth(self, data: Any, at: Any = None) -> Any:
+    def smooth(self, data: Any, at: Any = None, *, out: Any = None) -> Any:
         """P(state | the whole sequence): (rows, states), or a frame for a frame.
 
         In continuous time, `at` asks for other times, between or after the rows: (times, states).
+        `out` is as for `filter`.
         """
         if at is not None:
+            if out is not None:
+                raise SojournError("Give `at` or `out`, not both.")
             self._require()
             return smoothed_at(self, arrange(data, self.expected), at)
-        given = self._read(data)
+        if out is not None or is_lazy(data):
+            return large.answer(self, "smooth", data, out)
+        given = self._read_for("smooth", data)
         return given.layout.table(self._answer(engine.smoothed, given)[1], self._states)
 
-    def viterbi(self, data: Any) -> Path:
-        """The most probable sequence of states. Labels in the data are kept to."""
+    def viterbi(self, data: Any, *, out: Any = None) -> Path:
+        """The most probable sequence of states. Labels in the data are kept to.
+
+        `out` is as for `filter`, and takes the path's `states`.
+        """
+        if out is not None or is_lazy(data):
+            return large.answer(self, "viterbi", data, out)
         given = self._read(data)
+        require_room(len(given.x), "viterbi")
         if given.weights is not None and not given.weights.all():
             self._answer(engine.best_path, given._replace(weights=None))
         score, path = self._answer(engine.best_path, given, given.weights)
         return Path(score, path, self._states, given.layout)
+
+    def in_blocks(self, verb: str, data: Any) -> Iterator[large.Block]:
+        """The result of "filter", "smooth" or "viterbi" for one block of rows after another.
+
+        Each has `rows`, their numbers in the data, and a `result` that is exact given all of it.
+
+        Examples
+        --------
+        >>> import sojourn as sj
+        >>> model = sj.HMM(initial=[0.5, 0.5], transitions=[[0.9, 0.1], [0.1, 0.9]],
+        ...                emissions=sj.Poisson([1, 10]))
+        >>> [(block.rows, block.result.states) for block in model.in_blocks("viterbi", [0, 1, 12])]
+        [(range(0, 3), array([0, 0, 1]))]
+        """
+        return large.in_blocks(self, verb, data)
 
     def log_joint(self, data: Any, states: Any) -> float:
         """log P(data, states), for a `Path` or a label for each row. None stands for any."""
@@ -66,7 +110,7 @@ class Decoding(Model, saved=False):
 
     def explain(self, data: Any) -> Working:
         """The working of the forward and backward passes, row by row. It prints as a table."""
-        given = self._read(data)
+        given = self._read_for("explain", data, 6, _IN_BLOCKS)
         return work_out(given, *self.parts, self._states, self._answer(engine.smoothed, given)[1])
 
     def best_paths(self, data: Any, k: int) -> list[Path]:
@@ -100,7 +144,7 @@ class Decoding(Model, saved=False):
 
         Those states may be impossible together. It then warns, and `log_probability` is −∞.
         """
-        given = self._read(data)
+        given = self._read_for("most_probable_states", data, 1, _IN_BLOCKS)
         path = self._answer(engine.smoothed, given)[1].argmax(axis=1)
         steps = given._replace(labels=path).ask(engine.row_scores, *self.parts)
         if not steps.min() > -np.inf:
@@ -121,7 +165,7 @@ class Decoding(Model, saved=False):
         By default the path is `viterbi(data)`.
         """
         path = self.viterbi(data) if path is None else path
-        given = self._read(data)
+        given = self._read_for("segment_confidence", data, 1, _IN_BLOCKS)
         if not isinstance(path, Path) or len(path.numbers) != len(given.x):
             raise SojournError("`path` must be a Path that was found for this data.")
         right = self._answer(engine.smoothed, given)[1][np.arange(len(given.x)), path.numbers]

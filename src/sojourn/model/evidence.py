@@ -13,6 +13,7 @@ from sojourn.errors import ImpossibleSequenceError
 from sojourn.labels import listed
 from sojourn.model.lifting import lifted
 from sojourn.transitions import STEADY, Drivers, Dynamics
+from sojourn.transitions.starts import Start
 
 Result = TypeVar("Result")
 _TABLED_STATES = 500
@@ -32,10 +33,32 @@ class Evidence(NamedTuple):
     encoded: Any = None
     drivers: Drivers = STEADY
     sources: Any = None  # if rows were `taken`, their numbers in `table`
+    opened: Any = None  # in a part of larger data, the offsets as `engine.Ends` opens them
+
+    @property
+    def in_blocks(self) -> bool:
+        return False
 
     @property
     def offsets(self) -> Ints:
         return self.layout.offsets
+
+    @property
+    def rows(self) -> int:
+        return len(self.x)
+
+    @property
+    def _bounds(self) -> Ints:
+        """Where sequences truly begin and end."""
+        return self.offsets if self.opened is None else self.opened
+
+    def observed(self, emissions: Emissions) -> float:
+        """The rows in which anything was observed, each counted by its sequence's weight."""
+        observed: Any = emissions.observed(self.x)
+        if self.weights is None:
+            return int(np.count_nonzero(observed))
+        counts = np.add.reduceat(observed, self.offsets[:-1], dtype=int)
+        return float((counts * self.weights).sum())
 
     def source(self, emissions: Emissions, dynamics: Dynamics, ended: bool = True) -> engine.Source:
         """If it `is_mixed`, its statistics are a `Bundle`: the emissions', and then any of the
@@ -62,7 +85,7 @@ class Evidence(NamedTuple):
         return source
 
     def _end(self, dynamics: Any) -> engine.Source:
-        term, offsets = engine.table(log(dynamics.transitions.end[None])), self.offsets
+        term, offsets = engine.table(log(dynamics.transitions.end[None])), self._bounds
 
         def source(rows: Any) -> engine.Block:
             following = np.r_[rows] + 1
@@ -73,8 +96,8 @@ class Evidence(NamedTuple):
 
     def _start(self, dynamics: Any) -> engine.Source:
         def source(rows: Any) -> engine.Block:
-            sequences: Any = self.offsets.searchsorted(numbers := np.r_[rows])
-            first = self.offsets[sequences] == numbers
+            sequences: Any = self._bounds.searchsorted(numbers := np.r_[rows])
+            first = self._bounds[sequences] == numbers
             codes = np.where(first, first.cumsum() - 1, np.nan)
             return dynamics.start.evidence(self.drivers.first[sequences[first]], codes)
 
@@ -156,15 +179,19 @@ class Evidence(NamedTuple):
     def refuse(self, emissions: Emissions, dynamics: Dynamics) -> NoReturn:
         """Say why the data has probability zero."""
         self.check(emissions)
-        impossible = ~(self.ask(engine.row_scores, emissions, dynamics) > -np.inf)
+        raise self.impossibility(self.ask(engine.row_scores, emissions, dynamics), dynamics)
+
+    def impossibility(self, row_scores: Floats, dynamics: Dynamics) -> ImpossibleSequenceError:
+        """About the first impossible row: of a sequence that counts, if there is one."""
+        impossible = ~(row_scores > -np.inf)
         if self.weights is not None:
             counted = impossible & (self.weights > 0).repeat(np.diff(self.offsets))
             impossible = counted if counted.any() else impossible
         row = int(impossible.argmax())
         sequence, within = self.layout.locate(row)
         causes = ["its value"] + ["its known state"] * (self.labels is not None)
-        causes += ["the end of the sequence"] * (dynamics.ends and row + 1 in self.offsets)
-        raise ImpossibleSequenceError(
+        causes += ["the end of the sequence"] * (dynamics.ends and row + 1 in self._bounds)
+        return ImpossibleSequenceError(
             f"The data is impossible under this model at {self.layout.describe(row)}: no state "
             f"that can be reached there allows {' and '.join(causes)}. Check the model's "
             "zeros and any `longest`; a fit with `prior=1` learns no zeros.",
@@ -181,6 +208,16 @@ def observations(arranged: Arranged, emissions: Emissions, dynamics: Dynamics | 
             [name for name in dynamics.covariates if name not in emissions.covariates]
         )
     return emissions.select(table)
+
+
+def without_start(
+    arranged: Arranged, emissions: Emissions, dynamics: Dynamics
+) -> tuple[Arranged, Dynamics]:
+    """For rows that are not first ones: a chain that needs no start, and the columns it leaves."""
+    begun = Dynamics(Start(), dynamics.transitions)
+    needed = (*(emissions.columns or ()), *emissions.covariates, *begun.covariates)
+    unused = [name for name in dynamics.start.covariates if name not in needed]
+    return arranged._replace(table=arranged.table.without(unused)), begun
 
 
 def read(

@@ -23,7 +23,7 @@ from sojourn.transitions.matrix import Matrix
 from sojourn.transitions.sparse import Sparse
 from sojourn.transitions.starts import Given
 
-_SCORES = (engine.score, engine.row_scores)
+_SCORES = (engine.score, engine.row_scores, engine.examine)
 _PROBABILITIES = (engine.filtered, engine.smoothed)
 _EXPECTATIONS = (engine.expect, engine.expect_stack)
 

@@ -44,7 +44,7 @@ def check_width(name: str, values: Any, width: int, design: Design) -> None:
 def second_moments(weights: Floats, x: Floats) -> Floats:
     """Σₙ weights[..., n] · xₙ xₙᵀ"""
     size = x.shape[1]
-    products = (x[:, :, None] * x[:, None]).reshape(len(x), -1)
+    products = (x[:, :, None] * x[:, None]).reshape(len(x), size**2)
     return (weights @ products).reshape(*weights.shape[:-1], size, size)
 
 

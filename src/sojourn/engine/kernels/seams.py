@@ -7,15 +7,15 @@ from sojourn.engine.compiler import inlined
 from sojourn.engine.kernels.task import EARLIER, ENTERING, LATER, LEAVING
 from sojourn.engine.simd.rings import LOWEST
 
-#: Weights agree when their ratio is this close to 1.
-TOLERANCE = 1e-12
+#: Weights agree when their ratio is this close to 1, or their logarithms differ by rounding.
+TOLERANCE, ROUNDING = 1e-12, 4e-15
 # Posteriors below e⁻⁵⁵ are not compared: a backward step never magnifies an error.
 _NEGLIGIBLE = -55.0
 
 
 @inlined
 def _agree(a: float, b: float) -> bool:
-    return a == b or abs(a - b) <= TOLERANCE + 4e-15 * min(abs(a), abs(b))
+    return a == b or abs(a - b) <= TOLERANCE + ROUNDING * min(abs(a), abs(b))
 
 
 def check(seams: Any, joints: Any, looks_back: int, wrong: Any) -> int:
@@ -41,12 +41,12 @@ def _plus(a: float, b: float, best: int) -> float:
     return max(a, b) + math.log1p(math.exp(-abs(a - b)))
 
 
-def join(scores: Any, leaving: Any, best: int, seams: Any) -> int:
+def join(scores: Any, leaving: Any, best: int, goes_on: int, seams: Any) -> int:
     """Fill each piece's ENTERING and LATER seams, for posteriors or for the `best` path.
 
     Begun in state i, piece p scores `scores[p, i]` and leaves the log-prior `leaving[p, i]`, which
     is overwritten. So the pieces are the steps of a short chain, to be filtered and then smoothed.
-    `seams` has a spare row after the last piece's.
+    `seams` has a spare row after the last piece's, whose LATER is given if it `goes_on`.
     """
     pieces, states = scores.shape
     for p in range(pieces):
@@ -62,8 +62,8 @@ def join(scores: Any, leaving: Any, best: int, seams: Any) -> int:
                 leaving[p, i, j] -= max(arriving, LOWEST)
             seams[p + 1, ENTERING, j] = arriving - max(total, LOWEST)
 
-    # The last piece ends its sequence, so any state that can follow it will do.
-    for j in range(states):
+    # If the last piece ends its sequence, any state that can follow it will do.
+    for j in range(0 if goes_on else states):
         if not best:
             seams[pieces - 1, LATER, j] = seams[pieces, ENTERING, j]
         elif seams[pieces, ENTERING, j] > -math.inf:

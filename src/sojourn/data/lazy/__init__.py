@@ -1,0 +1,8 @@
+"""Data that is read a window at a time: mapped arrays, Parquet files, blocks and Dask."""
+
+from sojourn.data.lazy.keys import check_together
+from sojourn.data.lazy.rows import Blocks
+from sojourn.data.lazy.windows import Window, Windows, in_memory, small
+from sojourn.data.lazy.workers import Workers
+
+__all__ = ["Blocks", "Window", "Windows", "Workers", "check_together", "in_memory", "small"]

@@ -1,0 +1,99 @@
+"""Parts on the active client's workers or, if there is none, on Dask's local scheduler."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import dask
+import numpy as np
+from dask.sizeof import sizeof
+
+from sojourn.data import Table
+from sojourn.data.lazy import Workers
+from sojourn.distributed.shipping import packed, work
+from sojourn.emissions.composite import Abreast
+from sojourn.engine.threads import get_threads
+
+# The scheduler goes by sizes when it decides whether a task is worth moving to another worker.
+sizeof.register(Table, lambda table: 8 * table.rows * table.width)
+sizeof.register(Abreast, lambda rows: sizeof(rows.parts))
+
+
+def _active_client() -> Any:
+    if "distributed" not in sys.modules:
+        return None
+    try:
+        return sys.modules["distributed"].Client.current()
+    except ValueError:
+        return None
+
+
+class DaskWorkers(Workers):
+    """A cluster keeps each part once it is made, and makes it again if its worker is lost.
+
+    The local scheduler would have to hold them all in this process, so it makes them as needed.
+
+    Attributes
+    ----------
+    sizes : list of int
+        The rows in each partition of the data. Each that has any is one part.
+    divisions : tuple or None
+        Those of a frame's index.
+    """
+
+    distributed = True
+
+    def __init__(self) -> None:
+        self.client, self.sizes, self.divisions = _active_client(), list[int](), None
+
+    def later(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return dask.delayed(function, pure=False)(*arguments)
+
+    def kept(self, handles: Sequence[Any]) -> list[Any]:
+        return list(handles) if self.client is None else self.client.compute(list(handles))
+
+    def each_later(self, function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
+        return self.kept(self._tasks(packed(function), [(part,) for part in parts]))
+
+    def _tasks(self, shipped: bytes, calls: Iterable[tuple[Any, ...]]) -> list[Any]:
+        return [self.later(work, shipped, *call) for call in calls]
+
+    def map(
+        self, function: Callable[..., Any], calls: Iterable[tuple[Any, ...]], bulky: bool = False
+    ) -> Iterator[Any]:
+        shipped, remaining, at_once = packed(function), iter(calls), None
+        if bulky:
+            threads = get_threads() if self.client is None else sum(self.client.nthreads().values())
+            at_once = min(max(threads, 1), 8)
+        while batch := list(islice(remaining, at_once)):
+            if self.client is None:
+                yield from dask.compute(*self._tasks(shipped, batch))
+            else:  # Futures take far less of the scheduler's time than a graph does.
+                columns = zip(*batch, strict=True)
+                futures = self.client.map(work, [shipped] * len(batch), *columns, pure=False)
+                yield from self.client.gather(futures)
+
+    def collection(self, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> Any:
+        empty = next(self.map(partial(_no_rows, function), calls[:1]))
+        tasks = iter(self._tasks(packed(function), calls))
+        blocks = [next(tasks) if size else self.later(_same, empty) for size in self.sizes]
+        if not isinstance(empty, np.ndarray):
+            import dask.dataframe as dd
+
+            return dd.from_delayed(blocks, empty, self.divisions, verify_meta=False)
+        import dask.array as da
+
+        shapes = [(size, *empty.shape[1:]) for size in self.sizes]
+        pairs = zip(blocks, shapes, strict=True)
+        return da.concatenate([da.from_delayed(*pair, meta=empty) for pair in pairs])
+
+
+def _no_rows(function: Callable[..., Any], *call: Any) -> Any:
+    result = function(*call)
+    return result[:0].copy() if isinstance(result, np.ndarray) else result.iloc[:0].copy()
+
+
+def _same(value: Any) -> Any:
+    return value

@@ -1,0 +1,82 @@
+"""Results that come block by block."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Ints
+from sojourn.memory import require_room
+from sojourn.model.results import Path, Segment
+
+
+class Block(NamedTuple):
+    """What a verb says about some consecutive rows, given all the data.
+
+    Attributes
+    ----------
+    rows : range
+        Their numbers in the data.
+    result : array, frame or Path
+        As the verb gives it. The `log_probability` of the blocks' paths adds up to that of all.
+    data : frame, series or None
+        Those rows of the columns that were read, unless the data is an array.
+    continues : bool
+        Whether its first sequence began in an earlier block.
+    """
+
+    rows: range
+    result: Any
+    data: Any
+    continues: bool
+
+
+def segments(blocks: Iterable[Block]) -> Iterator[Segment]:
+    """The stays in the blocks of a Viterbi path, joined where they span several."""
+    last = None
+    for block in blocks:
+        stays = block.result.segments()
+        if last is not None and block.continues:
+            stays = [
+                stay._replace(start=stay.start + last.stop, stop=stay.stop + last.stop)
+                if stay.sequence == last.sequence
+                else stay
+                for stay in stays
+            ]
+            if stays[0].state == last.state:
+                stays[0], last = stays[0]._replace(start=last.start), None
+        if last is not None:
+            yield last
+        yield from stays[:-1]
+        last = stays[-1]
+    if last is not None:
+        yield last
+
+
+class LargePath(Path):
+    """A path whose `states` may lie in a file or on a cluster. All else is decoded again."""
+
+    _rows: int
+    _blocks: Callable[[], Iterator[Block]]
+
+    def __init__(
+        self, log_probability: float, states: Any, rows: int, blocks: Callable[[], Iterator[Block]]
+    ) -> None:
+        vars(self).update(
+            log_probability=log_probability, states=states, _rows=rows, _blocks=blocks
+        )
+
+    @cached_property
+    def numbers(self) -> Ints:
+        require_room(2 * self._rows, "numbers", "Use the path's `states`.")
+        return np.concatenate([block.result.numbers for block in self._blocks()])
+
+    def starts(self) -> Ints:
+        return np.cumsum([0, *(stay.length for stay in segments(self._blocks()))])[:-1]
+
+    def segments(self) -> list[Segment]:
+        return list(segments(self._blocks()))
+
+    def __repr__(self) -> str:
+        return f"Path({self._rows:,} states, log_probability={self.log_probability:.6g})"
