@@ -136,7 +136,7 @@ def test_absent_steps_text_and_a_regression(window, parquet):
     rows["id"] = np.array(["z", "a", "m"])[rows.id]
     rows["word"] = rng.choice(np.array(["up", "down", None]), len(rows))
     words = sj.Categorical([[0.3, 0.7], [0.6, 0.4]], ["up", "down"])
-    line = sj.Regression("y ~ dose", coefficients=[[0, 1], [1, -1]], sd=[1, 2])
+    line = sj.Regression("y ~ dose", sj.Gaussian(sd=[1, 2]), coefficients=[[0, 1], [1, -1]])
     model = catalogue.hmm({"word": words, "y": line}).rename(["calm", "busy"])
     options = {"by": "id", "time": "t", "step": 1}
     blocks, whole = sj.Sequences(parquet(rows), **options), sj.Sequences(rows, **options)
@@ -151,7 +151,7 @@ def test_other_sources(window, mapped):
     same_answers(STICKY, mapped(np.asfortranarray(cube)), cube)
     same_answers(STICKY, list(map(mapped, arrays)), arrays)
     keys = np.repeat([5, 2, 9], 400)
-    same_answers(STICKY, sj.Sequences(mapped(x), by=mapped(keys)), cube)
+    same_answers(STICKY, sj.Sequences(mapped(x), by=mapped(keys)), sj.Sequences(x, by=keys))
     frame = pd.DataFrame({"y": x}, index=np.arange(1200)[::-1])
     blocks = sj.Blocks([lambda: frame[:500], lambda: frame[:0], lambda: frame[500:]])
     same_answers(STICKY, blocks, frame)

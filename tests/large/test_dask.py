@@ -3,6 +3,7 @@
 import os
 import signal as signals
 import threading
+from itertools import pairwise
 
 import dask
 import dask.array as da
@@ -38,7 +39,7 @@ def client(cluster):
 
 def partitioned(frame, sizes):
     cuts = np.cumsum([0, *sizes])
-    parts = [dask.delayed(frame.iloc[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)]
+    parts = [dask.delayed(frame.iloc[a:b]) for a, b in pairwise(cuts)]
     return dd.from_delayed(parts, frame.iloc[:0])
 
 
@@ -48,7 +49,7 @@ def test_one_sequence_over_all_partitions(model, client):
     spread = da.from_array(x, (CHUNKS,))
     same_answers(model, spread, x)
     same_steps(model, spread, x)
-    assert model.smooth(spread).chunks == (CHUNKS, (3,))
+    assert model.smooth(spread).chunks == (tuple(filter(None, CHUNKS)), (3,))
     assert isinstance(model.viterbi(spread).states, da.Array)
 
 
@@ -73,7 +74,7 @@ def test_a_fit_from_scratch(client):
 
 def test_faults_are_refused_at_once(client):
     rows = kinds.frame([1000, 1000, 1000])
-    with pytest.raises(sj.SojournError, match="again in row 2000|Row 2000"):
+    with pytest.raises(sj.SojournError, match="Row 2000 of the data is out of order"):
         kinds.model("matrix").smooth(
             kinds.sequences(partitioned(rows.replace({"id": {2: 0}}), CHUNKS))
         )

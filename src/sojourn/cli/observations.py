@@ -1,6 +1,5 @@
 """A file's columns as the sequences that a model reads, and the way back to the file's lines."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -27,7 +26,6 @@ from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.model import HMM
 
 # The library counts rows in its own order, which would mislead beside a line's number.
-_OTHER_ROWS = re.compile(r", as in rows? .*?(?=\. [A-Z])")
 
 
 class Observations:
@@ -135,7 +133,7 @@ class Observations:
     def _bad_cell(self, row: int, bad: BadValueError) -> SojournError:
         named = bad.column in self._places
         column = self._places[bad.column] if named else self.roles.observed[bad.column or 0]
-        reason, _, remedy = _OTHER_ROWS.sub("", bad.reason).partition(". ")
+        reason, _, remedy = bad.reason.partition(". ")
         if column in self.roles.observed or not remedy:
             remedy = "Correct it, empty the cell if it is missing, or fit another model"
         return self.sheet.refusal(row, column, f"{reason}. {remedy}")

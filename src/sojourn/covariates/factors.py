@@ -52,7 +52,7 @@ def columns_of(table: Table) -> list[Any]:
 class _BadValuesError(BadValueError):
     def __init__(self, rows: Ints, value: Any, fault: str, remedy: str, column: str) -> None:
         self._others, self._fault, self._remedy = rows[1:], fault, remedy
-        super().__init__(int(rows[0]), value, "", column)
+        super().__init__(int(rows[0]), value, f"{fault}. {remedy}", column)
 
     def why(self, numbered: Callable[[Ints], Ints]) -> str:
         rows = numbered(self._others).tolist()
