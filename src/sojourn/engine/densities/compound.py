@@ -79,22 +79,21 @@ def _mix(
         call(child[FILL], child, x, columns, steps, states, parameters, shares + m * tile, 0)
         child = _next(child)
     for t in range(steps):
-        for k in range(states):
-            share, log_weight = (
-                shares + (t * stride + k),
-                parameters + (term[PARAMETER] * width + k),
-            )
-            top = larger(share[0] + log_weight[0], LOWEST)
-            for m in range(1, components):
-                top = larger(top, share[m * tile] + log_weight[m * width])
-            total = top - top
+        for k in range(0, states, QUAD):
+            share = shares + (t * stride + k)
+            log_weight = parameters + (term[PARAMETER] * width + k)
+            top, total = quadruple(LOWEST), quadruple(0.0)
             for m in range(components):
-                share[m * tile] = exp(share[m * tile] + log_weight[m * width] - top)
-                total += share[m * tile]
+                top = larger(quad(share, m * tile) + quad(log_weight, m * width), top)
+            for m in range(components):
+                share[m * tile] = part = exp(
+                    quad(share, m * tile) + quad(log_weight, m * width) - top
+                )
+                total += part
             if normalised:
                 normaliser = 1.0 / larger(total, 1.0)
                 for m in range(components):
-                    share[m * tile] *= normaliser
+                    share[m * tile] = quad(share, m * tile) * normaliser
             else:
                 share[components * tile] = log(total) + top
 
