@@ -18,8 +18,6 @@ from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import DISTRIBUTION, distributions
 from sojourn.parameters.parsing import common_shape, parse, sized
 
-_LOG_FACTORIALS = special.gammaln(np.arange(1.0, 4097.0))
-
 
 class Multinomial(Shares):
     """How a row's total, which is taken as given, falls into its columns.
@@ -65,36 +63,21 @@ class Multinomial(Shares):
             )
         return self._named(table)
 
-    def check(self, x: Any, table: Table | None) -> None:
-        self._totals(x, table)
-
-    def _totals(self, x: Any, table: Table | None) -> tuple[Floats, Any]:
-        """Check rows, and give the total of what each has, and which values are missing."""
-        missing = np.isnan(x) if COUNTS.check(x, table, "Multinomial") else None
-        totals = _row_sums(x if missing is None else np.where(missing, 0.0, x))
-        gaps = np.zeros(len(x), np.int64) if missing is None else missing.sum(axis=1)
-        if self.trials is None:
-            bad = (gaps > 0) & (gaps < x.shape[1])
-            reason = "is partly missing. Give `trials`, or mark the whole row as missing"
-        else:
-            bad = np.where(gaps, totals > self.trials, totals != self.trials)
-            reason = f"does not add up to {self.trials} trials. Leave `trials` out if totals vary"
-        if bad.any():
-            raise BadValueError(int(bad.argmax()), x[bad.argmax()].tolist(), reason)
-        return totals, missing
+    def check(self, x: Any, table: Table) -> None:
+        self._with_ways(x, table)
 
     def encode(self, x: Any) -> Floats:
-        """The counts, and the logarithm of the number of ways to get them. Rows that are partly
-        missing keep their NaNs, and their ways treat all that is missing as one column."""
-        totals, missing = self._totals(x, None)
-        counts = x if missing is None else np.where(missing, 0.0, x)
-        ways = _log_factorial(totals) - _row_sums(_log_factorial(counts))
-        if missing is not None and self.trials is not None:
-            partial = missing.any(axis=1) & ~missing.all(axis=1)
-            rest = special.gammaln(self.trials + 1) - _log_factorial(self.trials - totals)
-            ways += np.where(partial, rest - _log_factorial(totals), 0.0)
-            counts = np.where(partial[:, None], x, counts)
-        return engine.side_by_side([counts, ways[:, None]])
+        return self._with_ways(x, None)
+
+    def _with_ways(self, x: Any, table: Table | None) -> Floats:
+        encoded, sound = engine.with_ways(super().encode(x), self.trials or 0)
+        if sound == len(x):
+            return encoded
+        COUNTS.check(x[: sound + 1], table, "Multinomial")
+        reason = f"does not add up to {self.trials} trials. Leave `trials` out if totals vary"
+        if self.trials is None:
+            reason = "is partly missing. Give `trials`, or mark the whole row as missing"
+        raise BadValueError(sound, x[sound].tolist(), reason)
 
     def block(self, encoded: Floats) -> engine.Block:
         shares = self.probabilities
@@ -149,14 +132,3 @@ class Multinomial(Shares):
 
     def positions(self) -> Floats:
         return self.probabilities[:, 0]
-
-
-def _row_sums(table: Any) -> Floats:
-    """Far quicker than `sum` on short rows, and unlike a product it starts no BLAS threads."""
-    return np.einsum("ij->i", table, dtype=np.float64)
-
-
-def _log_factorial(counts: Any) -> Floats:
-    if counts.max() < len(_LOG_FACTORIALS):
-        return _LOG_FACTORIALS.take(counts.astype(np.int64, copy=False))
-    return special.gammaln(counts + 1.0)

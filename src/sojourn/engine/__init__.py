@@ -9,6 +9,7 @@ import numpy as np
 
 from sojourn.arrays import Floats, Ints
 from sojourn.engine.chains import AgedChain, Chain, Edges, MatrixChain, SparseChain, VaryingChain
+from sojourn.engine.densities.ways import with_ways
 from sojourn.engine.job import Job, Source, Tally
 from sojourn.engine.kernels import task
 from sojourn.engine.pieces import suits_lanes
@@ -50,6 +51,7 @@ __all__ = [
     "table",
     "together",
     "walk",
+    "with_ways",
 ]
 
 
