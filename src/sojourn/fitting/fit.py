@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.errors import SojournError
+from sojourn.fitting.checkpoint import opened
 from sojourn.fitting.maximum import maximum
 from sojourn.fitting.options import checked_options
 from sojourn.fitting.preparation import prepared
@@ -27,6 +28,7 @@ def fit(
     *,
     prior: Any = None,
     progress: bool | None = None,
+    checkpoint: Any = None,
 ) -> Fit:
     """Learn a model's values from data, and return a report that holds the new model.
 
@@ -53,6 +55,8 @@ def fit(
         A number is a pseudo-count for every probability. By default there is no prior.
     progress : bool, optional
         By default, a fit that takes over two seconds shows a bar in a terminal or notebook.
+    checkpoint : path, optional
+        A file in which to keep the work. After a crash, the same call resumes from it.
 
     Examples
     --------
@@ -64,8 +68,9 @@ def fit(
     array([0, 0, 0, 1, 1, 1])
     """
     options = checked_options(method, restarts, max_iter, tol, prior)
-    problem = Problem(*prepared(model, data), options)
-    outcome = solved(problem, seed, progress)
+    with opened(checkpoint) as kept:
+        problem = Problem(*prepared(model, data), options, kept)
+        outcome = solved(problem, seed, progress)
     result = reported(problem, outcome, data)
     warn_about(result, options.must_converge or outcome.interrupted)
     return result

@@ -32,9 +32,11 @@ def maximum(problem: Problem, rng: np.random.Generator, watch: Watch) -> Outcome
     scratch = Scratch(model, problem.evidence, options.restarts, rng) if model.lacking else None
     space = Space(*model.parts, 1) if scratch is None else scratch.space
     objective, found = problem.objective(space), Found([])
+    start = given_start(problem, space) if scratch is None else scratch.points[0]
+    problem.begin(space, start)
     try:
         if scratch is None:
-            found = Found([Run(given_start(problem, space), [])])
+            found = Found([Run(start, [])])
         else:
             found = scratch.search(objective, options.most_steps, options.method != "em", watch)
         end = _finished(objective, found.runs, options, watch)
@@ -49,7 +51,7 @@ def maximum(problem: Problem, rng: np.random.Generator, watch: Watch) -> Outcome
         history=end.run.history,
         converged=end.converged,
         interrupted=end.interrupted,
-        empty=end.evaluation.expectations[0].rows < _EMPTY * problem.row_weight,
+        empty=end.evaluation.rows() < _EMPTY * problem.row_weight,
         collapsed=end.evaluation.collapsed()[0],
         starts=found.starts,
         agreeing_starts=found.agreeing,

@@ -61,7 +61,7 @@ def _survey(objective: Objective, point: Floats, rng: np.random.Generator) -> _S
         evidence.ask(engine.smoothed, emissions, dynamics)[1].T + 1e-12,
         dynamics.states,
     )
-    counts = objective(point[None]).expectations[0].counts
+    counts = objective.evaluated(point[None]).expectations[0].counts
     moves = dynamics.transitions.pair_counts(counts.moves)[0] + 1e-3 / states
     sizes = weights.sum(axis=1)
     quantiles = (np.arange(_ROWS_PER_STATE) + rng.random()) / _ROWS_PER_STATE

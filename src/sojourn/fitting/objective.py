@@ -1,5 +1,6 @@
 """What a fit maximises: the log-likelihood, plus the log-prior if there is one."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Floats, Ints
 from sojourn.emissions import Emissions
+from sojourn.fitting.checkpoint import NOWHERE, Arrays, Checkpoint
 from sojourn.fitting.prior import Prior
 from sojourn.fitting.space import Space
 from sojourn.model.evidence import Evidence
@@ -33,12 +35,6 @@ class Expectation(NamedTuple):
     counts: Counts
     statistics: Any
     first: Floats
-
-    @property
-    def rows(self) -> Floats:
-        """The weight of all rows in each state: (states,), or (models, states) for a stack."""
-        rows = self.first + self.dynamics.transitions.arrivals(self.counts.moves)
-        return rows if len(rows) > 1 else rows[0]
 
 
 class Evaluation:
@@ -85,6 +81,33 @@ class Evaluation:
     def flaws(self) -> Ints:
         return self.collapsed().sum(axis=1)
 
+    def rows(self) -> Floats:
+        """The weight of all rows in each state, at the first point."""
+        found = self.expectations[0]
+        return (found.first + found.dynamics.transitions.arrivals(found.counts.moves))[0]
+
+    def in_full(self) -> list[Any]:
+        return [self.scores, self.maximised(), *self.slope(), self.collapsed(), self.rows()]
+
+
+class _Recalled(Evaluation):
+    """An evaluation that was worked out `in_full` and kept."""
+
+    def __init__(self, arrays: Sequence[Any]) -> None:
+        self.scores, self._maximised, *self._slope, self._collapsed, self._rows = arrays
+
+    def maximised(self) -> Floats:
+        return self._maximised
+
+    def slope(self) -> Slope:
+        return Slope(*self._slope)
+
+    def collapsed(self) -> Any:
+        return self._collapsed
+
+    def rows(self) -> Floats:
+        return self._rows
+
 
 def _joined(arrays: Any) -> Any:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
@@ -99,6 +122,7 @@ class Objective:
     prior: Prior | None = None
     imagined: Evidence | None = None
     hard: bool = False
+    checkpoint: Checkpoint = NOWHERE
 
     @cached_property
     def work(self) -> float:
@@ -115,6 +139,15 @@ class Objective:
         return not stackable or models * (self.work / 28 + _OVERHEAD) < self.work * -(-models // 32)
 
     def __call__(self, points: Floats) -> Evaluation:
+        if not self.checkpoint.kept:
+            return self.evaluated(points)
+        return _Recalled(self.recalled([points], lambda: self.evaluated(points).in_full()))
+
+    def recalled(self, question: list[Any], answer: Callable[[], Arrays]) -> Arrays:
+        """Through the checkpoint, which also holds answers about other rows."""
+        return self.checkpoint.recalled([len(self.evidence.x), self.hard, *question], answer)
+
+    def evaluated(self, points: Floats) -> Evaluation:
         stacks = points[:, None] if len(points) > 1 and self.one_by_one(len(points)) else [points]
         expectations = [self._expect(*self.space.parts(each)) for each in stacks]
         return Evaluation(self.space, expectations, self._counted)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.arrays import Flags, Floats
+from sojourn.fitting.checkpoint import NOWHERE, Checkpoint
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.options import Options
 from sojourn.fitting.space import Space
@@ -21,6 +22,7 @@ class Problem:
     model: Model
     evidence: Evidence
     options: Options
+    checkpoint: Checkpoint = NOWHERE
 
     @cached_property
     def rows(self) -> float:
@@ -40,7 +42,16 @@ class Problem:
     def objective(self, space: Space) -> Objective:
         prior = self.options.prior
         imagined = prior.imagined(self.model.parts[0], len(self.model.states)) if prior else None
-        return Objective(space, self.evidence, prior, imagined)
+        return Objective(space, self.evidence, prior, imagined, checkpoint=self.checkpoint)
+
+    def begin(self, space: Space, start: Floats) -> None:
+        """Claim the checkpoint. The first step from a start tells one fit from any other."""
+
+        def identity() -> list[Any]:
+            first = self.objective(space).evaluated(start[None])
+            return [list(self.options.method.encode()), start, first.scores, first.maximised()]
+
+        self.checkpoint.claim(identity)
 
     def model_at(self, space: Space, point: Floats) -> Model:
         learnt = [p.holding(p.values.copy(), learnt=True) for p in space.parameters(point[None])]

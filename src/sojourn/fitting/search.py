@@ -1,6 +1,7 @@
 """Finding the best optimum: many starts side by side, and then the neighbours of the winner."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,21 @@ class Search:
     watch: Watch
 
     def contest(self, points: Floats, to_beat: Run | None = None) -> list[Run]:
-        """Every start's run, best first. The weak are dropped early."""
+        """Every start's run, best first."""
+
+        def ended() -> list[Any]:
+            return [part for run in self._raced(points, to_beat) for part in run]
+
+        parts = self.objective.recalled([points, self.most_steps], ended)
+        results = [
+            Run(point, list(history), int(flaws))
+            for point, history, flaws in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+        ]
+        self.watch.best = min(filter(None, [results[0], to_beat]), key=lambda run: run.rank)
+        return results
+
+    def _raced(self, points: Floats, to_beat: Run | None) -> list[Run]:
+        """The weak are dropped early."""
         runs, numbers = Runs(self.objective, points, self.watch), np.arange(len(points))
         ended: dict[int, Run] = {}
         for cycle in range(1, _MOST_CYCLES + 1):
@@ -64,9 +79,7 @@ class Search:
                 kept = np.sort(order[:room])
                 runs.keep(kept)
                 numbers = numbers[kept]
-        results = sorted((ended[number] for number in sorted(ended)), key=lambda run: run.rank)
-        self.watch.best = min(filter(None, [results[0], to_beat]), key=lambda run: run.rank)
-        return results
+        return sorted((ended[number] for number in sorted(ended)), key=lambda run: run.rank)
 
     def improved(self, runs: list[Run], starter: Starter, count: int, patience: int) -> list[Run]:
         """Try the neighbours of the best run until that has failed `patience` times in a row."""

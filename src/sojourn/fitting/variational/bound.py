@@ -51,16 +51,17 @@ class Bound:
         check_chain(problem, dynamics.parameters)
         self.space, self.evidence, self.states = space, problem.evidence, dynamics.states
         self.chain, self.families = dynamics.parameters, conjugates_of(emissions, self.evidence)
+        self.checkpoint = problem.checkpoint
 
     def start(self, point: Floats) -> Statistics:
         """Those that an ordinary model expects."""
         emissions, dynamics = self.space.parts(point[None])
         silent = [family.source(np.zeros((self.states, family.size))) for family in self.families]
         sources = [*silent, emissions.source(self.evidence.x)]
-        score, statistics = self._expect(dynamics.chain, sources)
+        score, first, moves, *families = self._expect(dynamics.chain, sources)
         if not score > -np.inf:
             self.evidence.refuse(emissions, dynamics)
-        return statistics
+        return Statistics(first, moves, families)
 
     def step(self, statistics: Statistics) -> Step:
         first, moves = (
@@ -73,13 +74,15 @@ class Bound:
             posteriors.append(family.posterior(sums))
             sources.append(family.source(posteriors[-1].weights))
         chain = engine.MatrixChain(np.exp(first.weights[0]), np.exp(moves.weights))
-        score, expected = self._expect(chain, sources)
+        score, starts, pairs, *families = self.checkpoint.recalled(
+            [posterior.weights for posterior in posteriors], lambda: self._expect(chain, sources)
+        )
         bound = score - sum(posterior.divergence for posterior in posteriors)
-        return Step(float(bound), [v for each in posteriors for v in each.values], expected)
+        values = [v for each in posteriors for v in each.values]
+        return Step(float(bound), values, Statistics(starts, pairs, families))
 
-    def _expect(
-        self, chain: engine.Chain, sources: list[engine.Source]
-    ) -> tuple[float, Statistics]:
+    def _expect(self, chain: engine.Chain, sources: list[engine.Source]) -> list[Any]:
+        """The score, and then the arrays of `Statistics`."""
         evidence, cache = self.evidence, dict[str, Any]()
         if (labels := evidence.labels) is not None:
             known = engine.table(log(np.eye(self.states)))
@@ -92,4 +95,4 @@ class Bound:
         score, (first, moves, sums) = engine.expect(
             chain, source, evidence.offsets, evidence.weights
         )
-        return score, Statistics(first[None], moves, sums)
+        return [score, first[None], moves, *sums]
