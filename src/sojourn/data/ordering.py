@@ -9,7 +9,7 @@ from sojourn.arrays import Ints
 from sojourn.data.layout import Layout
 from sojourn.data.table import NUMERIC, Coded, coded
 from sojourn.errors import SojournError
-from sojourn.labels import as_array, is_missing, listed
+from sojourn.labels import is_missing, listed
 
 #: The most steps with no data that `step` may put between the rows.
 MOST_ABSENT_ROWS = 100_000_000
@@ -24,7 +24,7 @@ def grouped(keys: list[Any]) -> tuple[Layout, Ints | None]:
         ids = coded(ids * len(other.values) + other.codes).codes
     _, leaders = np.unique(ids, return_index=True)
     leaders.sort()
-    names = [as_array(values)[codes[leaders]] for values, codes in firsts]
+    names = [np.fromiter(values, object, len(values))[codes[leaders]] for values, codes in firsts]
     labels = names[0] if len(keys) == 1 else list(zip(*(n.tolist() for n in names), strict=True))
     offsets = np.append(starts, len(keys[0]))
     if len(leaders) == len(starts):
@@ -53,16 +53,16 @@ def _runs(keys: list[Any]) -> Ints:
 
 
 def _codes(key: Any, rows: Ints) -> Coded:
+    """Nulls in a frame were refused by `_runs`."""
     if not isinstance(key, np.ndarray):
         from sojourn.data import frames
 
         key = frames.column(key)
     values, codes = coded(key)
-    if not isinstance(key, np.ndarray) or key.dtype.kind not in "biuU":
+    if isinstance(key, np.ndarray) and key.dtype.kind not in "biuU":
         missing = np.array([is_missing(value) for value in values])[codes]
         if missing.any():
             _refuse_missing("by", int(rows[missing.argmax()]))
-        values = [values[codes[0]] if is_missing(value) else value for value in values]
     return Coded(values, codes)
 
 

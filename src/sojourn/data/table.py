@@ -72,7 +72,8 @@ def coded(column: Any) -> Coded:
     except TypeError:
         row = next(row for row, value in enumerate(column) if value.__hash__ is None)
         raise BadValueError(row, column[row], "is not a single value") from None
-    return Coded(list(map(plain, numbering)), codes)
+    from_numpy = any(issubclass(kind, np.generic) for kind in set(map(type, numbering)))
+    return Coded(list(map(plain, numbering) if from_numpy else numbering), codes)
 
 
 def _number(value: Any) -> float:
