@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
+from sojourn.emissions.groups import Groups
 
 
 class Landscape:
@@ -39,6 +40,27 @@ class Landscape:
     def _totals(self) -> Floats:
         """Running totals of the ranks, and then of the spreads."""
         return np.pad(np.hstack([self.ranks, self.spreads]).cumsum(axis=0), ((1, 0), (0, 0)))
+
+    def by_stay(self, path: Ints, states: int) -> tuple[Floats, Floats]:
+        """For each row, how its stay differs in level and spread from others in the same state.
+
+        Also, for each state, by how many standard errors its stays differ more than by chance.
+        One that stands for two lasting states shows it here, though they overlap in every row.
+        """
+        groups = Groups(path[None], states)
+
+        def standard(points: Floats) -> Floats:
+            mean, variance = groups.moments(points)
+            return (points - mean[path]) / np.sqrt(variance[path] + 1e-12)
+
+        level = standard(self.values)
+        starts = np.union1d(np.flatnonzero(np.diff(path)) + 1, self.offsets[:-1])
+        lengths = np.diff(starts, append=len(path))
+        sums = np.add.reduceat(np.hstack([level, standard(abs(level))]), starts)
+        stays = Groups(path[None, starts], states)
+        excess = stays.sums(sums**2 - lengths[:, None]).max(axis=1)
+        error = np.sqrt(2 * stays.sums(lengths[:, None] * (lengths[:, None] - 1.0))[:, 0] + 1)
+        return (sums / (lengths[:, None] + 3)).repeat(lengths, axis=0), excess / error
 
     def bounds(self, rows: Ints) -> tuple[Ints, Ints]:
         """Where each row's sequence begins and ends."""

@@ -15,6 +15,8 @@ from sojourn.fitting.objective import Objective
 from sojourn.fitting.starts import Starter
 
 _ROWS_PER_STATE = 250
+# A state is suspected of being two if its stays differ by this many standard errors.
+_UNEVEN, _LASTING = 1.0, 100
 _SPLITS = ("values", "values", "level", "pairs", "values", "volatility", "column", "spreads")
 
 
@@ -29,6 +31,8 @@ class _Survey(NamedTuple):
     moves : (states, states) array
     losses : (states, states) array
         The log-likelihood that is lost if a state's rows are given to another.
+    path : array
+        The most probable state of every row.
     """
 
     rows: Ints
@@ -36,6 +40,7 @@ class _Survey(NamedTuple):
     sizes: Floats
     moves: Floats
     losses: Floats
+    path: Ints
 
 
 def neighbours(
@@ -70,7 +75,7 @@ def _survey(objective: Objective, point: Floats, rng: np.random.Generator) -> _S
     densities = np.maximum(emissions.log_densities(evidence.x[rows]), -1e4)
     fits = densities.reshape(states, -1, states).mean(axis=1)
     losses = sizes[:, None] * (fits.diagonal()[:, None] - fits) + np.diag(np.full(states, np.inf))
-    return _Survey(rows, owners, sizes, moves, losses)
+    return _Survey(rows, owners, sizes, moves, losses, weights.argmax(axis=0))
 
 
 def _rewired(
@@ -123,10 +128,15 @@ def _with_chains(objective: Objective, point: Floats, first: Floats, moves: Floa
 def _merged_and_split(
     objective: Objective, starter: Starter, survey: _Survey, count: int, turn: int
 ) -> Floats:
-    (rows, owners, sizes, moves, losses), states, rng = survey, starter.states, starter.rng
+    (rows, owners, sizes, moves, losses, path), states, rng = survey, starter.states, starter.rng
     spare = np.argsort(losses.min(axis=1), kind="stable")
 
+    stays, unevenness = starter.land.by_stay(path, states)
+    suspects = np.argsort(-unevenness, kind="stable")[: np.sum(unevenness > _UNEVEN)]
+    suspects = np.tile(suspects[: count // 6], 2) if states > 2 else suspects[:0]
+
     guesses, targets = [], np.resize(rng.permutation(states), count)
+    targets[count - len(suspects) :] = suspects
     for index, split in enumerate(targets.tolist()):
         rank = int(rng.geometric(0.6 / (1 + turn / 2))) - 1 if turn or index >= states else 0
         freed = int(spare[spare != split][rank % (states - 1)])
@@ -138,7 +148,11 @@ def _merged_and_split(
         )
         kind = "position" if starter.ordered and rng.random() < 0.6 else kind
         own = np.flatnonzero(labels == split)
-        half, window = _halved(starter, kind, rows[own])
+        if index < count - len(suspects):
+            points, window = starter.land.view(kind, rows[own], states)
+        else:
+            points, window = stays[rows[own]], _LASTING
+        half = _halved(points, rng)
         labels[own[half]] = freed
         guess = _moves_after(moves, freed, taker, split, half.mean(), window)
         guesses.append(
@@ -148,12 +162,10 @@ def _merged_and_split(
     return objective.space.points(*starter.from_guesses(rows, labels, matrices))
 
 
-def _halved(starter: Starter, kind: str, rows: Ints) -> tuple[Flags, int]:
-    points, window = starter.land.view(kind, rows, starter.states)
-    rng = starter.rng
+def _halved(points: Floats, rng: np.random.Generator) -> Flags:
     if rng.random() < 0.5:
-        return clusters(points, 2, rng, rounds=3) == 1, window
-    return slices(points, rng.dirichlet([2.0, 2.0])) == 1, window
+        return clusters(points, 2, rng, rounds=3) == 1
+    return slices(points, rng.dirichlet([2.0, 2.0])) == 1
 
 
 def _moves_after(
