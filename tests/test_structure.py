@@ -1,6 +1,7 @@
-"""Imports run one way."""
+"""Imports run one way, and the reference is whole."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,9 @@ def test_a_package_imports_only_those_before_it(layer):
         assert not later & set().union(*map(imported, tree.body)), path
         # Results offer these as methods, which import them when they are called.
         assert later & set().union(*map(imported, ast.walk(tree))) <= {"analysis", "display"}, path
+
+
+def test_the_reference_has_every_public_name():
+    page = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"auto(?:class|function|exception):: (\w+)", page))
+    assert listed == set(sojourn.__all__) - {"domains"}
