@@ -25,8 +25,6 @@ from sojourn.emissions import Categorical
 from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.model import HMM
 
-# The library counts rows in its own order, which would mislead beside a line's number.
-
 
 class Observations:
     """A sheet, read as `model` needs it. If it is not the `whole` file, more rows will follow.
