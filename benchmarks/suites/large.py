@@ -1,8 +1,8 @@
 """Data that is read in blocks: a simulated Gaussian signal with four states, in a mapped file.
 
 Memory is the peak of a fresh process's private pages, so it leaves out the file's. The file has
-just been written, and is read from the page cache as far as that holds it. An EM step on a cluster
-is the difference between a long fit and a short one, which leaves out placing the data.
+just been written, and is read from the page cache as far as that holds it. On a cluster, the
+time of a whole fit includes reading the file and placing the data.
 """
 
 import multiprocessing
@@ -20,10 +20,12 @@ import psutil
 import sojourn as sj
 from benchmarks.tables import print_table, progress, text
 from benchmarks.timing import best_time, time_once
+from sojourn import engine
+from sojourn.fitting.preparation import prepared
 
 VERBS = ("score", "em", "viterbi", "smooth")
 SECTIONS = ("memory", "speed", "cluster")
-STEPS, CLUSTER_STEPS, PARTITIONS, SEQUENCE_ROWS = 5, 20, 8, 10
+STEPS, CLUSTER_STEPS, PARTITIONS, SEQUENCE_ROWS = 5, 10, 16, 10
 SIMULATED = 2_000_000  # rows, which are repeated to fill a file
 COMPARED = 100_000_000  # the most rows that are also loaded, or put on a cluster
 MODEL = sj.HMM(
@@ -134,31 +136,36 @@ def cluster(path: Path, rows: int, _: list[str]) -> Iterator[dict]:
     import dask.array as da
     from distributed import Client, LocalCluster
 
-    expected, alone = em(np.load(path, mmap_mode="r"), 1 + CLUSTER_STEPS), None
+    expected, alone = em(np.load(path, mmap_mode="r"), CLUSTER_STEPS), None
     chunks = da.core.normalize_chunks(-(-rows // PARTITIONS), (rows,))
     signal = da.map_blocks(partial(read_rows, path), chunks=chunks, meta=np.empty(0))
     for workers in (1, 2):
         options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
         with LocalCluster(workers, **options) as local, Client(local):
-
-            def measured(steps: int) -> tuple[float, int, float]:
-                before = loopback_bytes()
-                seconds, score = time_once(partial(em, signal, steps))
-                return seconds, loopback_bytes() - before, score
-
-            em(signal, 1)
-            short, long = (min(measured(n) for _ in range(2)) for n in (1, 1 + CLUSTER_STEPS))
-        step = (long[0] - short[0]) / CLUSTER_STEPS
-        alone = alone or (step, long[0])
+            step, sent = typical_step(signal)
+            whole, found = time_once(partial(em, signal, CLUSTER_STEPS))
+        alone = alone or (step, whole)
         yield {
             "rows": rows,
             "workers": workers,
-            "EM step, s": step,
+            "E-step, s": step,
             "speed-up": alone[0] / step,
-            "whole fit, s": long[0],
-            "its speed-up": alone[1] / long[0],
-            "kB a step": (long[1] - short[1]) / CLUSTER_STEPS / 1e3,
-        } | verdict(long[2], expected, f"a fit to {rows} rows on {workers} workers")
+            "kB a step": sent / 1e3,
+            f"fit of {CLUSTER_STEPS} steps, s": whole,
+            "its speed-up": alone[1] / whole,
+        } | verdict(found, expected, f"a fit to {rows} rows on {workers} workers")
+
+
+def typical_step(data: object) -> list[float]:
+    """The median seconds and bytes of an E-step, once the data is in place."""
+    model, evidence = prepared(MODEL, data)
+
+    def measured() -> tuple[float, int]:
+        before = loopback_bytes()
+        seconds, _ = time_once(partial(evidence.ask, engine.expect, *model.parts))
+        return seconds, loopback_bytes() - before
+
+    return np.median([measured() for _ in range(9)], axis=0).tolist()
 
 
 MEASURES = {

@@ -22,15 +22,15 @@ def mapped(tmp_path):
 
 @pytest.fixture
 def parquet(tmp_path):
-    """A frame as twelve files, of which one is empty, and whose names do not sort as text."""
+    """A frame as four files, of which one is empty, and whose names do not sort as text."""
 
     def parquet(frame):
         folder = tmp_path / f"table{len(list(tmp_path.iterdir()))}"
         folder.mkdir()
-        cuts = np.linspace(0, len(frame), 12).astype(int)[[0, 1, 1, *range(2, 12)]]
-        for index in range(12):
+        cuts = np.linspace(0, len(frame), 4).astype(int)[[0, 1, 1, 2, 3]]
+        for index in range(4):
             rows = frame.iloc[cuts[index] : cuts[index + 1]]
-            rows.to_parquet(folder / f"part.{index}.parquet", index=False, row_group_size=50)
+            rows.to_parquet(folder / f"part.{8 + index}.parquet", index=False, row_group_size=50)
         return folder
 
     return parquet

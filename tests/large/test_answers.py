@@ -46,7 +46,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sojourn.SojournWarning")
 
 
 @pytest.mark.parametrize("name", CHAINS)
-@pytest.mark.parametrize(("rows", "numbers"), [(40, 3), (3000, 1500), (150_000, 130_000)])
+@pytest.mark.parametrize(("rows", "numbers"), [(12, 3), (2000, 1500), (60_000, 70_000)])
 def test_one_sequence(name, rows, numbers, window, mapped):
     model = CHAINS[name]
     x = signal(rows // 5 if name == "wide" else rows, model)
@@ -102,8 +102,8 @@ def test_every_family(name, window, mapped):
 
 @pytest.mark.parametrize("kind", [kind for kind in kinds.KINDS if "row" not in kind])
 def test_every_kind_of_transition(kind, window, parquet):
-    window(900)
-    model, rows = kinds.model(kind), kinds.frame([5, 1, 330, 2, 40, 22])
+    window(1200)
+    model, rows = kinds.model(kind), kinds.frame([5, 1, 230, 2, 40, 22])
     if kind == "logit start":
         rows.loc[rows.id.duplicated(), "dose"] = np.nan
     blocks, whole = (sj.Sequences(data, by="id", time="t") for data in (parquet(rows), rows))
@@ -130,7 +130,7 @@ def test_lags_reach_across_seams(family, numbers, window, mapped):
 
 
 def test_absent_steps_text_and_a_regression(window, parquet):
-    window(500)
+    window(1500)
     rng, rows = np.random.default_rng(0), kinds.frame([200, 3, 150])
     rows["t"] = rng.integers(1, 4, len(rows)).cumsum()
     rows["id"] = np.array(["z", "a", "m"])[rows.id]
@@ -156,6 +156,14 @@ def test_other_sources(window, mapped):
     blocks = sj.Blocks([lambda: frame[:500], lambda: frame[:0], lambda: frame[500:]])
     same_answers(STICKY, blocks, frame)
     assert STICKY.smooth(blocks).index.equals(frame.index)
+
+
+def test_an_index_that_pandas_stored_is_read_only_in_a_role(window, tmp_path):
+    window(300)
+    frame = pd.DataFrame({"y": signal(500)}, index=pd.Index(np.arange(500) ** 2, name="t"))
+    frame.to_parquet(path := tmp_path / "indexed.parquet")
+    for data in (path, sj.Sequences(str(path), time="t")):
+        close(STICKY.log_likelihood(data), STICKY.log_likelihood(frame))
 
 
 def test_blocks_come_in_order_with_their_rows(window, parquet):

@@ -68,7 +68,7 @@ def test_a_bad_place_to_write(tmp_path):
 @pytest.mark.parametrize(("model", "length"), [(STICKY, None), (STICKY, 2), (ONE_WAY, None)])
 def test_memory_does_not_grow(model, length, window, mapped, tmp_path):
     window(20_000)
-    block, out = signal(100_000, model), tmp_path / "out.npy"
+    block, out = signal(40_000, model), tmp_path / "out.npy"
 
     def peak(copies):
         x = mapped(np.tile(block, copies))
@@ -81,7 +81,7 @@ def test_memory_does_not_grow(model, length, window, mapped, tmp_path):
         return found
 
     peak(1)
-    assert peak(5) < peak(1) + 400_000  # A byte for each further row.
+    assert peak(5) < peak(1) + 160_000  # A byte for each further row.
 
 
 def test_a_result_that_cannot_fit_is_refused_at_once(monkeypatch):

@@ -7,10 +7,11 @@ from numpy.testing import assert_allclose
 
 import sojourn as sj
 from tests.large.same import STICKY, close, same_fits, signal
+from tests.models import LEVELS
 
 
-def same_optimum(model, blocks, whole):
-    found, expected = sj.fit(model, blocks), sj.fit(model, whole)
+def same_optimum(model, blocks, whole, start=None):
+    found, expected = sj.fit(model, blocks), sj.fit(start or model, whole)
     assert found.converged and found.n_parameters == expected.n_parameters
     assert found.log_likelihood == pytest.approx(expected.log_likelihood, abs=1e-3)
     close(found.model.log_likelihood(whole), found.log_likelihood)
@@ -26,9 +27,11 @@ def test_data_too_small_to_sample_has_the_same_starts(window, mapped):
 
 def test_a_rare_state_is_found_outside_the_sample(window, mapped):
     window(100_000)
-    x = signal(400_000)
-    x[250_000:250_040] += 30
-    found, expected = same_optimum(sj.HMM(states=4, emissions=sj.Gaussian()), mapped(x), x)
+    x = signal(250_000, LEVELS)
+    x[150_000:150_040] += 30
+    moves = [[0.7, 0.29, 0.01], [0.2, 0.79, 0.01], [0.01, 0.01, 0.98]]
+    truth = sj.HMM(initial=[1 / 3] * 3, transitions=moves, emissions=sj.Gaussian([0, 3, 31], 1))
+    found, expected = same_optimum(sj.HMM(states=3, emissions=sj.Gaussian()), mapped(x), x, truth)
     assert_allclose(found.emissions.mean, expected.emissions.mean, atol=1e-3)
 
 
@@ -38,7 +41,7 @@ def test_a_chain_that_must_be_entered_at_its_start(window, mapped):
     truth = sj.HMM(initial=[1, 0, 0], transitions=moves, emissions=sj.Gaussian([2, -1, 0.5], 1))
     x = np.tile([truth.sample(70, seed=i).observations for i in range(100)], (30, 1))[..., None]
     model = sj.HMM(initial=[1, 0, 0], transitions=sj.left_to_right(3), emissions=sj.Gaussian())
-    same_optimum(model, mapped(x), x)
+    same_optimum(model, mapped(x), x, truth)
 
 
 @pytest.mark.parametrize("unknown", [None, "rare"])
@@ -81,8 +84,16 @@ def test_levels_and_values_that_no_sample_shows(window, parquet):
 def test_a_column_that_is_constant_only_in_the_sample(window, mapped):
     window(1000)
     x = np.zeros(5000)
-    x[1111] = 1e-4
+    x[1111:1120] = 1e-4
     same_optimum(sj.HMM(states=1, emissions=sj.Gaussian()), mapped(x), x)
+
+
+def test_a_checkpoint_is_resumed(window, mapped, tmp_path):
+    window(1000)
+    x, path = signal(2500), tmp_path / "fit.checkpoint"
+    sj.fit(STICKY, mapped(x), "em", max_iter=2, tol=0, checkpoint=path)
+    resumed = sj.fit(STICKY, mapped(x), "em", max_iter=4, tol=0, checkpoint=path)
+    same_fits(resumed, sj.fit(STICKY, x, "em", max_iter=4, tol=0))
 
 
 def test_errors_and_choice_of_states(window, mapped):

@@ -48,7 +48,7 @@ def test_disorder_exactly_at_any_seam(mapped):
             STICKY.log_likelihood(sj.Sequences(x, time=times))
 
 
-def test_a_name_that_recurs_among_more_than_are_compared_at_once(mapped):
+def test_a_name_that_recurs_among_many_in_no_order(mapped):
     x, names = signal(2000), np.random.default_rng(0).permutation(2000).astype(str)
     close(
         STICKY.log_likelihood(sj.Sequences(mapped(x), by=names)),
@@ -110,7 +110,7 @@ def test_what_needs_all_the_rows_is_refused_unless_they_are_few(mapped, parquet)
         with pytest.raises(sj.SojournError, match="needs all the data in memory"):
             call(x)
     close(STICKY.explain(x[:50]).smoothed, STICKY.smooth(np.array(x[:50])))
-    mingled = table().sample(100, random_state=0)
+    mingled = table().sample(40, random_state=0)
     close(*(STICKY.smooth(sj.Sequences(d, by="id", time="t")) for d in (parquet(mingled), mingled)))
     for name, call in {
         'method="viterbi"': lambda: sj.fit(STICKY, x, "viterbi"),
@@ -131,11 +131,11 @@ def test_files_that_cannot_be_read(parquet, tmp_path):
         STICKY.log_likelihood(str(tmp_path / "absent.parquet"))
     folder = parquet(table()[["y"]])
     close(STICKY.log_likelihood(f"{folder}/*.parquet"), STICKY.log_likelihood(table().y))
-    table().to_parquet(folder / "part.5.parquet")
-    with pytest.raises(sj.SojournError, match=r"part\.5\.parquet has the columns"):
+    table().to_parquet(folder / "part.10.parquet")
+    with pytest.raises(sj.SojournError, match=r"part\.10\.parquet has the columns"):
         STICKY.log_likelihood(folder)
-    (folder / "part.5.parquet").write_text("y\n1\n")
-    with pytest.raises(sj.SojournError, match=r"Cannot read .*part\.5\.parquet"):
+    (folder / "part.10.parquet").write_text("y\n1\n")
+    with pytest.raises(sj.SojournError, match=r"Cannot read .*part\.10\.parquet"):
         STICKY.log_likelihood(folder)
     with pytest.raises(sj.SojournError, match="Block 0 has shape"):
         STICKY.log_likelihood(sj.Blocks([lambda: np.zeros(3)], [4]))

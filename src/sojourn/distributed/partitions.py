@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.data.lazy.rows import Rows, joined, overlaps, sliceable
+from sojourn.data.lazy.rows import Rows, Wanted, joined, overlaps, sliceable
 from sojourn.distributed.workers import DaskWorkers
 from sojourn.errors import SojournError
 
 
 class Partitions(Rows):
-    def __init__(self, data: Any, columns: Any = None) -> None:
+    def __init__(self, data: Any, wanted: Wanted) -> None:
         self._workers = workers = DaskWorkers()
         if hasattr(data, "chunks"):
             blocks, sizes = self._of_array(data)
         elif hasattr(data, "divisions"):
-            if columns is not None and set(columns) <= set(getattr(data, "columns", ())):
-                data = data[[name for name in data.columns if name in columns]]
+            if data.ndim == 2:
+                data = data[wanted.among(list(data.columns))]
             data = data.optimize()  # This may change the number of partitions.
             blocks, sizes = data.to_delayed(optimize_graph=False), None
             workers.divisions = data.divisions if data.known_divisions else None
@@ -44,8 +44,12 @@ class Partitions(Rows):
         return self._workers
 
     def window(self, start: int, stop: int) -> Any:
-        later, places = self._workers.later, overlaps(self._bounds, start, stop)
-        return later(joined, *(later(_rows, self._blocks[index], *rows) for index, *rows in places))
+        later, sizes = self._workers.later, self._workers.sizes
+        blocks = [
+            self._blocks[i] if high - low == sizes[i] else later(_rows, self._blocks[i], low, high)
+            for i, low, high in overlaps(self._bounds, start, stop)
+        ]
+        return later(joined, *blocks)
 
 
 def _rows(block: Any, start: int, stop: int) -> Any:

@@ -60,12 +60,12 @@ def packed(function: Any) -> bytes:
     return stream.getvalue()
 
 
-def work(shipped: bytes, *arguments: Any) -> Any:
+def work(shipped: bytes, calls: list[tuple[Any, ...]]) -> list[Any]:
     """Call a `packed` function on one thread: Dask already runs a task on each that it has."""
     function, errors = pickle.loads(shipped)
     before = alone.set(True)
     try:
         with np.errstate(**errors):
-            return function(*arguments)
+            return [function(*arguments) for arguments in calls]
     finally:
         alone.reset(before)

@@ -12,6 +12,7 @@ from dask.sizeof import sizeof
 
 from sojourn.data import Table
 from sojourn.data.lazy import Workers
+from sojourn.distributed.placing import placed
 from sojourn.distributed.shipping import packed, work
 from sojourn.emissions.composite import Abreast
 from sojourn.engine.threads import get_threads
@@ -58,7 +59,7 @@ class DaskWorkers(Workers):
         return self.kept(self._tasks(packed(function), [(part,) for part in parts]))
 
     def _tasks(self, shipped: bytes, calls: Iterable[tuple[Any, ...]]) -> list[Any]:
-        return [self.later(work, shipped, *call) for call in calls]
+        return [self.later(_alone, shipped, *call) for call in calls]
 
     def map(
         self, function: Callable[..., Any], calls: Iterable[tuple[Any, ...]], bulky: bool = False
@@ -70,10 +71,30 @@ class DaskWorkers(Workers):
         while batch := list(islice(remaining, at_once)):
             if self.client is None:
                 yield from dask.compute(*self._tasks(shipped, batch))
-            else:  # Futures take far less of the scheduler's time than a graph does.
-                columns = zip(*batch, strict=True)
-                futures = self.client.map(work, [shipped] * len(batch), *columns, pure=False)
-                yield from self.client.gather(futures)
+            else:
+                yield from self._on_cluster(shipped, batch)
+
+    def _on_cluster(self, shipped: bytes, calls: list[tuple[Any, ...]]) -> list[Any]:
+        """One task for each thread, so that the scheduler's work does not grow with the data."""
+        from distributed import wait
+
+        client, parts = self.client, [call[0] for call in calls]
+        if waiting := [part for part in parts if not part.done()]:
+            wait(waiting)
+        while not (threads := client.nthreads()):
+            client.wait_for_workers(1)
+        holders, sizes = client.who_has(parts), list(filter(None, self.sizes))
+        evened = sizes if self.repeated and len(sizes) == len(calls) else None
+        groups = placed([holders.get(part.key, ()) for part in parts], threads, evened)
+        options = {"pure": False, "allow_other_workers": True}
+        futures = [
+            client.submit(work, shipped, [tuple(calls[i]) for i in own], workers=name, **options)
+            for name, own in groups
+        ]
+        results: dict[int, Any] = {}
+        for (_, own), found in zip(groups, client.gather(futures), strict=True):
+            results.update(zip(own, found, strict=True))
+        return [results[index] for index in range(len(calls))]
 
     def collection(self, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> Any:
         empty = next(self.map(partial(_no_rows, function), calls[:1]))
@@ -88,6 +109,10 @@ class DaskWorkers(Workers):
         shapes = [(size, *empty.shape[1:]) for size in self.sizes]
         pairs = zip(blocks, shapes, strict=True)
         return da.concatenate([da.from_delayed(*pair, meta=empty) for pair in pairs])
+
+
+def _alone(shipped: bytes, *call: Any) -> Any:
+    return work(shipped, [call])[0]
 
 
 def _no_rows(function: Callable[..., Any], *call: Any) -> Any:

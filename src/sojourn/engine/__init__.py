@@ -73,9 +73,15 @@ def score(
 
 
 def _rows(
-    chain: Chain, source: Source, offsets: Ints, kind: int, size: int, ends: Ends | None
+    chain: Chain,
+    source: Source,
+    offsets: Ints,
+    kind: int,
+    size: int,
+    ends: Ends | None,
+    output: Floats | None = None,
 ) -> tuple[float, Floats]:
-    output = np.empty((offsets[-1], size))
+    output = np.empty((offsets[-1], size)) if output is None else output
     return solve(Job(chain, source, offsets, kind, output, ends=ends)).score, output
 
 
@@ -85,17 +91,25 @@ def row_scores(chain: Chain, source: Source, offsets: Ints, ends: Ends | None = 
 
 
 def filtered(
-    chain: Chain, source: Source, offsets: Ints, ends: Ends | None = None
+    chain: Chain,
+    source: Source,
+    offsets: Ints,
+    ends: Ends | None = None,
+    output: Floats | None = None,
 ) -> tuple[float, Floats]:
-    """The log-likelihood, and P(state | rows so far)."""
-    return _rows(chain, source, offsets, task.FILTERED, chain.states, ends)
+    """The log-likelihood, and P(state | rows so far), in `output` if that is given."""
+    return _rows(chain, source, offsets, task.FILTERED, chain.states, ends, output)
 
 
 def smoothed(
-    chain: Chain, source: Source, offsets: Ints, ends: Ends | None = None
+    chain: Chain,
+    source: Source,
+    offsets: Ints,
+    ends: Ends | None = None,
+    output: Floats | None = None,
 ) -> tuple[float, Floats]:
-    """The log-likelihood, and P(state | all rows)."""
-    return _rows(chain, source, offsets, task.SMOOTHED, chain.states, ends)
+    """The log-likelihood, and P(state | all rows), in `output` if that is given."""
+    return _rows(chain, source, offsets, task.SMOOTHED, chain.states, ends, output)
 
 
 def best_path(

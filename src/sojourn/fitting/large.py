@@ -54,6 +54,7 @@ class Surveyed(Spread):
     def __init__(self, windows: Windows, model: Model, labelled: Ints) -> None:
         parts = self.read(windows, model, encoded=windows.workers.distributed)
         super().__init__(windows.workers, parts, 0)
+        self.workers.repeated = True
         self.windows, self.model, self.labelled = windows, model, labelled
         observed, steps, sequences, weights, labels = zip(
             *self.each(partial(_census, model.parts[0])), strict=True

@@ -1,8 +1,10 @@
 """Making sure that no value of `by` comes back after its sequence has ended."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import chain, pairwise
+from tempfile import TemporaryFile
+from typing import Any
 
 import numpy as np
 
@@ -11,36 +13,35 @@ from sojourn.data.lazy.windows import SORT_IT, Window, Windows
 from sojourn.errors import SojournError
 
 
-class _Span(NamedTuple):
-    """The sequences that begin in a window, and their first and last names if those rise."""
-
-    sequences: int
-    ends: list[Any] | None
-
-
 def check_together(data: Windows) -> None:
-    """Names that rise cannot recur. Others are compared by hash, as many at a time as fit."""
+    """Names that rise cannot recur. Others are compared by hash."""
     if data.lengths is not None:
         return
     workers, calls = data.workers, [(handle,) for handle in data.handles]
     spans = list(workers.map(_span, calls))
-    if all(span.ends is not None for span in spans) and _rises(
-        [name for span in spans for name in span.ends]
-    ):
+    if None not in spans and _rises(list(chain.from_iterable(spans))):
         return
-    shares = -(-sum(span.sequences for span in spans) // (2 * windows.NUMBERS))
-    for share in range(shares):
-        hashes = np.concatenate(list(workers.map(partial(_some_hashes, share, shares), calls)))
+    for suspect in _repeats(workers.map(_hashes, calls, bulky=True)):
+        first_rows: dict[Any, int] = {}
+        for name, row in chain.from_iterable(workers.map(partial(_with_hash, suspect), calls)):
+            if first_rows.setdefault(name, row) != row:
+                raise SojournError(
+                    f"Sequence {name!r} begins in row {first_rows[name]} of the data, "
+                    f"and again in row {row}. {SORT_IT}"
+                )
+
+
+def _repeats(blocks: Iterable[Any]) -> Iterator[Any]:
+    """The hashes that occur again. They are sorted in a temporary file, as they may be many."""
+    with TemporaryFile() as file:
+        for block in blocks:
+            file.write(np.ascontiguousarray(block).data)
+        file.flush()
+        hashes = np.asarray(np.memmap(file, np.uint64))
         hashes.sort()
-        for suspect in np.unique(hashes[1:][hashes[1:] == hashes[:-1]]):
-            first_rows: dict[Any, int] = {}
-            for found in workers.map(partial(_with_hash, suspect), calls):
-                for name, row in found:
-                    if first_rows.setdefault(name, row) != row:
-                        raise SojournError(
-                            f"Sequence {name!r} begins in row {first_rows[name]} of the data, "
-                            f"and again in row {row}. {SORT_IT}"
-                        )
+        for start in range(0, len(hashes), windows.NUMBERS):
+            some = hashes[start : start + windows.NUMBERS + 1]
+            yield from np.unique(some[1:][some[1:] == some[:-1]])
 
 
 def _rises(names: Any) -> bool:
@@ -52,9 +53,10 @@ def _rises(names: Any) -> bool:
         return False
 
 
-def _span(window: Window) -> _Span:
+def _span(window: Window) -> list[Any] | None:
+    """The first and last names of the sequences that begin in a window, if all of them rise."""
     names = window.layout.names[window.continues :]
-    return _Span(len(names), [*names[:1], *names[1:][-1:]] if _rises(names) else None)
+    return [*names[:1], *names[1:][-1:]] if _rises(names) else None
 
 
 def _hashes(window: Window) -> Any:
@@ -65,11 +67,6 @@ def _hashes(window: Window) -> Any:
     if isinstance(names, np.ndarray) and names.dtype.kind in "iuf":
         return pl.Series(names + 0.0, dtype=pl.Float64).hash().to_numpy()
     return pl.Series(list(map(str, names)), dtype=pl.String).hash().to_numpy()
-
-
-def _some_hashes(share: int, shares: int, window: Window) -> Any:
-    hashes = _hashes(window)
-    return hashes[hashes % shares == share]
 
 
 def _with_hash(wanted: Any, window: Window) -> list[tuple[Any, int]]:

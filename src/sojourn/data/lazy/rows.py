@@ -1,15 +1,11 @@
 """Sources from which any range of rows can be read without the others."""
 
-import glob
-import os
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from importlib import import_module
 from itertools import accumulate
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +13,22 @@ from sojourn.data import containers
 from sojourn.data.containers import Unread, is_frame
 from sojourn.data.lazy.workers import Later, Workers, made
 from sojourn.errors import SojournError, whole_number
-from sojourn.labels import listed
+
+
+class Wanted(NamedTuple):
+    """The columns that have `roles` in `Sequences`, and those that a model names to be `read`."""
+
+    roles: Sequence[Any] = ()
+    read: Sequence[Any] | None = None
+
+    def among(self, columns: Sequence[Any]) -> list[Any]:
+        """All of them if one is absent, so that its refusal can list what there is."""
+        names = {*self.roles, *(self.read or ())}
+        known = self.read is not None and names <= set(columns)
+        return [name for name in columns if name in names or not known]
+
+
+_EVERYTHING = Wanted()
 
 
 class Rows:
@@ -43,7 +54,8 @@ class Rows:
     @property
     def width(self) -> int:
         first = made(self.window(0, 1))
-        return max(1, int(np.prod(first.shape[1:])), len(getattr(first, "dtype", None) or ()))
+        fields = len(first.dtype) if isinstance(first, np.ndarray) else 0
+        return max(1, int(np.prod(first.shape[1:])), fields)
 
     def workers(self) -> Workers:
         return Workers()
@@ -159,75 +171,19 @@ def _sequences_of(arrays: Sequence[Any]) -> Rows:
     return rows
 
 
-class Parquet(Rows):
-    """Files whose rows follow one another. A folder or a pattern stands for its files."""
-
-    def __init__(self, paths: Any, columns: Any) -> None:
-        given = paths if isinstance(paths, list | tuple) else [paths]
-        self._files = [file for path in given for file in _files(os.fspath(path))]
-        self._columns = self._reading(0, lambda scan: scan.collect_schema().names())
-        self._bounds = [0, *accumulate(map(self._rows_in, range(len(self._files))))]
-        self.count = self._bounds[-1]
-        if columns is not None and set(columns) <= set(self._columns):
-            self._columns = [name for name in self._columns if name in columns]
-
-    def _reading(self, index: int, action: Callable[[Any], Any]) -> Any:
-        import polars as pl
-
-        try:
-            return action(pl.scan_parquet(self._files[index], glob=False, hive_partitioning=False))
-        except (OSError, pl.exceptions.PolarsError) as error:
-            reason = str(error).splitlines()[0]
-            raise SojournError(f"Cannot read {self._files[index]} as Parquet: {reason}") from None
-
-    def _rows_in(self, index: int) -> int:
-        import polars as pl
-
-        columns = self._reading(index, lambda scan: scan.collect_schema().names())
-        if set(columns) != set(self._columns):
-            raise SojournError(
-                f"{self._files[index]} has the columns {listed(columns)}, but {self._files[0]} has "
-                f"{listed(self._columns)}. All the files need the same."
-            )
-        return self._reading(index, lambda scan: scan.select(pl.len()).collect().item())
-
-    @property
-    def width(self) -> int:
-        return len(self._columns)
-
-    def window(self, start: int, stop: int) -> Any:
-        places = overlaps(self._bounds, start, stop)
-        return Later(joined, *(Later(self._read, *place) for place in places))
-
-    def _read(self, index: int, start: int, stop: int) -> Any:
-        return self._reading(index, lambda scan: scan.select(self._columns)[start:stop].collect())
-
-
-def _files(path: str) -> list[str]:
-    """In the order of their names, with numbers by value, so that part.10 follows part.9."""
-    if os.path.isfile(path):
-        return [os.path.abspath(path)]
-    found = map(str, Path(path).glob("*.parquet")) if os.path.isdir(path) else glob.glob(path)
-    files = sorted(found, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(30), name))
-    if not files:
-        raise SojournError(f"There is no Parquet file at {path}. Check the path.")
-    return list(map(os.path.abspath, files))
-
-
-def rows_of(data: Any, columns: Sequence[Any] | None = None) -> Rows:
-    """Any data, or any option of `Sequences` that has a value for each row.
-
-    Only the `columns` need be read, if they are all there. Otherwise a refusal lists what is.
-    """
+def rows_of(data: Any, wanted: Wanted = _EVERYTHING) -> Rows:
+    """Any data, or any option of `Sequences` that has a value for each row."""
     first = data[0] if isinstance(data, list | tuple) and data else data
     if isinstance(data, Rows):
         return data
     if containers.is_dask(data):
         from sojourn.distributed import Partitions
 
-        return Partitions(data, columns)
+        return Partitions(data, wanted)
     if containers.is_path(first) and containers.is_lazy(data):
-        return Parquet(data, columns)
+        from sojourn.data.lazy.parquet import Parquet
+
+        return Parquet(data, wanted)
     if first is not data and containers.is_lazy(first):
         if not all(isinstance(each, np.ndarray) for each in data):
             raise SojournError(

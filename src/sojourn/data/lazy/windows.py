@@ -14,7 +14,7 @@ import numpy as np
 from sojourn.arrays import Ints
 from sojourn.data import containers, sequences
 from sojourn.data.layout import Arranged, Layout
-from sojourn.data.lazy.rows import Held, Rows, joined, rows_of
+from sojourn.data.lazy.rows import Held, Rows, Wanted, joined, rows_of
 from sojourn.data.lazy.workers import made
 from sojourn.data.sequences import Sequences
 from sojourn.errors import SojournError
@@ -109,10 +109,8 @@ class Windows:
 
 
 def _rows(given: Sequences, columns: Sequence[Any] | None) -> Rows:
-    if columns is not None:
-        roles = (getattr(given, role) for role in (*_BY_ROW, "weights"))
-        columns = [*columns, *(name for role in roles for name in _names(role))]
-    if not (rows := rows_of(given.data, columns)).count:
+    roles = [name for role in (*_BY_ROW, "weights") for name in _names(getattr(given, role))]
+    if not (rows := rows_of(given.data, Wanted(roles, columns))).count:
         raise SojournError("The data is empty. Give at least one row.")
     return rows
 
@@ -236,15 +234,14 @@ def small(data: Any) -> Any:
     given = sequences.wrapped(data)
     if containers.is_dask(given.data):
         return None
-    rows = rows_of(given.data)
-    if rows.count and rows.count * rows.width > NUMBERS:
+    rows = _rows(given, None)
+    if rows.count * rows.width > NUMBERS:
         return None
     if isinstance(rows, Held):
         return replace(given, data=np.asarray(given.data))
     if rows.lengths is not None:
         return replace(given, data=list(map(np.asarray, given.data)))
-    whole = made(rows.window(0, rows.count)) if rows.count else np.empty(0)
-    return replace(given, data=whole)
+    return replace(given, data=made(rows.window(0, rows.count)))
 
 
 def in_memory(data: Any) -> Sequences:

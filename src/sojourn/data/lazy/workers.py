@@ -21,6 +21,8 @@ class Workers:
 
     #: Whether parts are worked on side by side, and results for each row are left to be computed.
     distributed = False
+    #: Set by a caller who will go through all the parts many times.
+    repeated = False
 
     def __init__(self) -> None:
         self._made = lru_cache(2)(made)

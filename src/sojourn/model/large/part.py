@@ -63,13 +63,18 @@ def _first_drivers(window: Window, dynamics: Dynamics) -> Any:
 
 
 class Question(NamedTuple):
-    """One of the engine's, about a model. With `every`, no weight of 0 hides an impossible row."""
+    """One of the engine's, about a model.
+
+    With `every`, no weight of 0 hides an impossible row. `into` is an array for all the rows of
+    the data, in which probabilities may be put directly.
+    """
 
     function: Callable[..., Any]
     emissions: Emissions
     dynamics: Dynamics
     ended: bool = True
     every: bool = False
+    into: Any = None
 
     @property
     def looks_back(self) -> bool:
@@ -90,16 +95,19 @@ class Question(NamedTuple):
         self, digest: Callable[[Part, Any], Any], part: Part, entering: Any, later: Any
     ) -> tuple[Any, Any]:
         """What `digest` makes of the answer, and the prior that the part leaves."""
-        ends, weights = (
+        ends, layout = (
             engine.Ends(part.continues, part.goes_on, entering, later),
-            part.evidence.weights,
+            part.evidence.layout,
         )
-        if self.every and weights is not None:
-            weights = np.maximum(weights, _NEXT_TO_NOTHING)
-        options = [weights] if self.function in _WEIGHTED else []
-        found = self._put(
-            self.function, part, *options, ends if ends.continues or ends.goes_on else None
-        )
+        weights: Any = part.evidence.weights
+        options: list[Any] = []
+        if self.function in _WEIGHTED:
+            raised = self.every and weights is not None
+            options.append(np.maximum(weights, _NEXT_TO_NOTHING) if raised else weights)
+        options.append(ends if part.continues or part.goes_on else None)
+        if self.into is not None and layout.places is layout.origin is None:
+            options.append(self.into[layout.numbers.start : layout.numbers.stop])
+        found = self._put(self.function, part, *options)
         return digest(part, found), ends.leaving if part.goes_on else None
 
     def _put(self, function: Callable[..., Any], part: Part, *options: Any) -> Any:

@@ -113,7 +113,7 @@ def answer(model: Any, name: Any, data: Any, out: Any) -> Any:
     elif spread.workers.distributed:
         result = _collection(model, verb, spread, scores)
     else:
-        result = _gathered(_results(model, verb, spread, verb.by_row, scores), spread.rows)
+        result = _gathered(model, verb, spread, scores)
     if name != "viterbi":
         return result
     return LargePath(math.fsum(scores), result, spread.rows, partial(in_blocks, model, name, data))
@@ -184,13 +184,18 @@ def _by_row(verb: _Verb, question: Question, *call: Any) -> Any:
     return question.answered(verb.by_row, *call)[0]
 
 
-def _gathered(blocks: Iterator[Any], count: int) -> Any:
-    block = next(blocks)
-    if not isinstance(block, np.ndarray):
+def _gathered(model: Any, verb: _Verb, spread: Spread, scores: list[float]) -> Any:
+    whole, filled = None, 0
+    if verb.name in ("filter", "smooth") and not model.parts[0].earlier_states:
+        whole = np.empty((spread.rows, len(verb.states)))
+    question = verb.question(model)._replace(into=whole)
+    answers = spread.answers(question, partial(verb.scored, verb.by_row))
+    blocks = _possible(model, verb, spread, answers, scores)
+    if not isinstance(block := next(blocks), np.ndarray):
         return rows.joined(block, *blocks)
-    whole, filled = np.empty((count, *block.shape[1:]), block.dtype), 0
+    whole = np.empty((spread.rows, *block.shape[1:]), block.dtype) if whole is None else whole
     while block is not None:
-        whole[filled : filled + len(block)] = block
+        whole[filled : filled + len(block)] = block  # NumPy skips this if it is there already.
         filled, block = filled + len(block), next(blocks, None)
     return whole
 
