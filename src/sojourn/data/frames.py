@@ -23,7 +23,9 @@ def wrap(data: Any) -> Any:
     except nw.exceptions.DuplicateError as error:
         raise SojournError(f"The frame's columns need distinct names. {error}") from None
     if isinstance(wrapped, nw.LazyFrame):
-        raise SojournError("A lazy frame has no rows yet. Collect it first.")
+        raise SojournError(
+            "A lazy frame has no rows yet. Collect it first, or give the path of its Parquet files."
+        )
     return wrapped if isinstance(wrapped, nw.DataFrame | nw.Series) else np.asarray(data)
 
 

@@ -92,7 +92,9 @@ def _reading(path: str) -> Iterator[None]:
     try:
         yield
     except (OSError, StopIteration, pa.ArrowException) as error:
-        raise SojournError(f"Cannot read {path} as Parquet: {error or 'it has changed.'}") from None
+        reason = str(error) or "It has changed since it was opened."
+        remedy = ' Map it with np.load(path, mmap_mode="r").' * path.endswith(".npy")
+        raise SojournError(f"Cannot read {path} as Parquet: {reason}{remedy}") from None
 
 
 def _outline(path: str, roles: Sequence[Any]) -> tuple[int, list[str]]:
