@@ -119,7 +119,10 @@ def discrete(law):
 def test_inference_agrees_with_enumeration(case):
     first, second, short = simulated(case, 9), simulated(case, 5, 1), simulated(case, 1, 2)
     first.loc[4, ["y", *case.family.covariates]] = np.nan
-    model, sequences = hmm(case.family), [first, short, second]
+    family = case.family
+    if family.memory:  # Gaps that are integrated out have tests of their own.
+        family = type(family)(**family.arguments() | {"longest_gap": 0})
+    model, sequences = hmm(family), [first, short, second]
     answers = [enumerated(case, frame) for frame in sequences]
     totals = [special.logsumexp(scores) for _, scores in answers]
     assert_allclose(model.log_likelihood(sequences, per="sequence"), totals, atol=1e-10)

@@ -132,14 +132,22 @@ def test_words_have_probabilities_but_no_mean():
 
 
 LAGS = [[0.6, -0.3], [-0.4, 0.2]]
+AFRESH = {"longest_gap": 0}
 REMEMBERING = {
-    "plain": sj.AutoRegressive(2, [0, 2], LAGS, [1, 0.5]),
-    "mean-adjusted": sj.MeanAdjustedAR(2, [0, 2], LAGS, [1, 0.5]),
+    "plain": sj.AutoRegressive(2, [0, 2], LAGS, [1, 0.5], **AFRESH),
+    "mean-adjusted": sj.MeanAdjustedAR(2, [0, 2], LAGS, [1, 0.5], **AFRESH),
     "columns": sj.AutoRegressive(
-        1, [[0, 1], [2, 0]], [[[[0.5, 0.3], [-0.2, 0.1]]]] * 2, cov=[[[1, 0.6], [0.6, 1]]] * 2
+        1,
+        [[0, 1], [2, 0]],
+        [[[[0.5, 0.3], [-0.2, 0.1]]]] * 2,
+        cov=[[[1, 0.6], [0.6, 1]]] * 2,
+        **AFRESH,
     ),
-    "dict": {0: sj.MeanAdjustedAR(2, [0, 2], LAGS, 1), 1: sj.Poisson([1, 3])},
-    "two orders": {0: sj.AutoRegressive(2, [0, 2], LAGS, 1), 1: sj.AutoRegressive(1, 0, 0.5, 1)},
+    "dict": {0: sj.MeanAdjustedAR(2, [0, 2], LAGS, 1, **AFRESH), 1: sj.Poisson([1, 3])},
+    "two orders": {
+        0: sj.AutoRegressive(2, [0, 2], LAGS, 1, **AFRESH),
+        1: sj.AutoRegressive(1, 0, 0.5, 1, **AFRESH),
+    },
 }
 
 
@@ -208,7 +216,7 @@ def test_a_belief_passes_over_a_row():
 @pytest.mark.parametrize(
     ("ask", "words"),
     [
-        (lambda m: m.forecast([1.0, 2.0, None], 2), "complete rows"),
+        (lambda m: m.belief().update([1.0, None]).forecast(2), "complete rows"),
         (lambda m: m.forecast([np.ones(3), np.ones(3)], 2), "2 sequences"),
         (lambda m: m.forecast([1.0, 2.0], 0), "`steps`"),
         (lambda m: m.forecast([1.0, 2.0], 1, times=[3]), "ContinuousTime"),

@@ -158,7 +158,18 @@ class Emissions(Part):
         return x.astype(np.float32) if x.dtype.char == "e" else x
 
     def in_sequences(self, x: Any, offsets: Ints) -> Any:
-        """Rows fresh from `read`, with no `memory` of any sequence but their own."""
+        """Rows fresh from `read`, with no `memory` of any sequence but their own.
+
+        The first offset is negative if the sequence began before these rows.
+        """
+        return x
+
+    def reach(self, x: Any) -> int:
+        """How many earlier states it takes to score rows across gaps, or 0 if none are."""
+        return 0
+
+    def without_gaps(self, x: Any) -> Any:
+        """The same rows with no `reach`: those that follow a gap are only conditioned on."""
         return x
 
     def check(self, x: Any, table: Table) -> None:
@@ -187,15 +198,21 @@ class Emissions(Part):
     def log_densities(self, x: Any) -> Floats:
         """(rows, states). A fit may take states to have lasted, where that matters."""
         if not self.on_trial:
-            self.require_present_state()
+            self.require_present_state(x)
         return engine.log_densities(self.source(x), len(x), self.states or 0)
 
-    def require_present_state(self) -> None:
+    def require_present_state(self, x: Any) -> None:
         """Refuse to give a row's density in a state, if that is not enough to settle it."""
         if self.earlier_states:
             raise SojournError(
                 "In MeanAdjustedAR a row's density depends on earlier states too, so it cannot be "
                 "taken one state at a time. Use `filter` or `smooth`, or else AutoRegressive."
+            )
+        if self.reach(x):
+            raise SojournError(
+                "After a gap, an autoregression's density depends on earlier states too, so it "
+                "cannot be taken one state at a time. Use `filter` or `smooth`, or start afresh "
+                "after every gap with longest_gap=0."
             )
 
     # Prediction. Rows `x` supply any covariates and earlier rows.

@@ -91,6 +91,12 @@ class ByColumn(Composite, Mapping):
     def in_sequences(self, x: Abreast, offsets: Ints) -> Abreast:
         return Abreast(part.in_sequences(own, offsets) for part, own in self._with(x))
 
+    def reach(self, x: Abreast) -> int:
+        return max([part.reach(own) for part, own in self._with(x)])
+
+    def without_gaps(self, x: Abreast) -> Abreast:
+        return Abreast(part.without_gaps(own) for part, own in self._with(x))
+
     def check(self, x: Abreast, table: Table) -> None:
         for (part, own), rows in zip(self._tables(table), x.parts, strict=True):
             part.check(rows, own)

@@ -112,6 +112,7 @@ class Objective:
         states = dynamics.states ** (1 + self.space.emissions.earlier_states)
         stackable = dynamics.transitions.can_stack(int(offsets[-1]), models)
         stackable = stackable and engine.can_stack(states, offsets)
+        stackable = stackable and not self.space.emissions.reach(self.evidence.x)
         return not stackable or models * (self.work / 28 + _OVERHEAD) < self.work * -(-models // 32)
 
     def __call__(self, points: Floats) -> Evaluation:

@@ -43,7 +43,11 @@ class Scratch:
         self, model: Model, evidence: Evidence, restarts: int | None, rng: np.random.Generator
     ) -> None:
         emissions, dynamics = model.parts
-        self.excerpts = Excerpts(evidence, dynamics, rng)
+        # Integrating gaps out is slow, so only the best runs are taken on to that.
+        if gaps := emissions.reach(evidence.x):
+            x = emissions.without_gaps(evidence.x)
+            evidence = evidence._replace(x=x, encoded=emissions.encode(x))
+        self.excerpts, self._gaps = Excerpts(evidence, dynamics, rng), gaps
         self.starter = Starter(emissions, dynamics, self.excerpts.sample(), rng)
         known = evidence.labels is not None and not np.isnan(evidence.labels).any()
         nothing_hidden = known or dynamics.states == 1 or isinstance(model, MarkovChain)
@@ -75,9 +79,9 @@ class Scratch:
             patience = 1 + rare * min(starter.states // 2, 5)
             runs = search.improved(runs, starter, max(count // 2, min(count, 32)), patience)
         found = Found(distinct(runs, 3), count, max(1, _agreeing(first, runs[0])))
-        if not self.excerpts.large:
+        if not self.excerpts.large and not self._gaps:
             return found
-        if self.thorough:
+        if self.thorough and self.excerpts.large:
             watch.stage = "Looking for rare states"
             runs = self._on_more_rows(whole, search, found.runs)
         watch.stage, watch.best = "Fitting all the rows", None

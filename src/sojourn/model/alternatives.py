@@ -12,6 +12,7 @@ from sojourn.engine import paths
 from sojourn.engine.threads import in_parallel
 from sojourn.errors import SojournError
 from sojourn.model.evidence import Evidence
+from sojourn.model.lifting import Runs
 from sojourn.transitions import Dynamics
 
 #: The most numbers that a search for paths may keep.
@@ -26,9 +27,11 @@ def _check_size(numbers: int, remedy: str) -> None:
         )
 
 
-def _incoming(dynamics: Dynamics, drivers: Floats | None, rows: Ints | slice) -> paths.Incoming:
-    graph = dynamics.transitions.graph(None if drivers is None else drivers[rows])
-    return paths.Incoming.of(graph.edges, dynamics.chain.cells, graph.weights, graph.codes)
+def _incoming(
+    dynamics: Dynamics, runs: Runs, drivers: Floats | None, rows: Ints | slice
+) -> paths.Incoming:
+    graph = runs.graph(dynamics.transitions.graph(None if drivers is None else drivers[rows]))
+    return paths.Incoming.of(graph.edges, runs.chain.cells, graph.weights, graph.codes)
 
 
 def _flagged(rows: Ints, count: int) -> Flags:
@@ -41,28 +44,30 @@ def ranked(
     given: Evidence, emissions: Emissions, dynamics: Dynamics, count: int
 ) -> tuple[Floats, Ints]:
     """The log-probabilities and states of the `count` best paths, or of all that are possible."""
-    rows, cells, drivers = len(given.x), dynamics.chain.cells, given.drivers.moves
+    runs = given.runs(emissions, dynamics)
+    rows, cells, drivers = len(given.x), runs.chain.cells, given.drivers.moves
     _check_size(rows * cells * count, "Ask for fewer paths, or take the sequences one by one.")
-    ages, first = cells // dynamics.states, _flagged(given.offsets[:-1], rows)
-    initial, scores = np.full((dynamics.states, ages), -np.inf), np.full((cells, count), -np.inf)
-    initial[:, 0], scores[0, 0] = log(dynamics.initial[0]), 0.0
+    states, first = runs.chain.states, _flagged(given.offsets[:-1], rows)
+    initial, scores = np.full((states, cells // states), -np.inf), np.full((cells, count), -np.inf)
+    initial[:, 0], scores[0, 0] = log(runs.chain.initial), 0.0
     densities, into = given.log_densities(emissions, dynamics), None
     origins: Any = np.empty((rows, scores.size), np.int32)
     size = max(1, _BLOCK // cells)
     for part in np.split(np.arange(rows), np.arange(size, rows, size)):
         if into is None or drivers is not None:
-            into = _incoming(dynamics, drivers, part - 1)
+            into = _incoming(dynamics, runs, drivers, part - 1)
         origins[part] = paths.rank(into, densities[part], first[part], initial.ravel(), scores)
     ends = np.argsort(-scores.ravel(), kind="stable")[:count]
     ends = ends[scores.ravel()[ends] > -np.inf]
-    return scores.ravel()[ends], paths.trace(origins, ends) // (count * ages)
+    return scores.ravel()[ends], paths.trace(origins, ends) // (count * cells // dynamics.states)
 
 
 def drawn(
     given: Evidence, emissions: Emissions, dynamics: Dynamics, count: int, rng: np.random.Generator
 ) -> Ints:
     """(count, rows) states from the posterior: filter forwards, and sample backwards."""
-    rows, cells = len(given.x), dynamics.chain.cells
+    runs = given.runs(emissions, dynamics)
+    rows, cells = len(given.x), runs.chain.cells
     _check_size(rows * max(count, cells), "Ask for fewer paths at a time.")
     path = np.zeros((rows + 1, count), np.int64)
     last, size = _flagged(given.offsets[1:] - 1, rows), max(1, _BLOCK // max(count, cells))
@@ -73,7 +78,7 @@ def drawn(
         for stop in range(rows, 0, -size):
             part = slice(start := max(0, stop - size), stop)
             if into is None or drivers is not None:
-                into = _incoming(dynamics, drivers, part)
+                into = _incoming(dynamics, runs, drivers, part)
             known = into, filtered[part], logarithms, last[part]
             walk = partial(paths.draw_back, *known, uniforms, path[start : stop + 1])
             # The next part's random numbers take about as long, so they are drawn meanwhile.

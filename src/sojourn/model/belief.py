@@ -8,7 +8,7 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats, log
-from sojourn.data import Arranged, BadValueError, Table, arrange
+from sojourn.data import Arranged, BadValueError, Table
 from sojourn.data.row import NUMBERS, one_row
 from sojourn.errors import ImpossibleSequenceError, SojournError, whole_number
 from sojourn.model import belief_file
@@ -61,6 +61,7 @@ class Belief(NamedTuple):
     time: float | None = None
     earlier: Any = None
     unseen: bool = False  # whether time has passed in which a dated death went unreported
+    under_way: tuple[int, ...] = ()  # the columns in which a missing value now makes a gap
 
     @classmethod
     def first(cls, model: Any, covariates: Any = None) -> "Belief":
@@ -69,13 +70,11 @@ class Belief(NamedTuple):
         return cls._starting(model, Drivers(drivers))
 
     @classmethod
-    def last(cls, model: Any, data: Any) -> "Belief":
-        """The belief after all of one sequence, in any form that `filter` takes."""
-        emissions, dynamics = model.parts
-        arranged = arrange(data, emissions.expected)
+    def last(cls, model: Any, arranged: Arranged) -> "Belief":
+        """The belief after all of one sequence."""
         if (count := len(arranged.layout.offsets) - 1) > 1:
             raise SojournError(f"The data has {count} sequences. Give the one that is to go on.")
-        return cls._starting(model, dynamics.drivers(arranged))._after(arranged, False, False)
+        return cls._starting(model, model.parts[1].drivers(arranged))._after(arranged, False, False)
 
     @classmethod
     def _starting(cls, model: Any, drivers: Drivers) -> "Belief":
@@ -189,6 +188,7 @@ class Belief(NamedTuple):
             observed=True,
             time=ahead.time,
             earlier=ahead.earlier,
+            under_way=ahead.under_way,
             unseen=transitions.timed and transitions.ends_unseen(ahead.drivers),
         )
 

@@ -32,7 +32,9 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
                 "afresh with model.belief()."
             )
         saved, cells = kind(model, **entries), model.first_order.parts[1].chain.cells
-        surprise = saved.surprise
+        surprise, earlier = saved.surprise, _earlier(saved.earlier, model.parts[0])
+        complete = () if earlier is None else np.flatnonzero(~np.isnan(earlier).any(axis=0))
+        under_way = entries.get("under_way", complete)
         return saved._replace(
             weights=_weights(saved.weights, cells),
             following=None if saved.following is None else _weights(saved.following, cells),
@@ -42,8 +44,9 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
             step=whole_number("step", saved.step),
             observed=bool(saved.observed),
             unseen=bool(saved.unseen),
+            under_way=tuple(whole_number("under_way", part) for part in under_way),
             time=None if saved.time is None else _number(saved.time),
-            earlier=_earlier(saved.earlier, model.parts[0]),
+            earlier=earlier,
         )
 
     return file.read(path, FORMAT, belief)

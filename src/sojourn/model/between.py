@@ -22,6 +22,7 @@ def smoothed_at(model: Any, arranged: Arranged, times: Any) -> Floats:
             "sj.Sequences(data, time=..., step=...), or add rows of missing values."
         )
     given, rows = evidence.read(arranged, emissions, model.states, dynamics), arranged.table.rows
+    emissions.require_present_state(given.x)
     wanted, own = as_times(np.ravel(times)), arranged.times
     if (
         (wanted.dtype.kind == "M") != (own.dtype.kind == "M")

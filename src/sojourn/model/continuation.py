@@ -16,7 +16,7 @@ from sojourn.labels import listed
 from sojourn.model import evidence, lifting
 from sojourn.model.circumstances import checked_times
 from sojourn.model.evidence import Evidence
-from sojourn.transitions import Dynamics, Graph
+from sojourn.transitions import Dynamics, Graph, long_run
 from sojourn.transitions.starts import Start
 
 # Beliefs are kept for this many numbers at a time.
@@ -78,7 +78,8 @@ class Continuation(NamedTuple):
     """`prior` holds the log-weights at the first row, and `step` is that row's number.
 
     `drivers` are those of the move into each row, and `time` is that of the last. `earlier` holds
-    the last outcomes, for a family with a memory.
+    the last outcomes, for a family with a memory, and `under_way` is as for a `Belief`. `model` is
+    of the first order unless rows are scored across a gap.
     """
 
     model: Any
@@ -88,6 +89,7 @@ class Continuation(NamedTuple):
     drivers: Any
     time: float | None
     earlier: Any
+    under_way: tuple[int, ...]
 
     @classmethod
     def of(cls, belief: Any, arranged: Arranged, moving: bool) -> "Continuation":
@@ -95,7 +97,7 @@ class Continuation(NamedTuple):
         steps: float = int(moving)
         lifting.check_no_labels(belief.model.parts[0], arranged)
         model, time = belief.model.first_order, None
-        emissions, transitions = model.parts[0], model.parts[1].transitions
+        emissions, transitions = belief.model.parts[0], model.parts[1].transitions
         if transitions.timed:
             arranged, steps, time = _timed(belief, transitions, arranged, moving)
         # The belief has taken the start's place. Its first row needs covariates only for a move.
@@ -103,19 +105,23 @@ class Continuation(NamedTuple):
         needed = (*(emissions.columns or ()), *emissions.covariates, *begun.covariates)
         table = arranged.table.without([name for name in start.covariates if name not in needed])
         arranged = arranged._replace(table=table, continued=bool(steps))
-        given, earlier = evidence.read(arranged, emissions, model.states, begun), belief.earlier
+        given = evidence.read(arranged, emissions, model.states, begun)
+        earlier, under_way = belief.earlier, belief.under_way
         if memory := emissions.memory:
             rows = np.vstack([earlier, emissions.outcomes(given.x)])
-            windows = sliding_window_view(rows[:-1], memory, axis=0).mT
-            given = given._replace(x=emissions.after(given.x, windows))
-            earlier = rows[-memory:].copy()
+            x = emissions.after(given.x, sliding_window_view(rows[:-1], memory, axis=0).mT)
+            under_way = _under_way(belief, x, rows)
+            x = given.layout.locating(emissions.in_sequences, x, np.array([-memory, len(x)]))
+            given, earlier = given._replace(x=x), rows[-memory:].copy()
         drivers = given.drivers.moves
         if drivers is not None:
             drivers = np.roll(drivers, 1, axis=0)
             if transitions.timed:
                 drivers[:1] = transitions.lasting(drivers[:1], steps, seen_before=not belief.unseen)
         prior = belief.moved(steps, None if drivers is None else drivers[:1])
-        return cls(model, given, prior, belief.step + bool(steps), drivers, time, earlier)
+        model = belief.model if emissions.reach(given.x) else model
+        step = belief.step + bool(steps)
+        return cls(model, given, prior, step, drivers, time, earlier, under_way)
 
     def graph(self, rows: slice) -> Graph:
         """With the code of the move into each of `rows`."""
@@ -124,15 +130,23 @@ class Continuation(NamedTuple):
 
     def passages(self) -> Iterator[Passage]:
         emissions, dynamics = self.model.parts
-        given, prior, size = self.evidence, self.prior, max(1, _BLOCK // dynamics.chain.cells)
+        given, cells = self.evidence, self.evidence.runs(emissions, dynamics).chain.cells
+        # Across gaps, each of the belief's cells becomes several runs of states.
+        prior, size = np.full(cells, -np.inf), max(1, _BLOCK // cells)
+        prior[:: cells // len(self.prior)] = self.prior
         for start in range(0, len(given.x), size):
             rows = slice(start, min(start + size, len(given.x)))
             part = given.part(rows)
             found = part.ask(_resumed, emissions, dynamics, prior, ended=False)
             if not found[0].min() > -np.inf:
                 self.refuse(start + int(np.argmin(found[0] > -np.inf)))
-            yield Passage(rows, *found)
+            yield Passage(rows, found[0], *map(self._by_cell, found[1:]))
             prior = found[2][-1]
+
+    def _by_cell(self, logs: Floats) -> Floats:
+        if logs.shape[1] == len(self.prior):
+            return logs
+        return long_run.log_sum(np.moveaxis(logs.reshape(len(logs), len(self.prior), -1), 2, 0))
 
     def refuse(self, row: int) -> None:
         self.evidence.check(self.model.parts[0])
@@ -143,6 +157,28 @@ class Continuation(NamedTuple):
             0,
             self.step + row,
         )
+
+
+def _under_way(belief: Any, x: Any, rows: Floats) -> tuple[int, ...]:
+    """The first column of each part that has had all its lags, before these `rows` or in them.
+
+    A belief keeps no more than the last rows, so it cannot go on from within a gap.
+    """
+    found, memory = [], len(belief.earlier)
+    for part, _, columns in belief.model.parts[0].split(x):
+        if not part.memory or part.longest_gap == 0:
+            continue
+        missing = np.isnan(rows[memory - part.memory :, columns])
+        lagged: Any = ~sliding_window_view(missing.any(axis=1), part.memory).any(axis=1)
+        begun = (first := columns.start or 0) in belief.under_way
+        if begun and not lagged[0] and not missing[part.memory :].all():
+            raise SojournError(
+                f"The belief at step {belief.step} is within a gap of an autoregression, and "
+                "cannot integrate it out row by row. Give the gap and the complete rows after it "
+                "in one block, or start afresh after every gap with longest_gap=0."
+            )
+        found += [first] * bool(begun or lagged.any())
+    return tuple(found)
 
 
 def _resumed(chain: engine.Chain, source: engine.Source, offsets: Any, prior: Floats) -> Any:

@@ -11,7 +11,7 @@ from sojourn.data import Arranged, BadValueError, Coded, Layout, Table
 from sojourn.emissions import Emissions
 from sojourn.errors import ImpossibleSequenceError
 from sojourn.labels import listed
-from sojourn.model.lifting import lifted
+from sojourn.model.lifting import Runs
 from sojourn.transitions import STEADY, Drivers, Dynamics
 
 Result = TypeVar("Result")
@@ -122,11 +122,17 @@ class Evidence(NamedTuple):
         return Evidence(x, self.table, layout, labels, drivers=Drivers(None, moves))
 
     def log_densities(self, emissions: Emissions, dynamics: Dynamics, ended: bool = True) -> Floats:
-        """(rows, states): of all that is known about each row."""
-        source = self.source(emissions, dynamics, ended)
-        return engine.log_densities(
-            lambda rows: source(rows)._replace(moves=None), len(self.x), dynamics.states
-        )
+        """(rows, states or `runs`): of all that is known about each row."""
+        source, runs = self.source(emissions, dynamics, ended), self.runs(emissions, dynamics)
+        still = runs.source(lambda rows: source(rows)._replace(moves=None))
+        return engine.log_densities(still, len(self.x), dynamics.states * runs.count)
+
+    def earlier_states(self, emissions: Emissions) -> int:
+        """How many the densities of these rows need."""
+        return max(emissions.earlier_states, emissions.reach(self.x))
+
+    def runs(self, emissions: Emissions, dynamics: Dynamics) -> Runs:
+        return Runs(dynamics.chain, self.earlier_states(emissions))
 
     def is_mixed(self, dynamics: Dynamics) -> bool:
         """Whether the engine is given more than the emissions."""
@@ -142,9 +148,10 @@ class Evidence(NamedTuple):
     ) -> Result:
         """Put one of the engine's questions."""
         source = self.source(emissions, dynamics, ended)
-        if emissions.earlier_states:
-            question = lifted(question, emissions.earlier_states)
         try:
+            if self.earlier_states(emissions):
+                runs = self.runs(emissions, dynamics)
+                return runs.answer(question, source, self.offsets, *options)
             return question(dynamics.chain, source, self.offsets, *options)
         except BadValueError:
             self.check(emissions)  # This finds the row's number in the whole data.
@@ -191,7 +198,9 @@ def read(
 ) -> Evidence:
     table, layout = observations(arranged, emissions, dynamics), arranged.layout
     labels = arranged.labels and layout.locating(_state_numbers, arranged.labels, states)
-    x = emissions.in_sequences(layout.locating(emissions.read, table), layout.offsets)
+    x = layout.locating(
+        emissions.in_sequences, layout.locating(emissions.read, table), layout.offsets
+    )
     drivers = STEADY
     if dynamics is not None and not dynamics.steady:
         seen = emissions.observed(x) | (False if labels is None else labels == labels)

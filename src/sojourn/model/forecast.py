@@ -49,10 +49,13 @@ class Forecast:
        2    0.340    0.660   6.62   1   13
     """
 
-    def __init__(self, future: Future) -> None:
+    def __init__(self, future: Future, skipped: int = 0) -> None:
+        """The first `skipped` steps of the future are not shown."""
+        self._skipped = skipped
         self._future, self._emissions = future, future.emissions
         self.states, self.columns = future.states, future.emissions.columns
-        self.probabilities = future.shares.reshape(future.steps, len(self.states), -1).sum(axis=2)
+        shares = future.shares.reshape(future.steps, len(self.states), -1)
+        self.probabilities = shares[skipped:].sum(axis=2)
         self.simulated = future.simulated and (
             future.steps > 1 or not self._emissions.has_closed_form
         )
@@ -102,7 +105,7 @@ class Forecast:
         return found.reshape(steps, len(levels), width)
 
     def _shown(self, values: Floats) -> Floats:
-        values = np.where(np.equal(self._emissions.scales, LABEL), np.nan, values)
+        values = np.where(np.equal(self._emissions.scales, LABEL), np.nan, values[self._skipped :])
         return values[..., 0] if values.shape[-1] == 1 else values
 
     def density(self, x: Any = None) -> Floats:
@@ -125,7 +128,8 @@ class Forecast:
         table = arrange(x, expected).table if block else one_row(x, emissions.columns)
         table = own_columns(emissions, table)
         if emissions.memory or emissions.covariates:
-            found = np.array([self._density(table, step) for step in range(future.steps)])
+            steps = range(self._skipped, future.steps)
+            found = np.array([self._density(table, step) for step in steps])
         else:
             rows = future.read(table, future.covariates)
             found = future.shares @ np.exp(emissions.log_densities(rows)).T
@@ -151,7 +155,7 @@ class Forecast:
         return found
 
     def __repr__(self) -> str:
-        steps = self._future.steps
+        steps = len(self.probabilities)
         table = {"step": [str(step + 1) for step in range(min(steps, _SHOWN_STEPS))]}
         for state, shares in zip(self.states[:_SHOWN_STATES], self.probabilities.T, strict=False):
             table[f"P({state})"] = [f"{share:.3f}" for share in shares[:_SHOWN_STEPS]]
@@ -166,7 +170,7 @@ class Forecast:
 
     def _described(self) -> dict[str, list[str]]:
         """The columns of the table that are about the outcomes."""
-        means = self.mean.reshape(self._future.steps, -1).T
+        means = self.mean.reshape(len(self.mean), -1).T
         if len(means) == 1:
             low, high = self.quantiles([0.05, 0.95]).T
             shown = {"mean": means[0], "5%": low, "95%": high}

@@ -1,12 +1,12 @@
 """Answers for emissions that depend on earlier states, from the chain of runs of states.
 
 A run is numbered as in `histories`, so those that end in one state lie together. A sequence begins
-as if its first state had always lasted. That is harmless, since no row is scored until the run
-lies wholly within the sequence.
+as if its first state had always lasted. That is harmless, since no row's density looks back beyond
+the sequence.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,62 +15,116 @@ from sojourn import engine
 from sojourn.arrays import Floats, Ints
 from sojourn.data import Arranged
 from sojourn.emissions import Emissions
-from sojourn.emissions.linear.mean_adjusted import ByHistory
+from sojourn.emissions.linear.histories import ByHistory
 from sojourn.errors import SojournError
 from sojourn.parameters import DISTRIBUTION, Parameter
-from sojourn.transitions import Dynamics
+from sojourn.transitions import Dynamics, Graph
 from sojourn.transitions.matrix import Matrix
 from sojourn.transitions.sparse import Sparse
 from sojourn.transitions.starts import Given
 
-_SCORES = (engine.score, engine.row_scores)
-_PROBABILITIES = (engine.filtered, engine.smoothed)
-_EXPECTATIONS = (engine.expect, engine.expect_stack)
 
+class Runs:
+    """A chain's runs of 1 + `earlier` states. With no earlier ones, it changes nothing."""
 
-def lifted(question: Callable[..., Any], earlier: int) -> Callable[..., Any]:
-    """The engine's `question`, for evidence that depends on the state and on `earlier` ones."""
-    if question not in (*_SCORES, *_PROBABILITIES, *_EXPECTATIONS, engine.best_path):
-        raise SojournError(
-            "With MeanAdjustedAR a row's density depends on earlier states too, and this needs it "
-            "one state at a time. Use AutoRegressive."
-        )
-
-    def answer(chain: engine.Chain, source: engine.Source, offsets: Ints, *options: Any) -> Any:
-        if not isinstance(chain, engine.MatrixChain):
+    def __init__(self, chain: engine.Chain, earlier: int) -> None:
+        if earlier and isinstance(chain, engine.AgedChain):
             raise SojournError(
-                "MeanAdjustedAR needs `transitions` to be a plain matrix. "
-                "With any other kind, use AutoRegressive."
+                "SemiMarkov does not work where a row's density depends on earlier states: in "
+                "MeanAdjustedAR, or after a gap. Use AutoRegressive(order, longest_gap=0), which "
+                "starts afresh after every gap."
             )
-        states, count = chain.states, chain.states**earlier
-        lift = cache(lambda term: _lifted_term(term, count))
-        runs = _lifted_chain(chain, count)
-        found = question(
-            runs, lambda rows: _lifted_block(source(rows), lift, count), offsets, *options
-        )
-        if question in _SCORES:
-            return found
-        score, result = found
-        if question in _PROBABILITIES:
-            return score, _folded(result, count)
-        if question is engine.best_path:
-            return score, result // count
-        moves = result.moves.reshape(*result.moves.shape[:-1], states, count, states).sum(axis=-2)
-        return score, engine.Tally(_folded(result.first, count), moves, result.emissions)
+        self._plain: Any = chain
+        #: How many runs end in each state.
+        self.count = chain.states**earlier
+        self._earlier = earlier
 
-    return answer
+    @cached_property
+    def _moves(self) -> tuple[engine.Edges, Ints]:
+        plain = self._plain
+        if isinstance(plain, engine.MatrixChain):
+            return _moves_of_matrix(plain.states, self.count)
+        return _lifted_moves(plain.edges, plain.states, self.count)
+
+    @cached_property
+    def chain(self) -> engine.Chain:
+        if not self._earlier:
+            return self._plain
+        plain, (edges, made) = self._plain, self._moves
+        initial = _lifted_initial(plain.initial, self.count)
+        if isinstance(plain, engine.VaryingChain):
+            return engine.VaryingChain(initial, edges)
+        weights = plain.matrix if isinstance(plain, engine.MatrixChain) else plain.weights
+        return engine.SparseChain(
+            initial, edges, weights.reshape(*initial.shape[:-1], -1)[..., made]
+        )
+
+    def graph(self, graph: Graph) -> Graph:
+        if not self._earlier:
+            return graph
+        edges, made = _lifted_moves(graph.edges, self._plain.states, self.count)
+        return Graph(edges, graph.weights[:, made], graph.codes)
+
+    def source(self, source: engine.Source) -> engine.Source:
+        if not self._earlier:
+            return source
+        lift = lru_cache(1)(lambda term: _lifted_term(term, self.count))
+
+        def lifted(rows: Any) -> engine.Block:
+            own, values, statistics, moves = source(rows)
+            term = lift(own)
+            return engine.Block(
+                term,
+                values,
+                lambda sums: statistics(_folded_sums(own, term, sums, self.count)),
+                moves and self._varying(moves),
+            )
+
+        return lifted
+
+    def _varying(self, moves: engine.Moves) -> engine.Moves:
+        weights = moves.weights[..., self._moves[1]]
+        return engine.Moves(weights, moves.codes, lambda c: moves.statistics(self._by_move(c)))
+
+    def _by_move(self, counts: Floats) -> Floats:
+        """The expected moves between states, from those between runs."""
+        return _folded(counts[..., self._moves[1].argsort(kind="stable")], self.count)
+
+    def answer(
+        self, question: Callable[..., Any], source: engine.Source, offsets: Ints, *options: Any
+    ) -> Any:
+        """The engine's, in terms of states. Where that is for cells, each run is one."""
+        found, plain = question(self.chain, self.source(source), offsets, *options), self._plain
+        if question in (engine.filtered, engine.smoothed):
+            return found[0], _folded(found[1], self.count)
+        if question is engine.best_path:
+            return found[0], found[1] // self.count
+        if question not in (engine.expect, engine.expect_stack):
+            return found
+        score, (first, moves, statistics) = found
+        if not isinstance(plain, engine.VaryingChain):
+            moves = self._by_move(moves)
+        if isinstance(plain, engine.MatrixChain):
+            moves = moves.reshape(plain.matrix.shape)
+        return score, engine.Tally(_folded(first, self.count), moves, statistics)
 
 
 def _folded(amounts: Floats, count: int) -> Floats:
     """The sum over each state's runs, on the last axis."""
-    return amounts.reshape(*amounts.shape[:-1], -1, count).sum(axis=-1)
+    return amounts.reshape(*amounts.shape[:-1], amounts.shape[-1] // count, count).sum(axis=-1)
 
 
-def _moves(states: int, count: int) -> tuple[engine.Edges, tuple[Ints, Ints]]:
-    """Those between runs, and the move between states that each makes."""
-    origins, following = np.divmod(np.arange(states * count * states), states)
-    edges = engine.Edges(origins, following * count + origins // states)
-    return edges, (origins // count, following)
+def _lifted_moves(edges: engine.Edges, states: int, count: int) -> tuple[engine.Edges, Ints]:
+    """Those between runs, and which of the `edges` between states each makes."""
+    origins = (edges.origins[:, None] * count + np.arange(count)).ravel()
+    order = origins.argsort(kind="stable")
+    origins, made = origins[order], order // count
+    return engine.Edges(origins, edges.destinations[made] * count + origins // states), made
+
+
+@lru_cache(8)
+def _moves_of_matrix(states: int, count: int) -> tuple[engine.Edges, Ints]:
+    return _lifted_moves(engine.Edges(*np.divmod(np.arange(states**2), states)), states, count)
 
 
 def _lifted_initial(initial: Floats, count: int) -> Floats:
@@ -78,13 +132,6 @@ def _lifted_initial(initial: Floats, count: int) -> Floats:
     by_run = np.zeros((*initial.shape[:-1], states * count))
     by_run[..., np.linspace(0, states * count - 1, states).round().astype(int)] = initial
     return by_run
-
-
-def _lifted_chain(chain: engine.MatrixChain, count: int) -> engine.Chain:
-    edges, made = _moves(chain.states, count)
-    return engine.SparseChain(
-        _lifted_initial(chain.initial, count), edges, chain.matrix[..., *made]
-    )
 
 
 def by_runs(
@@ -98,9 +145,9 @@ def by_runs(
         )
     earlier = emissions.earlier_states
     count = len(states) ** earlier
-    edges, made = _moves(len(states), count)
+    edges, made = _moves_of_matrix(len(states), count)
     first = Parameter("initial", DISTRIBUTION, _lifted_initial(dynamics.initial, count))
-    moves = Sparse(*edges, dynamics.transitions.given()[made])
+    moves = Sparse(*edges, dynamics.transitions.given().ravel()[made])
     return range(len(states) * count), Dynamics(Given(first), moves), emissions.by_runs(earlier)
 
 
@@ -113,30 +160,20 @@ def check_no_labels(emissions: Emissions, arranged: Arranged) -> None:
         )
 
 
-def _lifted_block(block: engine.Block, lift: Callable[..., Any], count: int) -> engine.Block:
-    term = lift(block.term)
-
-    def statistics(sums: Floats) -> Any:
-        return block.statistics(_folded_sums(block.term, term, sums, count))
-
-    return engine.Block(term, block.values, statistics)
-
-
 def _lifted_term(term: engine.Term, count: int) -> engine.Term:
-    """Other evidence, such as known states or other columns, is the same for all a state's runs."""
+    """Evidence is the same for all the runs that differ only in states that it does not need."""
     if isinstance(term, ByHistory):
-        if term.lifted.parameters.shape[1] != term.parameters.shape[1] * count:
-            raise SojournError("Every MeanAdjustedAR in a model must have the same order.")
-        return term.lifted
+        term, count = term.lifted, count // term.count
+    if count == 1 and not term.children:
+        return term
     children = [_lifted_term(child, count) for child in term.children]
     parameters = term.parameters.repeat(count, axis=1)
     return engine.Term(term.kind, parameters, term.columns, term.sums, children)
 
 
 def _folded_sums(term: engine.Term, lifted: engine.Term, sums: Floats, count: int) -> Floats:
-    by_run = sums.reshape(len(sums), sums.shape[1] // count, count)
     if isinstance(term, ByHistory):
-        return by_run.transpose(2, 0, 1).reshape(term.sums, -1)
+        return term.stacked(_folded(sums, count // term.count))
     children = zip(term.children, lifted.children, lifted.split(sums)[1:], strict=True)
     parts = [_folded_sums(*child, count) for child in children]
-    return np.concatenate([by_run[: term.sums].sum(axis=2), *parts])
+    return np.concatenate([_folded(sums[: term.sums], count), *parts])

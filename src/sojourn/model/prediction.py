@@ -2,10 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
+from sojourn.data import Arranged, Layout, arrange
 from sojourn.errors import whole_number
+from sojourn.model import evidence
 from sojourn.model.belief import Belief
 from sojourn.model.decoding import Decoding
 from sojourn.model.forecast import Forecast
+from sojourn.model.future import Future
 from sojourn.model.moments import Moments, moments
 from sojourn.model.residuals import residuals
 from sojourn.randomness import generator
@@ -40,7 +45,11 @@ class Prediction(Decoding, saved=False):
                [ 1., 12.]])
         """
         self._require()
-        return Belief.last(self, data).forecast(steps, covariates, times, seed=seed)
+        arranged, skipped = _without_blank_end(self, arrange(data, self.expected))
+        steps = whole_number("steps", steps, 1) + skipped
+        return Forecast(
+            Future(Belief.last(self, arranged), steps, covariates, times, seed), skipped
+        )
 
     def residuals(self, data: Any, seed: Any = 0) -> Any:
         """Normal pseudo-residuals: Φ⁻¹ of each value's rank in its forecast from the rows before.
@@ -85,3 +94,17 @@ class Prediction(Decoding, saved=False):
         """
         self._require()
         return moments(self, whole_number("lags", lags, 0, 1_000_000), covariates)
+
+
+def _without_blank_end(model: Any, arranged: Arranged) -> tuple[Arranged, int]:
+    """An autoregression goes on from complete rows, so any after them are forecast too."""
+    emissions, dynamics = model.parts
+    plain = dynamics.steady and not model.covariates and arranged.labels is None
+    if not emissions.memory or not plain or len(arranged.layout.offsets) > 2:
+        return arranged, 0
+    x = arranged.layout.locating(emissions.read, evidence.observations(arranged, emissions, None))
+    blank = int(np.isnan(emissions.outcomes(x)).all(axis=1)[::-1].argmin())
+    if not blank:
+        return arranged, 0
+    rows = len(x) - blank
+    return Arranged(arranged.table.take(np.arange(rows)), Layout(np.array([0, rows]))), blank

@@ -7,6 +7,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Floats, Ints, log
 from sojourn.engine import paths
+from sojourn.errors import SojournError
 from sojourn.labels import named
 from sojourn.model.belief import Belief
 from sojourn.model.continuation import Continuation, Passage, arranged_for
@@ -27,6 +28,11 @@ class _Stream:
         """
         arranged, single = arranged_for(self.belief.model, rows, time)
         ahead = Continuation.of(self.belief, arranged, self.belief.observed)
+        if ahead.model.parts[0].reach(ahead.evidence.x):
+            raise SojournError(
+                "A stream cannot integrate out a gap in an autoregression. Use `smooth` or "
+                "`viterbi`, or start afresh after every gap with longest_gap=0."
+            )
         pending, answers, scores = self._pending, [], []
         for passage in ahead.passages():
             pending, ready = self._take(pending, ahead, passage)

@@ -75,7 +75,7 @@ def work_out(
     states: Sequence[Any],
     smoothed: Floats,
 ) -> Working:
-    emissions.require_present_state()
+    emissions.require_present_state(evidence.x)
     offsets, rows = evidence.offsets, len(smoothed)
     source = evidence.source(emissions, dynamics, ended=False)
     scores, *by_cell = engine.log_beliefs(dynamics.chain, source, offsets)

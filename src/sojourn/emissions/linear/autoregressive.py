@@ -1,15 +1,20 @@
 """Rows that follow from those before them, in a way that depends on the state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
-from sojourn.data import Table
+from sojourn import engine
+from sojourn.arrays import Flags, Floats, Ints
+from sojourn.data import BadValueError, Table
 from sojourn.emissions.base import Past, column_names
 from sojourn.emissions.gaussian import forms
 from sojourn.emissions.linear.base import Linear
+from sojourn.emissions.linear.gaps import Bridged, Regressions, spans
+from sojourn.emissions.linear.histories import MOST_HISTORIES
 from sojourn.emissions.support import REALS
 from sojourn.engine.densities.recurrence import recur
 from sojourn.errors import SojournError, whole_number
@@ -17,13 +22,16 @@ from sojourn.parameters import REAL, Parameter
 from sojourn.parameters.parsing import parse, sized
 
 MOST_LAGS = 1000
+# Across gaps, the limits on the runs of states times the rows of the data, and on a gap's rows.
+_MOST_NUMBERS, _LONGEST_GAP = 100_000_000, 50
 
 
 class AutoRegressive(Linear):
     """y[t] = intercept + Σ coefficients[i] · y[t − 1 − i] + Gaussian noise, all by state.
 
-    A row is scored if it and the `order` rows before it in its sequence are complete. Any other is
-    only conditioned on: so the first `order` rows, and a row with a gap and the `order` after it.
+    A sequence is scored from after its first `order` complete rows in a row, which are conditioned
+    on. Later missing values are integrated out. The work grows as states ** (order + the longest
+    gap), where a gap lasts until `order` rows in a row are complete, so a long one is refused.
 
     Parameters
     ----------
@@ -33,6 +41,8 @@ class AutoRegressive(Linear):
         `coefficients[k, i, a, b]` is the effect on column a of column b, i + 1 rows earlier.
     sd, cov, covariance : optional
         Those of the noise, as for `Gaussian`.
+    longest_gap : int, optional
+        After a gap of more rows than this, start afresh, as a sequence does. That is approximate.
 
     Examples
     --------
@@ -46,7 +56,7 @@ class AutoRegressive(Linear):
            [-0.5]])
     """
 
-    settings = ("order", "covariance")
+    settings = ("order", "covariance", "longest_gap")
     _width: int | None = None
 
     def __init__(
@@ -58,9 +68,11 @@ class AutoRegressive(Linear):
         cov: Any = None,
         covariance: str | None = None,
         *,
+        longest_gap: int | None = None,
         columns: Any = None,
     ) -> None:
         self.order = whole_number("order", order, 1, MOST_LAGS)
+        self.longest_gap = None if longest_gap is None else whole_number("longest_gap", longest_gap)
         self.columns = column_names(columns)
         self.covariance, spread = forms.parse_spread(sd, cov, covariance)
         self.own = (
@@ -142,7 +154,8 @@ class AutoRegressive(Linear):
         )
         return self.but(own=own, _width=width)
 
-    # Data
+    # Data. A row of `x` is 1, or NaN unless all else is known; its lags; and its own values. If any
+    # row is scored across a gap, the lags go further back, and then comes its stretch's length.
 
     def read(self, table: Table) -> Floats:
         """As if the rows were one sequence. `in_sequences` corrects that."""
@@ -151,27 +164,101 @@ class AutoRegressive(Linear):
         x[:, -width:] = y
         for lag in range(1, order + 1):
             x[lag:, 1 + (lag - 1) * width : 1 + lag * width] = y[:-lag]
-        gaps = np.append(0, np.isnan(y).any(axis=1).cumsum())
-        x[order:, 0] = np.where(gaps[order + 1 :] == gaps[: -order - 1], 1.0, np.nan)
+        x[order:, 0] = 1.0
+        if (missing := np.isnan(y)).any():
+            gaps = np.append(0, missing.any(axis=1).cumsum())
+            x[order:, 0][gaps[order + 1 :] > gaps[: -order - 1]] = np.nan
         return x
 
     def in_sequences(self, x: Floats, offsets: Ints) -> Floats:
         # Past the end of a short sequence lie only the first rows of others.
         firsts = (offsets[:-1, None] + np.arange(self.order)).ravel()
-        x[firsts[firsts < len(x)], 0] = np.nan
-        return x
+        (predictors, y), firsts = self._halves(x), firsts[(firsts >= 0) & (firsts < len(x))]
+        predictors[firsts] = np.nan
+        if self.longest_gap == 0 or not (missing := np.isnan(y)).any():
+            return x
+        lengths, gaps = spans(missing, np.isnan(predictors[:, 1:]), offsets)
+        rows = np.flatnonzero((gaps > 0) & (gaps <= (self.longest_gap or np.inf)) & ~missing.all(1))
+        if not len(rows):
+            return x
+        self._check_gaps(rows - lengths[rows] + 1, gaps[rows], len(x))
+        further, width = max(lengths[rows].max() - 1, 1), y.shape[1]
+        more = np.zeros((len(x), further * width + 1))
+        before = np.maximum(rows[:, None] - 1 - np.arange(further), 0)
+        more[rows, :-1], more[rows, -1] = (
+            predictors[before, -width:].reshape(len(rows), -1),
+            lengths[rows],
+        )
+        return np.hstack([predictors, more, y])
+
+    def _check_gaps(self, starts: Ints, gaps: Ints, rows: int) -> None:
+        states, earlier = self._states or 1, self.order + self.earlier_states
+        most = min(MOST_HISTORIES, _MOST_NUMBERS // rows)
+        longest = sum(states ** (earlier + gap) <= most for gap in range(1, _LONGEST_GAP + 1))
+        if len(refused := np.unique(starts[gaps > longest])):
+            others = f", as do {len(refused) - 1} more" * (len(refused) > 1)
+            raise BadValueError(
+                int(refused[0]),
+                np.nan,
+                f"begins a gap that is too long to integrate out{others}. It lasts "
+                f"{gaps[starts == refused[0]].max()} rows, and the limit for this model and data "
+                f"is {longest}. To start afresh after longer gaps, as a sequence does, give "
+                f"{type(self).__name__}({self.order}, longest_gap={longest})",
+            )
+
+    def _halves(self, x: Floats) -> tuple[Floats, Floats]:
+        width = self.width or 1
+        return x[:, : 1 + self.order * width], x[:, -width:]
+
+    def reach(self, x: Floats) -> int:
+        width = self.width or 1
+        more = x.shape[1] - 1 - (self.order + 1) * width
+        return more and (more - 1) // width + self.earlier_states
+
+    def without_gaps(self, x: Floats) -> Floats:
+        return np.hstack(self._halves(x)) if self.reach(x) else x
+
+    def _bridged(self, x: Floats) -> Bridged:
+        width = self.width or 1
+        own = x[rows := x[:, -width - 1] > 0]
+        values = np.hstack([own[:, -width:], own[:, 1 : -width - 1]])
+        shape = len(own), values.shape[1] // width, width
+        return Bridged(rows, values.reshape(shape), own[:, -width - 1].astype(np.int64))
+
+    def observed(self, x: Floats) -> Flags:
+        return self._complete(x) | (self.reach(x) > 0 and self._bridged(x).rows)
 
     def unseen(self, covariates: Table) -> Floats:
         return self.read(Table(super().unseen(covariates), covariates.rows))
 
     def after(self, x: Floats, earlier: Floats) -> Floats:
-        x, lags = x.copy(), earlier[:, ::-1][:, : self.order].reshape(len(earlier), -1)
+        x = self.without_gaps(x).copy()
+        lags = earlier[:, ::-1][:, : self.order].reshape(len(earlier), -1)
         x[:, 1 : 1 + lags.shape[1]] = lags
         x[:, 0] = np.where(np.isnan(x[:, 1:]).any(axis=1), np.nan, 1.0)
         return x
 
     def check(self, x: Floats, table: Table) -> None:
         REALS.check(self._halves(x)[1], table, type(self).__name__)
+
+    def block(self, encoded: Floats) -> engine.Block:
+        complete = self._complete_block(self.without_gaps(encoded))
+        if not self.reach(encoded) or not (bridged := self._bridged(encoded)).rows.any():
+            return complete
+        blocks = [complete, bridged.block(self._regressions)]
+        return engine.together(blocks, lambda sums: reduce(add, sums))
+
+    def _complete_block(self, encoded: Floats) -> engine.Block:
+        return super().block(encoded)
+
+    @property
+    def _regressions(self) -> Regressions:
+        noise = self._noise
+        return Regressions(noise.weights, noise.whitener, noise.centre, self._states or 0, 0)
+
+    def across_gaps(self, x: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
+        """`Bridged.forecasts`, for rows that have a `reach`."""
+        return self._bridged(x).forecasts(self._regressions)
 
     # Sampling
 

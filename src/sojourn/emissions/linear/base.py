@@ -72,11 +72,14 @@ class Linear(Emissions, abstract=True):
         width = self.width or 1
         return x[:, :-width], x[:, -width:]
 
-    def observed(self, x: Floats) -> Flags:
+    def _complete(self, x: Floats) -> Flags:
         return ~np.isnan(x[:, 0])
 
+    def observed(self, x: Floats) -> Flags:
+        return self._complete(x)
+
     def for_rows(self, x: Floats) -> Self:
-        predictors, responses = self._halves(x[self.observed(x)])
+        predictors, responses = self._halves(x[self._complete(x)])
         if not len(responses):
             needs = f" and the {self.memory} before it in its sequence" * (self.memory > 0)
             raise SojournError(f"There is nothing to fit: no row{needs} can be found complete.")
@@ -100,7 +103,7 @@ class Linear(Emissions, abstract=True):
     def at_most(self, x: Floats, y: Floats) -> Floats:
         """It is NaN in a row that is not scored."""
         below = self._noise.cdf(y[:, None], self._linear(x))
-        return np.where(self.observed(x)[:, None, None], below, np.nan)
+        return np.where(self._complete(x)[:, None, None], below, np.nan)
 
     def mean_and_variance(self, x: Floats) -> tuple[Floats, Floats]:
         return self._noise.moments(self._linear(x))
@@ -118,7 +121,7 @@ class Linear(Emissions, abstract=True):
         predictors, responses = self._halves(x)
         varying = predictors[:, self._intercept is not None :][:, :3]
         points = np.hstack([self._residuals(x), self._noise_kind.linearised(responses), varying])
-        return np.where(self.observed(x)[:, None], points, np.nan)
+        return np.where(self._complete(x)[:, None], points, np.nan)
 
     def started(self, x: Floats, groups: Groups, rng: np.random.Generator) -> Self:
         """By least squares in each group."""
@@ -156,7 +159,7 @@ class Linear(Emissions, abstract=True):
     def _sums_by_group(self, x: Floats, groups: Groups) -> Sums:
         """Each group also has one row's worth of all the data, so that none is degenerate."""
         assert self._survey is not None
-        scored = self.observed(x)
+        scored = self._complete(x)
         g = np.hstack([self._halves(x)[0] - self._survey.centre, self._residuals(x)])[scored]
         members = groups.labels[:, None, scored] == np.arange(groups.states)[:, None]
         weights = members.reshape(groups.count, -1) + 1 / max(len(g), 1)

@@ -1,6 +1,5 @@
 """Hamilton's autoregression, in which a row depends on the states of the rows before it too."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,8 @@ from sojourn.emissions.base import Past
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.linear.autoregressive import AutoRegressive
 from sojourn.emissions.linear.base import Linear
+from sojourn.emissions.linear.gaps import Regressions
+from sojourn.emissions.linear.histories import MOST_HISTORIES, ByHistory, histories
 from sojourn.emissions.linear.noise import Sums
 from sojourn.emissions.linear.normal import regression_term, shifted
 from sojourn.emissions.linear.steps import ascent, solved_together
@@ -19,30 +20,14 @@ from sojourn.errors import SojournError
 from sojourn.parameters import Parameter, Slope
 from sojourn.parameters.distributions import NO_WEIGHT
 
-MOST_HISTORIES = 4096
-
-
-def histories(states: int, earlier: int) -> Ints:
-    """Every run of states that ends now, as (runs, 1 + earlier) with the latest first, in order."""
-    return np.indices((states,) * (1 + earlier)).reshape(1 + earlier, -1).T
-
-
-@dataclass(frozen=True, eq=False)
-class ByHistory(engine.Term):
-    """A term for states that have lasted, with the true one for each of their `histories`.
-
-    Its sums are those of `lifted`, with each state's histories one under another.
-    """
-
-    lifted: Any = None
-
 
 class MeanAdjustedAR(AutoRegressive):
     """y[t] − mean[t] = Σ coefficients[i] · (y[t − 1 − i] − mean[t − 1 − i]) + Gaussian noise.
 
     Each row has the mean of its own state, so a switch moves the level at once, where in
     `AutoRegressive` it moves gradually. The coefficients and sd are those of the present state.
-    The work grows as states ** (order + 1). Rows are scored as in `AutoRegressive`.
+    The work grows as states ** (order + 1). Rows are scored, and gaps are integrated out, as in
+    `AutoRegressive`.
 
     Parameters
     ----------
@@ -50,6 +35,7 @@ class MeanAdjustedAR(AutoRegressive):
     mean : (states,) array_like, optional
     coefficients : (states, order) array_like, optional
     sd : (states,) array_like, optional
+    longest_gap : int, optional
 
     Examples
     --------
@@ -62,7 +48,7 @@ class MeanAdjustedAR(AutoRegressive):
            [0.5]])
     """
 
-    settings = ("order",)  # type: ignore[assignment]
+    settings = ("order", "longest_gap")  # type: ignore[assignment]
     _level = "mean"
 
     def __init__(
@@ -72,9 +58,18 @@ class MeanAdjustedAR(AutoRegressive):
         coefficients: Any = None,
         sd: Any = None,
         *,
+        longest_gap: int | None = None,
         columns: Any = None,
     ) -> None:
-        super().__init__(order, mean, coefficients, sd, covariance="diagonal", columns=columns)
+        super().__init__(
+            order,
+            mean,
+            coefficients,
+            sd,
+            covariance="diagonal",
+            longest_gap=longest_gap,
+            columns=columns,
+        )
 
     @property
     def earlier_states(self) -> int:
@@ -129,22 +124,19 @@ class MeanAdjustedAR(AutoRegressive):
         """(all histories, 1 + order): what each of `_means` adds to the intercept."""
         return np.column_stack([np.ones(len(coefficients)), -coefficients]).repeat(self._count, 0)
 
-    def block(self, encoded: Floats) -> engine.Block:
-        noise, count = self._noise, self._count
+    @property
+    def _regressions(self) -> Regressions:
+        noise = self._noise
+        weights, whitener = (a.repeat(self._count, 0) for a in (noise.weights, noise.whitener))
+        weights[:, 0, 0] = self._intercepts
+        return Regressions(weights, whitener, noise.centre, self._states or 0, self.order)
+
+    def _complete_block(self, encoded: Floats) -> engine.Block:
         if "term" not in self.cache:
-            weights = noise.weights.repeat(count, axis=0)
-            weights[:, 0, 0] = self._intercepts
-            lifted = regression_term(weights, noise.whitener.repeat(count, axis=0), noise.centre)
-            lasted = noise.term
-            self.cache["term"] = ByHistory(
-                lasted.kind, lasted.parameters, lasted.columns, lasted.sums * count, lifted=lifted
-            )
-
-        def statistics(sums: Floats) -> Sums:
-            by_history = sums.reshape(count, -1, sums.shape[1]).transpose(1, 2, 0)
-            return noise.unpacked(by_history.reshape(len(by_history), -1))
-
-        return engine.Block(self.cache["term"], encoded, statistics)
+            lifted = regression_term(*self._regressions[:3])
+            self.cache["term"] = ByHistory.of(self._noise.term.parameters, lifted)
+        term = self.cache["term"]
+        return engine.Block(term, encoded, lambda sums: self._noise.unpacked(term.unstacked(sums)))
 
     @property
     def _intercepts(self) -> Floats:
