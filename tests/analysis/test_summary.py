@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 
 import sojourn as sj
 from tests.emissions.catalogue import CASES, each, hmm, simulated
@@ -232,3 +232,27 @@ def test_refusals():
             action()
     with pytest.warns(sj.SojournWarning, match="not converged"):
         sj.fit(TRUTH, X, max_iter=1).summary()
+
+
+@pytest.mark.parametrize("offset", [1e6, 1e8])
+def test_a_regressions_errors_ignore_an_offset(offset):
+    frame = pd.DataFrame({"y": X, "n": np.arange(400) % 3, "z": X[::-1], "x": np.roll(X, 5)})
+    families = {"n": sj.Poisson(), "y": sj.AutoRegressive(2), "z": sj.Regression("~ x", shared="x")}
+    model = sj.HMM(states=2, initial="stationary", emissions=families)
+    near = sj.fit(model, frame).summary()
+    far = sj.fit(model, frame.assign(y=frame.y + offset, x=frame.x + offset)).summary()
+    assert set(far.status) == {"estimated"}
+    same = ["intercept" not in str(label).lower() for label in near.index]
+    assert_allclose(far.se[same], near.se[same], rtol=1e-3)
+
+
+@pytest.mark.parametrize(("mean", "size"), [(1e6, 5), (1e6, 1e5), (1e9, 200)])
+def test_errors_of_large_negative_binomial_counts(mean, size):
+    x = np.random.default_rng(0).negative_binomial(size, size / (size + mean), 500)
+    fit = sj.fit(sj.HMM(states=1, emissions=sj.NegativeBinomial()), x)
+    table = fit.summary().iloc[-2:]
+    mean, size = table.estimate
+    expected = stats.nbinom.pmf(x, size, size / (size + mean))
+    assert fit.log_likelihood == pytest.approx(np.log(expected).sum(), abs=1e-6)
+    bend = special.polygamma(1, size) - special.polygamma(1, size + x) - mean / size / (size + mean)
+    assert_allclose(table.se, [np.sqrt((mean + mean**2 / size) / 500), bend.sum() ** -0.5], 1e-3)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.analysis.cells import Cells, Held
+from sojourn.analysis.centring import centred
 from sojourn.analysis.tables import BOUNDARY, ESTIMATED, FIXED, UNIDENTIFIED
 from sojourn.arrays import Flags, Floats
 from sojourn.errors import SojournError
@@ -43,33 +44,34 @@ class Information:
 
     def __init__(self, objective: Objective, here: Evaluation, cells: Cells, held: Held) -> None:
         self._objective, self._cells = objective, cells
-        self._score, ((gradient,), (known,)) = here.scores[0], here.slope()
+        self._score, gradient = here.scores[0], here.slope().gradient[0]
         self.idle, self.boundary = held.idle.copy(), held.boundary.copy()
         if (count := np.count_nonzero(cells.free & ~self._held)) > _MOST_VALUES:
             raise SojournError(
                 f"The model has {count:,} free values, and the information is worked out for at "
                 f"most {_MOST_VALUES:,}. Use fit.bootstrap().summary()."
             )
-        self._take_steps(known)
+        self._take_steps(here)
         curvature = self._curvature(gradient)
         sizes, axes = np.linalg.eigh(curvature)
         real = self._confirmed(sizes, axes)
         self._errors, self._ridges = axes[:, real] / np.sqrt(sizes[real]), axes[:, ~real]
-        self.units = self._basis.sum(axis=0)
+        self.units = abs(self._basis).sum(axis=0)
 
     @property
     def _held(self) -> Flags:
         return self.idle | self.boundary
 
-    def _take_steps(self, known: Floats) -> None:
+    def _take_steps(self, here: Evaluation) -> None:
         """A step each way in every direction. One that is barred is at a floor."""
         cells = self._cells
         directions = cells.directions(self._held)
+        turned, known = centred(directions, here)
         # Far from zero, a step is rounded. It is the one that is taken that counts.
         start = cells.space.coordinates(cells.point[None])
-        wanted = directions * (_STEP / np.sqrt(directions @ known))[:, None]
+        wanted = turned * ~self._held * (_STEP / np.sqrt(known))[:, None]
         steps = (start + wanted) - start
-        self._basis, self._points = steps / _STEP, np.empty((2, 0, len(known)))
+        self._basis, self._points = steps / _STEP, np.empty((2, 0, len(cells.point)))
         if len(steps):
             points, taken = cells.moved(np.concatenate([steps, -steps]), self._held)
             self._points = points.reshape(2, *steps.shape)

@@ -4,10 +4,13 @@ import numpy as np
 from scipy import special
 
 from sojourn.arrays import Floats, Ints
-from sojourn.emissions.families.gamma_ratio import log_gamma_ratio
+from sojourn.emissions.families.gamma_ratio import log_gamma_ratio, stirling_error
 from sojourn.emissions.family import Family
 from sojourn.emissions.support import COUNTS
 from sojourn.parameters import POSITIVE
+
+# From here on, the terms of the plain formula are so large that their sum loses digits.
+_LARGE = 1000
 
 
 class NegativeBinomial(Family):
@@ -31,7 +34,10 @@ class NegativeBinomial(Family):
 
     def log_density(self, x: Floats, mean: Floats, size: Floats) -> Floats:
         powers = x * np.log(mean) - (x + size) * np.log1p(mean / size)
-        return log_gamma_ratio(size, x) - special.gammaln(x + 1) + powers
+        plain = log_gamma_ratio(size, x) - special.gammaln(x + 1) + powers
+        if not np.any(large := x > _LARGE):
+            return plain
+        return np.where(large, _by_deviance(np.maximum(x, _LARGE), mean, size), plain)
 
     def cdf(self, x: Floats, mean: Floats, size: Floats) -> Floats:
         return np.where(x < 0, 0.0, special.betaincc(np.floor(x) + 1, size, mean / (mean + size)))
@@ -45,3 +51,19 @@ class NegativeBinomial(Family):
     def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
         mean = mean + 0.01
         return mean, mean**2 / np.maximum(variance - mean, mean / 4)
+
+
+def _by_deviance(x: Floats, mean: Floats, size: Floats) -> Floats:
+    """The log-probability, with the large terms of Stirling's formula cancelled out."""
+    total, excess = size + x, x - mean
+    ratio = (size + mean) / total
+    deviance = size * _log(ratio, -excess / total) + x * _log(
+        ratio * x / mean, size / mean * excess / total
+    )
+    errors = stirling_error(total) - stirling_error(size) - stirling_error(x)
+    return errors - deviance + np.log(size / (2 * np.pi * x * total)) / 2
+
+
+def _log(ratio: Floats, less_one: Floats) -> Floats:
+    """From whichever form of it has more digits."""
+    return np.where(less_one > -0.5, np.log1p(np.maximum(less_one, -0.5)), np.log(ratio))

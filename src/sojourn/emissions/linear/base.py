@@ -198,6 +198,21 @@ class Linear(Emissions, abstract=True):
         slopes = list(map(Parameter.slope, self._coefficients, *halves))
         return slopes + noise.spread_slopes(statistics)
 
+    def about_centre(self, statistics: Sums) -> tuple[Ints, Floats, Floats] | None:
+        """Each weight's place among its values; a centre; and each weight's information about it.
+
+        None unless a free intercept can absorb the centre.
+        """
+        if self._survey is None or self._survey.collinear or not self._survey.centre.any():
+            return None
+        sizes = [parameter.values.size for parameter in self._coefficients]
+        numbers = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+        places = side_by_side([n.reshape(len(statistics.rows), -1) for n in numbers])[
+            :, self._places
+        ]
+        information = self._noise.curvature(statistics)[1].diagonal(0, 1, 2)
+        return places, self._survey.centre, information.reshape(places.shape)
+
     def admissible(self) -> Any:
         return self._noise.admissible()
 

@@ -247,6 +247,9 @@ class MeanAdjustedAR(AutoRegressive):
         ]
         return slopes + self._noise.spread_slopes(self._by_state(statistics))
 
+    def about_centre(self, statistics: Sums) -> None:
+        """Its coefficients act about the means already."""
+
     def starved(self, statistics: Sums) -> Any:
         return super().starved(self._by_state(statistics))
 
