@@ -4,6 +4,7 @@ import formulaic
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import sojourn as sj
@@ -114,3 +115,19 @@ def test_so_is_one_with_too_many_products_of_levels(names, words):
     encoding = {"levels": {name: list(range(50)) for name in names}}
     with pytest.raises(SojournError, match=words):
         sj.MarkovChain(2, transitions=sj.Logit("~ " + ":".join(names), encoding=encoding))
+
+
+@pytest.mark.parametrize("library", ["pandas", "ordered", "polars", "arrow"])
+def test_levels_come_in_their_declared_order(library):
+    levels, doses = ["none", "unused", "low", "high"], ["high", "none", "low"] * 4
+    frame = pd.DataFrame({"y": np.arange(12.0) ** 2, "t": np.arange(12)[::-1]})
+    frame["dose"] = pd.Categorical(doses, levels, ordered=library != "pandas")
+    if library == "polars":
+        frame = pl.from_pandas(frame[["y", "t"]]).with_columns(
+            dose=pl.Series(doses, dtype=pl.Enum(levels))
+        )
+    elif library == "arrow":
+        frame = pa.Table.from_pandas(frame)
+    model = sj.HMM(states=1, emissions=sj.Regression("y ~ dose"))
+    fit = sj.fit(model, sj.Sequences(frame, time="t"))
+    assert fit.model.emissions.names == ("Intercept", "dose[T.low]", "dose[T.high]")

@@ -232,3 +232,21 @@ def test_a_dated_death_after_a_row_with_nothing_observed():
     ]
     scores.append(model.log_likelihood(sj.Sequences([0, None, 1], time=[0, 5, 8])))
     assert_allclose(scores, np.log(0.1) - 0.8)
+
+
+@pytest.mark.parametrize(
+    "times", [(np.datetime64("2020-01-01"), 1e6), (1.0, np.datetime64("2020"))]
+)
+def test_a_belief_refuses_dates_mixed_with_numbers(times, tmp_path):
+    moves = sj.ContinuousTime([[0, 1], [1, 0]], unit="day")
+    model = sj.HMM(initial=[0.5, 0.5], transitions=moves, emissions=sj.Poisson([1, 5]))
+    model.belief().update(1, time=times[0]).elapse(1).save(tmp_path / "belief.json")
+    belief = model.load_belief(tmp_path / "belief.json")
+    assert belief.forecast(2).mean.shape == (2,)
+    with pytest.raises(sj.SojournError, match="times have been"):
+        belief.update(2, time=times[1])
+
+
+def test_text_in_at_is_blamed_on_at():
+    with pytest.raises(sj.SojournError, match=r"`at` must hold numbers or dates.* 'noon'"):
+        kinds.model("rates").smooth(kinds.sequences(kinds.frame([3])), at="noon")

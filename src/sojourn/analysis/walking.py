@@ -156,4 +156,4 @@ def _only(column: Any, rows: Ints) -> Any:
     if not isinstance(column := taken(column, rows), Coded):
         return column
     used, codes = np.unique(column.codes, return_inverse=True)
-    return Coded([column.values[code] for code in used], codes)
+    return column.recoded([column.values[code] for code in used], codes)

@@ -10,7 +10,7 @@ from sojourn.covariates.encoding import Encoding
 from sojourn.covariates.expressions import Arithmetic, Category, Column, Expression, Learning
 from sojourn.covariates.transforms import transformed
 from sojourn.data import BadValueError, Coded, Table
-from sojourn.data.table import NUMERIC, coded
+from sojourn.data.table import NUMERIC, Declared, coded
 from sojourn.errors import SojournError
 from sojourn.labels import in_order, is_missing, listed
 
@@ -85,6 +85,9 @@ class Reader(NamedTuple):
         if levels is None:
             self._must_learn(text)
             levels = in_order(values[code] for code in np.unique(codes))
+            if isinstance(values, Declared):
+                places = {level: place for place, level in enumerate(values.levels)}
+                levels = sorted(levels, key=places.__getitem__)
             if not all(isinstance(level, str | int | float) for level in levels):
                 raise SojournError(
                     f"The covariate {text!r} holds {levels[0]!r:.60}. Make it numbers or text."

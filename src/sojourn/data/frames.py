@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.data.table import Coded, Table, coded
+from sojourn.data.table import Coded, Declared, Table, coded
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 
@@ -33,6 +33,21 @@ class Text(NamedTuple):
     series: Any
 
     def coded(self) -> Coded:
+        (values, codes), levels = self._coded(), self._levels()
+        return Coded(values if levels is None else Declared(values, levels), codes)
+
+    def _levels(self) -> Any:
+        """In their declared order, if there is one. Polars' own Categorical has none."""
+        series, native = self.series, self.series.to_native()
+        if series.dtype == nw.Enum:
+            return series.dtype.categories
+        if series.implementation.is_pandas_like():
+            return getattr(native.dtype, "categories", None)
+        if series.implementation.is_pyarrow() and nw.is_ordered_categorical(series):
+            return native.combine_chunks().dictionary.to_pylist()
+        return None
+
+    def _coded(self) -> Coded:
         series = self.series
         if series.implementation.is_pandas_like():
             codes, values = series.to_native().factorize(use_na_sentinel=False)

@@ -9,7 +9,7 @@ from sojourn.arrays import Ints
 from sojourn.data.layout import Layout
 from sojourn.data.table import NUMERIC, Coded, coded
 from sojourn.errors import SojournError
-from sojourn.labels import as_array, is_missing, listed
+from sojourn.labels import as_array, is_missing, listed, plain
 
 #: The most steps with no data that `step` may put between the rows.
 MOST_ABSENT_ROWS = 100_000_000
@@ -70,25 +70,27 @@ def _refuse_missing(role: str, row: int) -> None:
     raise SojournError(f"`{role}` is missing in row {row}. Fill it in, or drop the row.")
 
 
-def as_times(times: Any) -> Any:
+def as_times(times: Any, role: str = "time") -> Any:
     """Finite numbers or dates, none of them missing."""
     if times.dtype.kind not in NUMERIC + "Mm":
         missing = [is_missing(time) for time in times]
         if any(missing):
-            _refuse_missing("time", missing.index(True))
+            _refuse_missing(role, missing.index(True))
         if hasattr(times[0], "ordinal"):  # Periods, such as months.
             return np.array([time.ordinal for time in times])
         if not all(isinstance(time, date) for time in times):
             raise SojournError(
-                f"`time` must hold numbers or dates, but begins with {times[0]!r}. "
+                f"`{role}` must hold numbers or dates, but begins with {plain(times[0])!r}. "
                 "Text does not sort reliably, so convert it first."
             )
         times = np.array([np.datetime64(time, "us") for time in times])
     if times.dtype.kind in "fMm" and not (finite := np.isfinite(times)).all():
         row = int(finite.argmin())
         if np.isinf(times[row]):
-            raise SojournError(f"`time` is {times[row]} in row {row}. Correct it, or drop the row.")
-        _refuse_missing("time", row)
+            raise SojournError(
+                f"`{role}` is {times[row]} in row {row}. Correct it, or drop the row."
+            )
+        _refuse_missing(role, row)
     return times
 
 

@@ -1,7 +1,7 @@
 """Rows and columns of observations, whatever container they came in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -26,11 +26,24 @@ class BadValueError(SojournError):
         return f"The value {self.value!r:.60} in {place}{column} {self.reason}."
 
 
+class Declared(list):
+    """Distinct values, with the order of `levels` that their column declares."""
+
+    def __init__(self, values: Iterable[Any], levels: Sequence[Any]) -> None:
+        super().__init__(values)
+        self.levels = levels
+
+
 class Coded(NamedTuple):
     """A column as its distinct values and, for each row, which one it has."""
 
     values: list[Any]
     codes: Ints
+
+    def recoded(self, values: list[Any], codes: Ints) -> "Coded":
+        """Other rows of the same column, which keep any declared order."""
+        old = self.values
+        return Coded(Declared(values, old.levels) if isinstance(old, Declared) else values, codes)
 
     def mapped(self, function: Callable[[Any], Any], column: Any = None) -> Any:
         """`function` of each row as a number, or NaN where it is missing.
@@ -89,8 +102,8 @@ def taken(column: Any, rows: Ints) -> Any:
     absent = rows < 0
     if isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
         return np.where(absent, np.nan, column[rows]) if absent.any() else column[rows]
-    values, codes = coded(column)
-    return Coded([*values, None], np.where(absent, len(values), codes[rows]))
+    values, codes = whole = coded(column)
+    return whole.recoded([*values, None], np.where(absent, len(values), codes[rows]))
 
 
 class Table:

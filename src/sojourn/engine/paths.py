@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sojourn.arrays import Flags, Floats, Ints, log
+from sojourn.arrays import Flags, Floats, Ints
 from sojourn.engine.chains.edges import Edges, Listing
 from sojourn.engine.compiler import entry_point
 from sojourn.engine.kernels.sweeps import SAFE
@@ -20,17 +20,17 @@ _FLAGS, _INTEGER = types.boolean[::1], types.int64
 
 
 class Incoming(NamedTuple):
-    """The edges into each cell, with a row of weights for each code, and a code for each row."""
+    """The edges into each cell, with log-weights for each code, and a code for each row."""
 
     links: Ints
-    weights: Floats
+    logs: Floats
     codes: Ints
 
     @classmethod
-    def of(cls, edges: Edges, cells: int, weights: Floats, codes: Any) -> "Incoming":
+    def of(cls, edges: Edges, cells: int, logs: Floats, codes: Any) -> "Incoming":
         listing = Listing.of(edges.destinations, edges.origins, cells, 1)
         codes = np.zeros(0, np.int64) if codes is None else np.ascontiguousarray(codes)
-        return cls(listing.links, listing.laid_out(weights, REAL), codes)
+        return cls(listing.links, listing.laid_out(logs, REAL), codes)
 
 
 def rank(into: Incoming, densities: Floats, first: Flags, initial: Floats, scores: Floats) -> Any:
@@ -42,7 +42,7 @@ def rank(into: Incoming, densities: Floats, first: Flags, initial: Floats, score
     origins = np.zeros((len(densities), scores.size), np.int32)
     arguments = _INTS, _TABLE, _INTS, _TABLE, _FLAGS, _FLOATS, _TABLE, types.int32[:, ::1]
     entry_point(_rank, *arguments)(
-        into.links, log(into.weights), into.codes, np.ascontiguousarray(densities),
+        into.links, into.logs, into.codes, np.ascontiguousarray(densities),
         first, initial, scores, origins,
     )  # fmt: skip
     return origins
@@ -103,7 +103,7 @@ def draw_back(
 
     `into` has the code of the move out of each row. False if `filtered` is too small to go by.
     """
-    weights = log(into.weights) if logarithms else into.weights
+    weights = into.logs if logarithms else np.exp(into.logs)
     arguments = _INTS, _TABLE, _INTS, _TABLE, _INTEGER, _FLAGS, _TABLE, types.int64[:, ::1]
     kernel = entry_point(_draw_back, *arguments)
     return bool(

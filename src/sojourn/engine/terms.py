@@ -131,12 +131,13 @@ class Moves(NamedTuple):
 
     Row t takes the probabilities `weights[codes[t]]`, which are (edges,), or (S, edges) for a
     stack. `statistics` is given the expected moves for each code: (codes, edges), or (S, codes,
-    edges).
+    edges). `logs` are those of the weights, if some are too small for a float.
     """
 
     weights: Floats
     codes: Any
     statistics: Callable[[Floats], Any]
+    logs: Floats | None = None
 
 
 class Block(NamedTuple):

@@ -91,9 +91,9 @@ class OnlineFit:
     def update(self, rows: Any) -> HMM:
         """Take a row or a block, and give the new model. After an error, nothing has changed."""
         belief, dynamics = self.belief, self.model.parts[1]
-        arranged, _ = arranged_for(self.model, rows, None)
-        later, ahead = belief.update(rows), Continuation.of(belief, arranged, belief.observed)
-        given = ahead.evidence
+        arranged, single = arranged_for(self.model, rows, None)
+        ahead = Continuation.of(belief, arranged, belief.observed)
+        later, given = belief.through(ahead, single), ahead.evidence
         source = given.source(self._emissions, dynamics)
         first, moves, own = engine.expect(
             dynamics.chain.starting_from(ahead.prior), source, given.offsets

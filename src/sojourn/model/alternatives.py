@@ -31,7 +31,7 @@ def _incoming(
     dynamics: Dynamics, runs: Runs, drivers: Floats | None, rows: Ints | slice
 ) -> paths.Incoming:
     graph = runs.graph(dynamics.transitions.graph(None if drivers is None else drivers[rows]))
-    return paths.Incoming.of(graph.edges, runs.chain.cells, graph.weights, graph.codes)
+    return paths.Incoming.of(graph.edges, runs.chain.cells, graph.logs, graph.codes)
 
 
 def _flagged(rows: Ints, count: int) -> Flags:

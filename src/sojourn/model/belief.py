@@ -61,6 +61,7 @@ class Belief(NamedTuple):
     time: float | None = None
     earlier: Any = None
     unseen: bool = False  # whether time has passed in which a dated death went unreported
+    dated: bool | None = None  # whether its times have been dates, if it has had any
     under_way: tuple[int, ...] = ()  # the columns in which a missing value now makes a gap
 
     @classmethod
@@ -153,7 +154,11 @@ class Belief(NamedTuple):
     def _after(self, arranged: Arranged, single: bool, moving: bool) -> "Belief":
         if single and (quick := self._after_one(arranged.table, moving)):
             return quick
-        ahead, scores = Continuation.of(self, arranged, moving), []
+        return self.through(Continuation.of(self, arranged, moving), single)
+
+    def through(self, ahead: Continuation, single: bool) -> "Belief":
+        """The belief at the end of a continuation."""
+        scores = []
         for passage in ahead.passages():
             scores.append(passage.scores)
         return self.after(ahead, passage, np.concatenate(scores), single)
@@ -187,6 +192,7 @@ class Belief(NamedTuple):
             step=ahead.step + len(scores) - 1,
             observed=True,
             time=ahead.time,
+            dated=ahead.dated,
             earlier=ahead.earlier,
             under_way=ahead.under_way,
             unseen=transitions.timed and transitions.ends_unseen(ahead.drivers),

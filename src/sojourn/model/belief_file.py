@@ -44,6 +44,7 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
             step=whole_number("step", saved.step),
             observed=bool(saved.observed),
             unseen=bool(saved.unseen),
+            dated=None if saved.dated is None else bool(saved.dated),
             under_way=tuple(whole_number("under_way", part) for part in under_way),
             time=None if saved.time is None else _number(saved.time),
             earlier=earlier,

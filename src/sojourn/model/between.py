@@ -23,7 +23,7 @@ def smoothed_at(model: Any, arranged: Arranged, times: Any) -> Floats:
         )
     given, rows = evidence.read(arranged, emissions, model.states, dynamics), arranged.table.rows
     emissions.require_present_state(given.x)
-    wanted, own = as_times(np.ravel(times)), arranged.times
+    wanted, own = as_times(np.ravel(times), "at"), arranged.times
     if (
         (wanted.dtype.kind == "M") != (own.dtype.kind == "M")
         or not len(wanted)

@@ -78,8 +78,8 @@ class Continuation(NamedTuple):
     """`prior` holds the log-weights at the first row, and `step` is that row's number.
 
     `drivers` are those of the move into each row, and `time` is that of the last. `earlier` holds
-    the last outcomes, for a family with a memory, and `under_way` is as for a `Belief`. `model` is
-    of the first order unless rows are scored across a gap.
+    the last outcomes, for a family with a memory. `dated` and `under_way` are a `Belief`'s. `model`
+    is of the first order unless rows are scored across a gap.
     """
 
     model: Any
@@ -88,6 +88,7 @@ class Continuation(NamedTuple):
     step: int
     drivers: Any
     time: float | None
+    dated: bool | None
     earlier: Any
     under_way: tuple[int, ...]
 
@@ -96,9 +97,10 @@ class Continuation(NamedTuple):
         """If `moving`, time passes before the first row."""
         steps: float = int(moving)
         lifting.check_no_labels(belief.model.parts[0], arranged)
-        model, time = belief.model.first_order, None
+        model, time, dated = belief.model.first_order, None, belief.dated
         emissions, transitions = belief.model.parts[0], model.parts[1].transitions
         if transitions.timed:
+            dated = _dated(belief, arranged.times)
             arranged, steps, time = _timed(belief, transitions, arranged, moving)
         # The belief has taken the start's place. Its first row needs covariates only for a move.
         begun, start = Dynamics(Start(), transitions), model.parts[1].start
@@ -121,7 +123,7 @@ class Continuation(NamedTuple):
         prior = belief.moved(steps, None if drivers is None else drivers[:1])
         model = belief.model if emissions.reach(given.x) else model
         step = belief.step + bool(steps)
-        return cls(model, given, prior, step, drivers, time, earlier, under_way)
+        return cls(model, given, prior, step, drivers, time, dated, earlier, under_way)
 
     def graph(self, rows: slice) -> Graph:
         """With the code of the move into each of `rows`."""
@@ -183,6 +185,19 @@ def _under_way(belief: Any, x: Any, rows: Floats) -> tuple[int, ...]:
 
 def _resumed(chain: engine.Chain, source: engine.Source, offsets: Any, prior: Floats) -> Any:
     return engine.log_beliefs(chain.starting_from(prior), source, offsets)
+
+
+def _dated(belief: Any, times: Any) -> bool | None:
+    """Whether the times are dates, as they must be if the belief's were."""
+    if times is None:
+        return belief.dated
+    if belief.dated not in (None, dated := times.dtype.kind == "M"):
+        kind = "dates" if belief.dated else "numbers"
+        raise SojournError(
+            f"The belief's times have been {kind}, but the next is {times[0]}. "
+            f"Give {kind} throughout."
+        )
+    return dated
 
 
 def _timed(

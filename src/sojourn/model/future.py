@@ -46,7 +46,7 @@ class Future:
         self.steps, self._seed = whole_number("steps", steps, 1, most), generator(seed).spawn(1)[0]
         transitions = dynamics.transitions
         if transitions.timed and times is None:
-            belief = belief._replace(time=0.0)
+            belief = belief._replace(time=0.0, dated=None)
             times = np.arange(self.steps) + belief.observed
         elif times is not None and not transitions.timed:
             raise SojournError("`times` are for ContinuousTime. Here each row is one step.")

@@ -63,7 +63,7 @@ class Runs:
         if not self._earlier:
             return graph
         edges, made = _lifted_moves(graph.edges, self._plain.states, self.count)
-        return Graph(edges, graph.weights[:, made], graph.codes)
+        return Graph(edges, graph.weights[:, made], graph.codes, 1, graph.logs[:, made])
 
     def source(self, source: engine.Source) -> engine.Source:
         if not self._earlier:
@@ -83,8 +83,9 @@ class Runs:
         return lifted
 
     def _varying(self, moves: engine.Moves) -> engine.Moves:
-        weights = moves.weights[..., self._moves[1]]
-        return engine.Moves(weights, moves.codes, lambda c: moves.statistics(self._by_move(c)))
+        (weights, codes, statistics, logs), made = moves, self._moves[1]
+        logs = None if logs is None else logs[..., made]
+        return engine.Moves(weights[..., made], codes, lambda c: statistics(self._by_move(c)), logs)
 
     def _by_move(self, counts: Floats) -> Floats:
         """The expected moves between states, from those between runs."""

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, Ints, log
+from sojourn.arrays import Floats, Ints
 from sojourn.engine import paths
 from sojourn.errors import SojournError
 from sojourn.labels import named
 from sojourn.model.belief import Belief
 from sojourn.model.continuation import Continuation, Passage, arranged_for
+from sojourn.transitions import long_run
 
 
 class _Stream:
@@ -67,9 +68,7 @@ class Smoother(_Stream):
         earlier = filtered[:-1] if before is None else np.vstack([before, filtered[:-1]])
         codes = slice(None) if graph.codes is None else graph.codes[before is None :]
         self._edges, cells = graph.edges, filtered.shape[1]
-        new = _shares(
-            earlier[:, graph.edges.origins] + log(graph.weights[codes]), graph.edges, cells
-        )
+        new = _shares(earlier[:, graph.edges.origins] + graph.logs[codes], graph.edges, cells)
         backward = new if backward is None else np.vstack([backward, new])
 
         count = min(len(filtered), max(0, len(backward) + 1 - self.lag))
@@ -103,10 +102,7 @@ class Smoother(_Stream):
 
 def _shares(logs: Floats, edges: engine.Edges, cells: int) -> Floats:
     """From log-weights (rows, edges), each edge's share of all that lead into its cell."""
-    order = np.argsort(edges.destinations, kind="stable")
-    reached, firsts = np.unique(edges.destinations[order], return_index=True)
-    totals = np.zeros((len(logs), cells))
-    totals[:, reached] = np.logaddexp.reduceat(logs[:, order], firsts, axis=1)
+    totals = long_run.arriving(edges, cells)(logs)
     return np.exp(logs - np.maximum(totals, -1e300)[:, edges.destinations])
 
 
@@ -131,7 +127,7 @@ class Decoder(_Stream):
         densities = ahead.evidence.part(passage.rows).log_densities(
             emissions, dynamics, ended=False
         )
-        into = paths.Incoming.of(graph.edges, cells, graph.weights, graph.codes)
+        into = paths.Incoming.of(graph.edges, cells, graph.logs, graph.codes)
         origins = np.vstack([origins, paths.rank(into, densities, first, ahead.prior, scores)])
 
         survivors, agreed = np.flatnonzero(scores[:, 0] > -np.inf), len(origins)

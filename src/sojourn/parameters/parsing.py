@@ -1,6 +1,6 @@
 """From what a user typed to a checked `Parameter`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -88,18 +88,24 @@ def _mask(name: str, where: Any, shape: tuple[int, ...]) -> Any:
     return np.broadcast_to(flags.reshape(flags.shape + (1,) * (len(shape) - flags.ndim)) > 0, shape)
 
 
-def normalised(name: str, values: Floats, rows: Sequence[Any] | None) -> Floats:
-    sums = values.sum(axis=-1, keepdims=True)
+def divisors(sums: Floats, place: Callable[[int], str]) -> Floats:
+    """What makes distributions sum to 1. `place` names one that is too far off, by its number."""
     error = abs(sums - 1)
-    if error.max() > ROUNDING + 1e-12:
-        index = int(np.argmax(error > ROUNDING + 1e-12))
-        place = f"In `{name}`, {_row_name(index, rows)}" if values.ndim > 1 else f"`{name}`"
+    if (wrong := error > ROUNDING + 1e-12).any():
+        index = int(wrong.argmax())
         raise SojournError(
-            f"{place} sums to {sums.flat[index]:.6g}, but probabilities must sum to 1. "
+            f"{place(index)} sums to {sums.flat[index]:.6g}, but probabilities must sum to 1. "
             "Correct it, or divide by its sum."
         )
     # Leaving alone what is right to rounding lets a saved model come back bit for bit.
-    return np.where(error > 1e-13, values / sums, values)
+    return np.where(error > 1e-13, sums, 1.0)
+
+
+def normalised(name: str, values: Floats, rows: Sequence[Any] | None) -> Floats:
+    def place(index: int) -> str:
+        return f"In `{name}`, {_row_name(index, rows)}" if values.ndim > 1 else f"`{name}`"
+
+    return values / divisors(values.sum(axis=-1, keepdims=True), place)
 
 
 def common_shape(parameters: Sequence[Parameter], columns: Sequence[Any] | None) -> tuple[int, ...]:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Flags, Floats, Ints
+from sojourn.arrays import Flags, Floats, Ints, log
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
 from sojourn.parameters import Parameter, Slope, distributions
@@ -27,6 +27,11 @@ class Graph(NamedTuple):
     weights: Floats
     codes: Ints | None = None
     ages: int = 1
+    exact_logs: Floats | None = None  # if some weight is too small for a float
+
+    @property
+    def logs(self) -> Floats:
+        return log(self.weights) if self.exact_logs is None else self.exact_logs
 
     def matrix(self, cells: int, row: int = 0) -> Any:
         """One row's moves, as a SciPy sparse matrix."""
@@ -117,25 +122,32 @@ class Transitions(Part):
         raise NotImplementedError
 
     def graph(self, drivers: Any = None) -> Graph:
-        moves = self.moves(drivers, 1)
-        return Graph(self.edges, moves.weights.reshape(len(moves.weights), -1), moves.codes)
+        weights, codes, _, logs = self.moves(drivers, 1)
+        weights = weights.reshape(len(weights), -1)
+        return Graph(self.edges, weights, codes, 1, None if logs is None else logs[:, 0])
 
     @property
     def edges(self) -> engine.Edges:
         """The moves that are possible, if they vary."""
         raise NotImplementedError
 
+    def square(self, by_edge: Floats) -> Floats:
+        """From (..., edges) to (..., states, states)."""
+        if by_edge.shape[-1] == self.states**2:
+            return by_edge.reshape(*by_edge.shape[:-1], self.states, self.states)
+        matrices = np.zeros((*by_edge.shape[:-1], self.states, self.states))
+        matrices[..., *self.edges] = by_edge
+        return matrices
+
     def elapsed(self, log_weights: Floats, steps: int, drivers: Any = None) -> Floats:
         """Log-weights (cells,) after some steps, each with the one row of `drivers`."""
         graph = self.graph(drivers)
-        return long_run.stepped(log_weights, graph.edges, graph.weights[0], steps)
+        return long_run.stepped(log_weights, graph.edges, graph.logs[0], steps)
 
     def matrices(self, drivers: Any) -> Any:
         """(rows, states, states), or one matrix if moves do not vary."""
-        edges, weights, codes, _ = self.graph(drivers)
-        matrices = np.zeros((len(weights), self.states, self.states))
-        matrices[:, *edges] = weights
-        return matrices[codes]
+        graph = self.graph(drivers)
+        return self.square(graph.weights)[graph.codes]
 
     def long_run(self, drivers: Any, labels: Sequence[Any]) -> Floats:
         """The stationary distribution, for each row of any `drivers`."""

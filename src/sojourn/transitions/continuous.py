@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
@@ -12,20 +11,14 @@ from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
 from sojourn.labels import distinct, listed
-from sojourn.parameters import RATE, REAL, Parameter, Slope
+from sojourn.parameters import REAL, Slope
 from sojourn.parameters.distributions import NO_WEIGHT
-from sojourn.parameters.marks import marked
-from sojourn.parameters.parsing import ROUNDING, as_marked, numbers, parse, sized
+from sojourn.parameters.parsing import as_marked, parse, sized
 from sojourn.transitions import effects as fx
-from sojourn.transitions import long_run
-from sojourn.transitions.exponential import Exponentials
+from sojourn.transitions import intervals, long_run, units
+from sojourn.transitions.intervals import ONE, SEEN, SEEN_BEFORE
+from sojourn.transitions.rates import generators, off_diagonal
 from sojourn.transitions.varying import Varying, first_rows
-
-_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
-_SECONDS |= {"month": 2_629_800, "year": 31_557_600}
-# A row's drivers are its gap; whether it and the row before were seen, or zeros if no state is
-# `exact`; and then 1 and the covariates.
-_GAP, _SEEN, _SEEN_BEFORE, _ONE = range(4)
 
 
 class ContinuousTime(Varying):
@@ -71,7 +64,7 @@ class ContinuousTime(Varying):
         *,
         encoding: Any = None,
     ) -> None:
-        self.unit, self.own = _checked_unit(unit), (_off_diagonal(rates),)
+        self.unit, self.own = units.checked(unit), (off_diagonal(rates),)
         single = exact is not None and not isinstance(exact, list | tuple | np.ndarray)
         self.exact = None if exact is None else distinct("exact", [exact] if single else exact)
         self.design: Any = None if formula is None else fx.parse_design(formula, encoding)
@@ -85,7 +78,7 @@ class ContinuousTime(Varying):
 
     @property
     def rates(self) -> Any:
-        return None if self.own[0].values is None else _generators(self.own[0].values)
+        return None if self.own[0].values is None else generators(self.own[0].values)
 
     @property
     def effects(self) -> Any:
@@ -150,7 +143,7 @@ class ContinuousTime(Varying):
         pinned = self.rates is not None and self.own[0].values[self.own[0].held].any()
         if not design or self.effects is not None or self.centre is not None or pinned:
             return settled
-        x = settled.drivers(arranged)[~first_rows(arranged), _ONE + 1 :]
+        x = settled.drivers(arranged)[~first_rows(arranged), ONE + 1 :]
         far = (x > 0).all(axis=0) | (x < 0).all(axis=0)
         return settled.but(centre=x.mean(axis=0) * far) if len(x) and far.any() else settled
 
@@ -179,24 +172,10 @@ class ContinuousTime(Varying):
     # Moves
 
     def in_units(self, spans: Any) -> Any:
-        """Numbers from differences between times."""
-        spans = np.asarray(np.timedelta64(spans) if isinstance(spans, timedelta) else spans)
-        if spans.dtype.kind != "m":
-            return spans.astype(np.float64)
-        if self.unit is None:
-            raise SojournError(
-                'The times are dates, so say what the rates are per: ContinuousTime(unit="day").'
-            )
-        return spans / np.timedelta64(1, "s") / _SECONDS.get(self.unit, self.unit)
+        return units.in_units(spans, self.unit)
 
     def span(self, time: Any) -> float:
-        """One checked length of time."""
-        numeric = isinstance(time, int | float | np.number | timedelta) and type(time) is not bool
-        if not numeric or not 0 <= (length := float(self.in_units(time))) < np.inf:
-            raise SojournError(
-                f"A length of time is a number or timedelta of 0 or more, not {time!r:.40}."
-            )
-        return length
+        return units.span(time, self.unit)
 
     def _gaps(self, arranged: Arranged) -> Floats:
         if (times := arranged.times) is None:
@@ -215,34 +194,25 @@ class ContinuousTime(Varying):
             np.ones(arranged.table.rows),
         ]
         if observed is not None and self.exact:
-            columns[_SEEN], columns[_SEEN_BEFORE] = observed * 1.0, np.append(1.0, observed[:-1])
+            columns[SEEN], columns[SEEN_BEFORE] = observed * 1.0, np.append(1.0, observed[:-1])
         if self.design:
             x = fx.design_matrix(self.design, arranged, first_rows(arranged))
             names = self.design.names or self.design.settled(arranged.table).names
             columns += [
                 column for name, column in zip(names, x.T, strict=True) if name != "Intercept"
             ]
-            fx.check_width("effects", self.effects, len(columns) - _ONE - 1, self.design)
+            fx.check_width("effects", self.effects, len(columns) - ONE - 1, self.design)
         drivers = np.array(columns).T
         if self.design and self.centre is not None:
-            fx.check_width("centre", self.centre, len(columns) - _ONE - 1, self.design)
-            drivers[:, _ONE + 1 :] -= self.centre
+            fx.check_width("centre", self.centre, len(columns) - ONE - 1, self.design)
+            drivers[:, ONE + 1 :] -= self.centre
         return drivers
 
-    @staticmethod
-    def lasting(drivers: Floats, time: Any, seen: Any = True, seen_before: bool = True) -> Floats:
-        """The same drivers, but for other gaps, which need not end in a row that is `seen`."""
-        drivers = drivers.copy()
-        drivers[:, _GAP] = time
-        drivers[:, _SEEN] *= seen
-        drivers[:, _SEEN_BEFORE] = np.append(
-            drivers[0, _SEEN_BEFORE] * seen_before, drivers[:-1, _SEEN]
-        )
-        return drivers
+    lasting = staticmethod(intervals.lasting)
 
     def ends_unseen(self, drivers: Floats) -> bool:
         """Whether an `exact` state may have been entered in the last row without being seen."""
-        return bool(self.exact and not drivers[-1, _SEEN])
+        return bool(self.exact and not drivers[-1, SEEN])
 
     def _rates_at(self, x: Floats) -> Floats:
         """(rows, models, states, states), with zeros on the diagonal, from rows led by a 1."""
@@ -253,39 +223,19 @@ class ContinuousTime(Varying):
         return rates * np.exp(np.minimum(logs, 300)).reshape(len(x), *rates.shape)
 
     def moves(self, drivers: Floats, models: int) -> engine.Moves:
-        kinds, codes = _distinct(drivers)
-        (x, groups), seen, exact = _distinct(kinds[:, _ONE:]), kinds[:, _SEEN] > 0, self._exact
-        rates = self._rates_at(x)
-        solved = Exponentials(_generators(rates), groups, kinds[:, _GAP])
-        matrices, before = solved.matrices, solved.matrices[seen]
-        if seen.any():
-            # To arrive at this very time is to be elsewhere just before, and then to move.
-            last_move = np.broadcast_to(np.eye(self.states), before.shape).copy()
-            last_move[..., exact] = rates[groups[seen]][..., exact]
-            matrices[seen] = before @ last_move
-            # Only a row that was seen can have shown that it had happened already.
-            matrices[..., exact, exact] = np.where(seen, kinds[:, _SEEN_BEFORE], 1.0)[:, None, None]
+        found = intervals.Intervals(drivers, self._rates_at, self._exact)
 
         def statistics(counts: Floats) -> Bundle:
-            counts = self.square(counts.reshape(models, len(kinds), -1)).swapaxes(0, 1)
-            worth, direct = counts / np.maximum(matrices, 1e-300), np.zeros(rates.shape)
-            if seen.any():
-                np.add.at(direct, groups[seen], before.mT @ worth[seen])
-                direct *= np.isin(np.arange(self.states), exact)
-                worth[seen] = worth[seen] @ last_move.mT
-            gradient = solved.gradient(worth)
-            jumps = np.moveaxis(rates * (gradient + direct), 0, -1)
-            dwelt = np.einsum("...ii->...i", gradient)[..., None]
-            expected = np.moveaxis(rates * dwelt, 0, -1)
-            return Bundle([counts.sum(axis=0), jumps @ x, fx.second_moments(expected, x)])
+            by_kind = counts.reshape(models, len(found.matrices), -1)
+            return found.statistics(self.square(by_kind).swapaxes(0, 1))
 
-        return engine.Moves(self.by_edge(matrices), codes, statistics)
+        return engine.Moves(self.by_edge(found.matrices), found.codes, statistics)
 
     def elapsed(self, log_weights: Floats, steps: Any, drivers: Any = None) -> Floats:
         return super().elapsed(log_weights, 1, self.lasting(drivers, steps))
 
     def _by_row(self, drivers: Floats) -> Floats:
-        return self._rates_at(drivers[:, _ONE:])[:, 0]
+        return self._rates_at(drivers[:, ONE:])[:, 0]
 
     def long_run(self, drivers: Floats, labels: Sequence[Any]) -> Floats:
         return long_run.limit(self._by_row(drivers), labels)
@@ -293,7 +243,7 @@ class ContinuousTime(Varying):
     def mean_stays(self, drivers: Floats) -> Floats:
         return long_run.reciprocal(self._by_row(drivers).sum(axis=-1))
 
-    # Learning. For each move, the statistics are Σ jumps · x and Σ rate · time · x xᵀ.
+    # Learning, from `Intervals.statistics`
 
     def can_stack(self, rows: int, models: int) -> bool:
         return super().can_stack(rows * (30 if self.design else 1), models)
@@ -329,56 +279,3 @@ class ContinuousTime(Varying):
         gradient, sharpness = jumps - information[..., 0], np.einsum("...ii->...i", information)
         slopes = [self.own[0].slope(gradient[..., 0], np.maximum(sharpness, jumps)[..., 0])]
         return slopes + [own.slope(gradient[..., 1:], sharpness[..., 1:]) for own in self.own[1:]]
-
-
-def _generators(rates: Floats) -> Floats:
-    return rates - np.eye(rates.shape[-1]) * rates.sum(axis=-1, keepdims=True)
-
-
-def _distinct(rows: Floats) -> tuple[Floats, Ints]:
-    """The distinct rows of a table, and which of them each row is. Rare repeats are let be."""
-    sample = rows[:: -(-len(rows) // 256), 0]
-    if len(np.unique(sample)) > 0.95 * len(sample):
-        return rows, np.arange(len(rows))
-    codes = np.zeros(len(rows), np.int64)
-    for column in rows.T:
-        if column.min() < column.max():
-            values, own = np.unique(column, return_inverse=True)
-            codes = (
-                np.unique(codes * len(values) + own, return_inverse=True)[1] if codes.any() else own
-            )
-    firsts = np.empty(codes.max() + 1, np.int64)
-    firsts[codes] = np.arange(len(rows))
-    return rows[firsts], codes
-
-
-def _checked_unit(unit: Any) -> Any:
-    """A name, or a number of seconds."""
-    if isinstance(unit, str) and unit.lower().removesuffix("s") in _SECONDS:
-        return unit.lower().removesuffix("s")
-    if isinstance(unit, timedelta | np.timedelta64):
-        unit = float(np.timedelta64(unit) / np.timedelta64(1, "s"))
-    if unit is None or (isinstance(unit, float) and 0 < unit < np.inf):
-        return unit
-    raise SojournError(f"`unit` must be a timedelta or one of {tuple(_SECONDS)}, not {unit!r:.40}.")
-
-
-def _off_diagonal(given: Any) -> Parameter:
-    mark = marked(given)
-    if mark.ties is not None:
-        raise SojournError("`rates` cannot be tied. Fix some, or leave them free.")
-    if mark.values is None:
-        return parse("rates", RATE, mark)
-    generator = numbers("rates", mark.values)
-    if generator.ndim != 2 or len(generator) != generator.shape[1]:
-        raise SojournError(f"`rates` has shape {generator.shape}, but must be square.")
-    diagonal = generator.diagonal().copy()
-    np.fill_diagonal(generator, 0.0)
-    rates, leaving = parse("rates", RATE, replace(mark, values=generator)), generator.sum(axis=1)
-    if diagonal.any() and (wrong := ~(abs(diagonal + leaving) <= ROUNDING * leaving)).any():
-        row = wrong.argmax()
-        raise SojournError(
-            f"In `rates`, row {row} sums to {diagonal[row] + leaving[row]:.6g}, but must sum to 0. "
-            f"Put {-leaving[row]:.6g} on its diagonal."
-        )
-    return rates

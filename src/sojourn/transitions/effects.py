@@ -8,6 +8,7 @@ from sojourn.arrays import Flags, Floats
 from sojourn.covariates import Design
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
+from sojourn.labels import listed
 from sojourn.parameters import REAL, Parameter
 from sojourn.parameters.parsing import parse
 
@@ -30,6 +31,15 @@ def parse_coefficients(name: str, given: Any, dimensions: tuple[int, ...]) -> Pa
 
 
 def design_matrix(design: Design, arranged: Arranged, excused: Flags) -> Floats:
+    if design.variables and (places := arranged.layout.places) is not None:
+        absent = ~excused
+        absent[places] = False
+        if absent.any():
+            raise SojournError(
+                f"With `step`, {arranged.layout.describe(int(absent.argmax()))} is a step that has "
+                f"no row, so the move into it has no {listed(design.variables)}. Add a row with "
+                "the covariates for every step, or use sj.ContinuousTime and no `step`."
+            )
     return arranged.layout.locating(design.matrix, arranged.table, excused)
 
 

@@ -155,12 +155,17 @@ class Logit(Varying):
         effects.check_width("coefficients", self.own[0].values, x.shape[1], self.design)
         return x[first] if self.initial else x
 
+    def _log_odds(self, x: Floats) -> Floats:
+        """Against the likeliest move."""
+        coefficients = self.own[0].values.reshape(-1, self._origins, self.states, x.shape[1])
+        odds = coefficients @ x.T
+        odds[:, ~self.possible] = -np.inf
+        odds -= odds.max(axis=2, keepdims=True)
+        return odds
+
     def probabilities(self, x: Floats) -> Floats:
         """(models, origins, states, rows)"""
-        coefficients = self.own[0].values.reshape(-1, self._origins, self.states, x.shape[1])
-        shares = coefficients @ x.T
-        shares[:, ~self.possible] = -np.inf
-        shares -= shares.max(axis=2, keepdims=True)
+        shares = self._log_odds(x)
         np.exp(shares, out=shares)
         shares /= shares.sum(axis=2, keepdims=True)
         return shares
@@ -185,8 +190,11 @@ class Logit(Varying):
             counts = self.square(counts.reshape(models, len(drivers), -1))
             return self.statistics(drivers, shares, np.moveaxis(counts, 1, 3).copy())
 
-        weights = shares[:, *self.edges].transpose(2, 0, 1)
-        return engine.Moves(weights, np.arange(len(drivers)), statistics)
+        weights, logs = shares[:, *self.edges].transpose(2, 0, 1), None
+        if weights.min(initial=1.0) < np.finfo(float).tiny:
+            logs = self._log_odds(drivers) + np.log(shares.max(axis=2, keepdims=True))
+            logs = logs[:, *self.edges].transpose(2, 0, 1)
+        return engine.Moves(weights, np.arange(len(drivers)), statistics, logs)
 
     def started(self, counts: Floats) -> Self:
         """Covariates begin with no effect."""

@@ -1,6 +1,6 @@
 """Where a chain is after many steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
@@ -117,15 +117,24 @@ def log_sum(logarithms: Floats) -> Floats:
     return log(np.exp(logarithms - top).sum(axis=0)) + top
 
 
-def stepped(log_weights: Floats, edges: Any, weights: Floats, steps: int) -> Floats:
-    """As `elapsed`, along a list of edges."""
+def arriving(edges: Any, cells: int) -> Callable[[Floats], Floats]:
+    """The function that takes logarithms (..., edges) to log Σ exp over those into each cell."""
     order = np.argsort(edges.destinations, kind="stable")
-    origins, logs = edges.origins[order], log(weights[order])
     reached, firsts = np.unique(edges.destinations[order], return_index=True)
+
+    def totals(logs: Floats) -> Floats:
+        by_cell = np.full((*logs.shape[:-1], cells), -np.inf)
+        by_cell[..., reached] = np.logaddexp.reduceat(logs[..., order], firsts, axis=-1)
+        return by_cell
+
+    return totals
+
+
+def stepped(log_weights: Floats, edges: Any, log_moves: Floats, steps: int) -> Floats:
+    """As `elapsed`, along a list of edges."""
+    totals = arriving(edges, len(log_weights))
     for _ in range(steps):
-        arriving = np.logaddexp.reduceat(log_weights[origins] + logs, firsts)
-        log_weights = np.full(len(log_weights), -np.inf)
-        log_weights[reached] = arriving
+        log_weights = totals(log_weights[edges.origins] + log_moves)
     return log_weights
 
 

@@ -10,7 +10,7 @@ from sojourn import engine
 from sojourn.arrays import Floats, Ints
 from sojourn.errors import SojournError
 from sojourn.parameters import DISTRIBUTION, Marked, Slope, distributions
-from sojourn.parameters.parsing import ROUNDING, as_marked, parse
+from sojourn.parameters.parsing import as_marked, divisors, parse
 from sojourn.transitions import long_run
 from sojourn.transitions.base import Graph, Transitions
 
@@ -39,13 +39,8 @@ class Sparse(Transitions):
         keys = edges.origins * self.states + edges.destinations
         if min(map(np.min, edges)) < 0 or (np.diff(keys) <= 0).any() or self.states > 2 * shape[0]:
             raise SojournError("Sparse moves must be listed once each, in order, for every state.")
-        sums = np.bincount(edges.origins, weights.values, self.states)
-        if (error := abs(sums - 1)).max() > ROUNDING + 1e-12:
-            raise SojournError(
-                f"In `transitions`, row {error.argmax()} sums to {sums[error.argmax()]:.6g}, but "
-                "probabilities must sum to 1. Correct it, or divide by its sum."
-            )
-        values = weights.values / np.where(error > 1e-13, sums, 1.0)[edges.origins]
+        sums: Any = np.bincount(edges.origins, weights.values, self.states)
+        values = weights.values / divisors(sums, "In `transitions`, row {}".format)[edges.origins]
         runs = edges.origins.searchsorted(np.arange(self.states + 1))
         self.own = (weights.holding(values).mapped(lambda each: each[None])._replace(runs=runs),)
 
@@ -123,9 +118,7 @@ class Sparse(Transitions):
         return statistics.reshape(self.own[0].values.shape)
 
     def pair_counts(self, statistics: Floats) -> Floats:
-        counts = np.zeros((len(self.own[0].values), self.states, self.states))
-        counts[:, *self.edges] = self._by_model(statistics)
-        return counts
+        return self.square(self._by_model(statistics))
 
     def counts_matrix(self, statistics: Floats) -> Any:
         return self.holding([self.own[0].holding(self._by_model(statistics))]).given()

@@ -9,10 +9,11 @@ from sojourn import engine
 from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
-from sojourn.parameters.parsing import ROUNDING, numbers
+from sojourn.parameters.parsing import divisors, numbers
 from sojourn.transitions.base import Transitions
 
-# The moves of a stack are held for all its rows. This many are still quick.
+# The moves of a stack are held for all its rows, up to this many. Beyond that its models take
+# turns, and each builds its moves block by block.
 _STACKED_MOVES = 3_000_000
 
 
@@ -48,14 +49,6 @@ class Varying(Transitions, saved=False):
             return matrices.reshape(*matrices.shape[:-2], -1)
         return matrices[..., *self.edges]
 
-    def square(self, by_edge: Floats) -> Floats:
-        """From (..., edges) to (..., states, states)."""
-        if by_edge.shape[-1] == self.states**2:
-            return by_edge.reshape(*by_edge.shape[:-1], self.states, self.states)
-        matrices = np.zeros((*by_edge.shape[:-1], self.states, self.states))
-        matrices[..., *self.edges] = by_edge
-        return matrices
-
     def pair_counts(self, statistics: Any) -> Floats:
         return statistics[0]
 
@@ -78,14 +71,15 @@ class PerRow(Varying):
         given = numbers("transitions", matrices)
         if given.ndim != 3 or given.shape[1] != given.shape[2]:
             raise SojournError(f"`transitions` has shape {given.shape}, but must be square.")
-        sums = given.sum(axis=2, keepdims=True)
-        if (bad := ~((abs(sums - 1) <= ROUNDING) & (given >= 0)).all(axis=2)).any():
-            row, state = np.argwhere(bad)[0]
-            raise SojournError(
-                f"In the `transitions` of data row {row}, row {state} is {given[row, state]}, but "
-                "probabilities must not be negative, and must sum to 1."
+
+        def place(index: int) -> str:
+            return "In the `transitions` of data row {}, row {}".format(
+                *divmod(index, given.shape[1])
             )
-        given /= np.where(abs(sums - 1) > 1e-13, sums, 1.0)
+
+        if len(bad := np.flatnonzero(~(given >= 0).all(axis=2))):
+            raise SojournError(f"{place(bad[0])} has a probability that is negative or missing.")
+        given /= divisors(given.sum(axis=2, keepdims=True), place)
         given.flags.writeable = False
         self._matrices, self.states = given, given.shape[1]
 

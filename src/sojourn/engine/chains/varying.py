@@ -10,7 +10,8 @@ from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive, t
 from sojourn.engine.chains.edges import Edges, edge_costs
 from sojourn.engine.layout import in_banks
 from sojourn.engine.moves.forms import VARYING
-from sojourn.engine.simd.vectors import LANES, MAX, QUAD
+from sojourn.engine.simd.elementary import TINY
+from sojourn.engine.simd.vectors import LANES, MAX, QUAD, REAL
 from sojourn.engine.terms import Moves, Term
 
 
@@ -35,8 +36,13 @@ class VaryingChain(Chain):
         """With one bank's table of moves for each direction; the term that reads one; the least."""
         codes, edges = len(moves.weights), len(self.edges.origins)
         width, (forward, backward) = edges + -edges % QUAD, self._listings(ring)
-        own = moves.weights.reshape(codes, -1, edges)[:, bank * LANES : (bank + 1) * LANES]
-        weights = in_ring(own, ring).swapaxes(0, 1)
+        models = slice(bank * LANES, (bank + 1) * LANES)
+        own = moves.weights.reshape(codes, -1, edges)[:, models]
+        if moves.logs is None:
+            weights = in_ring(own, ring).swapaxes(0, 1)
+        else:  # The REAL ring must see that a weight is too small for it, so none is made zero.
+            own = np.maximum(own, TINY)
+            weights = (own if ring == REAL else moves.logs[:, models]).swapaxes(0, 1)
         tables: Floats = np.empty((len(weights), 1 + looks_back, codes + 2, width))
         tables[:, :, codes:], tables[..., edges:] = 0.0, 0.0
         for direction, listing in enumerate((forward, backward)[: 1 + looks_back]):

@@ -1,0 +1,84 @@
+"""What a chain in continuous time does between one row and the next."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Bundle, Floats, Ints
+from sojourn.transitions.effects import second_moments
+from sojourn.transitions.exponential import Exponentials
+from sojourn.transitions.rates import generators
+
+# A row's drivers are its gap; whether it and the row before were seen, or zeros if no state is
+# `exact`; and then 1 and the covariates.
+GAP, SEEN, SEEN_BEFORE, ONE = range(4)
+
+
+def lasting(drivers: Floats, time: Any, seen: Any = True, seen_before: bool = True) -> Floats:
+    """The same drivers, but for other gaps, which need not end in a row that is `seen`."""
+    drivers = drivers.copy()
+    drivers[:, GAP] = time
+    drivers[:, SEEN] *= seen
+    drivers[:, SEEN_BEFORE] = np.append(drivers[0, SEEN_BEFORE] * seen_before, drivers[:-1, SEEN])
+    return drivers
+
+
+class Intervals:
+    """Those that lead into some rows. `rates_at` is given the drivers from `ONE` on.
+
+    Attributes
+    ----------
+    matrices : (kinds, models, states, states) array
+        For each distinct kind of interval.
+    codes : (rows,) array
+        The kind of each row's.
+    """
+
+    def __init__(self, drivers: Floats, rates_at: Callable[[Floats], Floats], exact: Ints) -> None:
+        kinds, self.codes = _distinct(drivers)
+        self._x, self._groups = _distinct(kinds[:, ONE:])
+        self._rates, self._seen, self._exact = rates_at(self._x), kinds[:, SEEN] > 0, exact
+        self._solved = Exponentials(generators(self._rates), self._groups, kinds[:, GAP])
+        self.matrices, seen = self._solved.matrices, self._seen
+        if seen.any():
+            # To arrive at this very time is to be elsewhere just before, and then to move.
+            self._before = before = self.matrices[seen]
+            self._last_move = np.broadcast_to(np.eye(before.shape[-1]), before.shape).copy()
+            self._last_move[..., exact] = self._rates[self._groups[seen]][..., exact]
+            self.matrices[seen] = before @ self._last_move
+            # Only a row that was seen can have shown that it had happened already.
+            staying = np.where(seen, kinds[:, SEEN_BEFORE], 1.0)
+            self.matrices[..., exact, exact] = staying[:, None, None]
+
+    def statistics(self, counts: Floats) -> Bundle:
+        """From the expected moves, in the shape of `matrices`: their total, and for each direct
+        move Σ jumps · x and Σ rate · time · x xᵀ."""
+        rates, seen, x = self._rates, self._seen, self._x
+        worth, direct = counts / np.maximum(self.matrices, 1e-300), np.zeros(rates.shape)
+        if seen.any():
+            np.add.at(direct, self._groups[seen], self._before.mT @ worth[seen])
+            direct *= np.isin(np.arange(rates.shape[-1]), self._exact)
+            worth[seen] = worth[seen] @ self._last_move.mT
+        gradient = self._solved.gradient(worth)
+        jumps = np.moveaxis(rates * (gradient + direct), 0, -1)
+        dwelt = np.einsum("...ii->...i", gradient)[..., None]
+        expected = np.moveaxis(rates * dwelt, 0, -1)
+        return Bundle([counts.sum(axis=0), jumps @ x, second_moments(expected, x)])
+
+
+def _distinct(rows: Floats) -> tuple[Floats, Ints]:
+    """The distinct rows of a table, and which of them each row is. Rare repeats are let be."""
+    sample = rows[:: -(-len(rows) // 256), 0]
+    if len(np.unique(sample)) > 0.95 * len(sample):
+        return rows, np.arange(len(rows))
+    codes = np.zeros(len(rows), np.int64)
+    for column in rows.T:
+        if column.min() < column.max():
+            values, own = np.unique(column, return_inverse=True)
+            codes = (
+                np.unique(codes * len(values) + own, return_inverse=True)[1] if codes.any() else own
+            )
+    firsts = np.empty(codes.max() + 1, np.int64)
+    firsts[codes] = np.arange(len(rows))
+    return rows[firsts], codes

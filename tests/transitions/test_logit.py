@@ -1,0 +1,33 @@
+"""`Logit` at its edges."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special, stats
+
+import sojourn as sj
+
+MOVES = sj.Logit("~ dose", [[[0, 0], [0, -1]], [[0, 0], [0, 0]]])
+MODEL = sj.HMM(initial=[1, 0], transitions=MOVES, emissions={"y": sj.Gaussian([0, 60], 1)})
+
+
+def test_a_move_too_unlikely_for_a_float_is_still_possible():
+    rows = pd.DataFrame({"y": [0.0, 60.0], "dose": [0.0, 1801.0]})
+    staying, moving = 2 * stats.norm.logpdf(0) - np.array([1800, 1801])
+    total, shares = np.logaddexp(staying, moving), special.softmax([staying, moving])
+    assert MODEL.log_likelihood(rows) == pytest.approx(total, abs=1e-9)
+    assert MODEL.log_joint(rows, [0, 1]) == pytest.approx(moving, abs=1e-9)
+    assert_allclose(MODEL.smooth(rows).iloc[1], shares)
+    assert_allclose(MODEL.transition_counts(rows)[0], shares)
+    assert_allclose([path.log_probability for path in MODEL.best_paths(rows, 2)], [staying, moving])
+    assert MODEL.sample_paths(rows, 4000, 0)[:, 1].mean() == pytest.approx(shares[1], abs=0.03)
+    assert_allclose(MODEL.belief().update(rows[:1]).update(rows[1:]).probabilities, shares)
+    assert_allclose(MODEL.stream(1).update(rows), [[1, 0]])
+    assert MODEL.viterbi(rows.assign(dose=1000.0)).states.tolist() == [0, 1]
+
+
+def test_a_step_with_no_row_has_no_covariates():
+    rows = pd.DataFrame({"y": [0.0, 1.0, 2.0], "dose": 1.0, "day": [1, 2, 4]})
+    with pytest.raises(sj.SojournError, match=r"With `step`, row 2 .*'dose'"):
+        MODEL.smooth(sj.Sequences(rows, time="day", step=1))
