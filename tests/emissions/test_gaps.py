@@ -118,8 +118,9 @@ def test_residuals(name):
 
 @pytest.mark.parametrize("kind", [kind for kind in kinds.KINDS if "stays" not in kind][:-1])
 def test_other_transitions_and_columns(kind):
+    form = sj.MeanAdjustedAR if "with" in kind else sj.AutoRegressive
     rows = kinds.frame([7]).assign(w=[0.3, 1.0, np.nan, np.nan, -0.5, 0.2, 2.0])
-    family = sj.AutoRegressive(1, kinds.MEANS, [[0.5], [-0.3], [0.1]], [1, 0.5, 2])
+    family = form(1, kinds.MEANS, [[0.5], [-0.3], [0.1]], [1, 0.5, 2])
     families = {"y": sj.Gaussian(kinds.MEANS, 1), "w": family}
     model = sj.HMM(**{"initial": kinds.INITIAL} | kinds.KINDS[kind][0], emissions=families)
     paths, joint = kinds.every_path(kind, rows)

@@ -31,3 +31,17 @@ def test_a_step_with_no_row_has_no_covariates():
     rows = pd.DataFrame({"y": [0.0, 1.0, 2.0], "dose": 1.0, "day": [1, 2, 4]})
     with pytest.raises(sj.SojournError, match=r"With `step`, row 2 .*'dose'"):
         MODEL.smooth(sj.Sequences(rows, time="day", step=1))
+
+
+def test_errors_ignore_a_covariates_offset():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"y": rng.integers(2, size=300), "dose": rng.normal(size=300)})
+    model = sj.MarkovChain(2, sj.Logit("~ dose"), sj.Logit("~ dose"))
+    near, far = (
+        sj.fit(model, sj.Sequences(rows.assign(dose=rows.dose + offset), [5] * 60)).summary()
+        for offset in (0, 1e6)
+    )
+    assert far.status.tolist() == near.status.tolist()
+    slopes = ["dose" in str(label) for label in near.index]
+    assert near.se[slopes].count() == 3
+    assert_allclose(far.se[slopes], near.se[slopes], rtol=1e-3)

@@ -12,29 +12,34 @@ import numpy as np
 from sojourn.arrays import Floats
 from sojourn.emissions import ByColumn, Emissions
 from sojourn.emissions.linear.base import Linear
-from sojourn.fitting.objective import Evaluation
+from sojourn.fitting.objective import Evaluation, Expectation
+from sojourn.transitions import Logit
 
 
 def centred(directions: Any, here: Evaluation) -> tuple[Floats, Floats]:
     """(directions, numbers) with the intercepts' part; and each one's information, given states."""
     known, found = here.slope().information[0], here.expectations[0]
-    turned, first = directions.astype(np.float64), sum(map(_size, found.dynamics.parameters))
-    for family, statistics in _families(found.emissions, found.statistics):
-        if isinstance(family, Linear) and (about := family.about_centre(statistics)):
+    turned, first = directions.astype(np.float64), 0
+    for parameters, part, statistics in _parts(found):
+        if isinstance(part, Linear | Logit) and (about := part.about_centre(statistics)):
             places, centre, information = about
             known[first + places] = information
-            turned[:, first + places[..., 0]] -= turned[:, first + places] @ centre
-        first += sum(map(_size, family.parameters))
+            turned[:, first + places[..., 0]] -= (turned[:, first + places] * centre).sum(axis=-1)
+        first += sum(parameter.values.size for parameter in parameters)
     return turned, directions @ known
 
 
-def _size(parameter: Any) -> int:
-    return parameter.values.size
+def _parts(found: Expectation) -> Iterator[tuple[Any, Any, Any]]:
+    """In the order of a point's numbers, each with its parameters and its statistics."""
+    start, transitions = found.dynamics.start, found.dynamics.transitions
+    yield start.own, getattr(start, "logit", None), found.counts.first
+    yield transitions.own, transitions, found.counts.moves
+    yield from _families(found.emissions, found.statistics)
 
 
-def _families(emissions: Emissions, statistics: Any) -> Iterator[tuple[Emissions, Any]]:
+def _families(emissions: Emissions, statistics: Any) -> Iterator[tuple[Any, Any, Any]]:
     if isinstance(emissions, ByColumn):
         for part, own in zip(emissions.parts, statistics, strict=True):
             yield from _families(part, own)
     else:
-        yield emissions, statistics
+        yield emissions.parameters, emissions, statistics

@@ -115,7 +115,8 @@ def _unpacked(
         used = len(job.chain.initial[models])
         counts, sums = (each.reshape(-1, LANES).T[:used] for each in (counts, sums))
     sums = sums.reshape(*sums.shape[:-1], -1, width)[..., :states]
-    return Tally(counts[..., :states], packed.unpack(counts[..., width:], models), sums)
+    # A view would keep every block's counts of varying moves alive until all are merged.
+    return Tally(counts[..., :states].copy(), packed.unpack(counts[..., width:], models), sums)
 
 
 @lru_cache(1024)

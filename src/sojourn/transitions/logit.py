@@ -218,3 +218,16 @@ class Logit(Varying):
         return [
             own.slope(*(each.reshape(own.values.shape) for each in (statistics[1], information)))
         ]
+
+    def about_centre(self, statistics: Bundle) -> tuple[Ints, Floats, Floats] | None:
+        """Each coefficient's place; a centre, if it is far from 0; and its information there."""
+        if self.terms[0] != "Intercept":
+            return None
+        own, moments = self.own[0], statistics[2][0]
+        plain = np.einsum("...ii->...i", moments)
+        means = moments[..., 0] / np.maximum(plain[..., :1], 1e-200)
+        centred = plain - means * moments[..., 0]
+        # What is left of a constant term is only rounding.
+        far = (centred < 1e-4 * plain) & (centred > 1e-14 * plain) & ~own.held[..., :1]
+        places = np.arange(plain.size).reshape(plain.shape)
+        return places, means * far, np.where(far, centred, plain)
