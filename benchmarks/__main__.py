@@ -22,6 +22,7 @@ SUITES = {
     "regimes": "a fit with standard errors, beside statsmodels",
     "streams": "single updates, sparse chains and sampling",
     "durations": "semi-Markov and continuous-time chains",
+    "everywhere": "every kind of model, container and verb, against the plain case",
     "chart": "draw a saved grid",
 }
 
