@@ -138,7 +138,7 @@ OTHERS = {
     "OnlineFit": ("smooth", lambda m, x: sj.OnlineFit(m).update(x)),
     "Viterbi training": ("em", lambda m, x: sj.fit(m, x, "viterbi", max_iter=5, tol=0)),
     "variational steps": ("em", lambda m, x: sj.fit(m, x, "variational", max_iter=5, tol=0)),
-    "summary": ("em", lambda m, x: CORE["em"](m, x).summary()),
+    "summary": ("em", lambda m, x: sj.fit(m, x).summary()),
 }
 
 
