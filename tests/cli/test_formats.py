@@ -133,3 +133,39 @@ def test_a_file_that_is_not_what_its_name_says(run, folder, suffix, content):
     result = run(f"fit a.{suffix} -k 1")
     assert result.status == 1
     assert f"a.{suffix}" in result.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1, 20\n",
+        "[1, 20]",
+        "day n\n2024-01-01 1\n2024-01-02 20\n",
+        '"site name" "n"\n"Lake Como" 1\n"Bern" 20\n',
+    ],
+)
+def test_text_as_programs_print_it(run, save, folder, text):
+    save(COUNTS)
+    (folder / "a.txt").write_text(text)
+    assert states(run("decode model.json a.txt")) == [0, 1]
+
+
+def test_spaces_do_not_show_which_cell_is_absent(run, save, folder):
+    save(COUNTS)
+    (folder / "a.txt").write_text("t n m\n1 1 5\n2 5\n3 20 5\n")
+    assert "line 3 has too few cells" in run("decode model.json a.txt").err
+
+
+def test_letters_are_what_a_reader_sees(run, folder):
+    (folder / "a.txt").write_bytes("a e\u0301 \r\n  \r\n\u00e9\ta\r\n".encode())
+    run("fit a.txt --format letters -k 1 -o m.json")
+    family = sj.load("m.json").emissions
+    assert family.symbols == ("a", "\u00e9", "␣")
+    np.testing.assert_allclose(family.probabilities, 1 / 3)
+
+
+def test_formats_that_could_pass_for_csv(run, folder):
+    assert "--format fasta" in run("fit data.csv -k 1", ">chr1\nACGT\nGGTA\n").err
+    assert run("fit data.csv -k 1 --format csv", ">50\nyes\nno\n").status == 0
+    (folder / "a.json").write_text('[{"n": 1}, {"n": 2}]')
+    assert "is JSON" in run("fit a.json -k 1").err

@@ -190,6 +190,7 @@ def test_bad_times(content, message):
         (CLEAN.encode("cp1252"), r"not text in utf-8, near .*Z\\xfcrich.*--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0), "not text"),
         ("day,height\n1,2\n", "no column 'level'.*'day', 'height'"),
+        ("a,a,a_duplicated_0\n1,2,3\n", "no column 'level'"),
         ("level,level\n1,2\n", "2 columns named"),
         ('Title\n\nnote,level\n"a\nb",1\n\nc,12 cm\n', "line 7, column 'level': '12 cm' is not a"),
         (levels("1.5", "2,5", "3.5"), "line 3.*'2,5' is not a number"),
@@ -203,3 +204,11 @@ def test_bad_times(content, message):
 def test_bad_files(content, message):
     with pytest.raises(sj.SojournError, match=message):
         values(content)
+
+
+def test_an_accent_may_follow_its_letter():
+    joined, apart = "caf\u00e9", "cafe\u0301"
+    assert values(levels(joined, apart), sj.Categorical()) == [joined, joined]
+    for known in (joined, apart):
+        family = sj.Categorical(symbols=[known, "tea"])
+        assert values(levels(joined, apart, ""), family) == [known, known, None]

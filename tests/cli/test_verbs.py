@@ -185,3 +185,52 @@ def test_formats_of_output(run, save, folder):
     assert json.loads((folder / "o.json").read_text()) == rows
     assert pl.read_parquet("o.parquet").to_dicts() == rows
     assert gzip.decompress((folder / "o.tsv.gz").read_bytes()).endswith(b"'=1\t9\t1\n")
+
+
+@pytest.mark.parametrize(
+    "above", ["sep=;\n", 'Calls;\n;\n""\n', "# today\nExported;2024-01-01\n\n"]
+)
+def test_a_pipe_may_have_a_title(run, pipe, save, above):
+    save(COUNTS)
+    pipe(*f"{above}t;n\n1;1\n2;x\n")
+    result = run("filter model.json -")
+    assert [line[:3] for line in result.out.splitlines()] == ["t,n", "1,1"]
+    assert f"line {len(above.splitlines()) + 3}, column 'n': 'x'" in result.err
+
+
+@pytest.mark.parametrize("text", ["m\n1\n2\n", "m\n" + "word\n" * 20, "m\n"])
+def test_a_pipe_without_the_column(run, pipe, save, text):
+    save(COUNTS)
+    pipe(text)
+    result = run("filter model.json -")
+    assert (result.status, result.out) == (1, "")
+    assert "no header with 'n'. It begins with 'm'" in result.err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("decode data.csv model.json", "model first"),
+        ("decode model.json data.csv --by n", "'n' is observed"),
+        ("fit data.csv -k 1 -o out.csv", "as .csv. Use .json"),
+        ("select data.csv -o out.json.gz", "not gzipped"),
+        ("report model.json data.csv -o out.pdf", "as .pdf. Use .html"),
+        ("score model.json data.csv -o out.xlsx", "as .xlsx"),
+        ("smooth model.json data.csv -o out.png", "as .png"),
+    ],
+)
+def test_slips_on_the_command_line(run, save, folder, line, message):
+    save(COUNTS)
+    result = run(line, "n\n1\n9\n")
+    assert result.status == 1
+    assert message in result.err
+    assert not list(folder.glob("out*"))
+
+
+def test_a_long_table_keeps_its_order_and_its_guard(run, save, folder):
+    save(COUNTS)
+    notes = pl.int_range(1_100_000, eager=True).cast(pl.String).scatter(1_050_000, "-1+A1")
+    pl.DataFrame({"note": notes, "n": 1}).write_csv("data.csv")
+    run("decode model.json data.csv -o out.csv")
+    written = pl.read_csv("out.csv", infer_schema=False)["note"]
+    assert written.equals(notes.scatter(1_050_000, "'-1+A1"))

@@ -48,6 +48,11 @@ class Roles(NamedTuple):
         observed = [sheet.find(name, "--column") for name in names] or roles._rest(sheet, width)
         if len(set(observed)) < len(observed):
             raise SojournError("--column names the same column twice. Name each once.")
+        if both := {*observed} & {*roles.by}:
+            raise SojournError(
+                f"{sheet.names[min(both)]!r} is observed, so it cannot also tell the sequences "
+                "apart. Give --by another column, or leave it out."
+            )
         if width not in (None, len(observed)):
             raise SojournError(
                 f"The model reads {width} column(s), not {len(observed)}. "

@@ -10,10 +10,20 @@ from typing import BinaryIO
 from sojourn.errors import SojournError
 from sojourn.files import replacing
 
+RESULT_SUFFIXES = ".csv", ".tsv", ".json", ".parquet"
+TABLE_SUFFIXES = ".csv", ".tsv", ".parquet", ".bed", ".npy", ".npz", ".xls", ".xlsx"
+_KNOWN_SUFFIXES = *TABLE_SUFFIXES, ".json", ".html", ".pdf", ".png", ".svg"
+
 
 def suffix_of(path: Path | None) -> str:
     """What tells a file's format, whether or not it is gzipped."""
     return Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+
+
+def check_suffix(output: Path | None, *allowed: str) -> None:
+    """Refuse a name that promises a format which is not `allowed`."""
+    if (suffix := suffix_of(output)) in _KNOWN_SUFFIXES and suffix not in allowed:
+        raise SojournError(f"Cannot write this as {suffix}. Use {' or '.join(allowed)}.")
 
 
 def check_destination(output: Path | None, *inputs: Path | None) -> None:

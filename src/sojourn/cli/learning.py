@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 from sojourn.cli.columns import Roles, source_for
+from sojourn.cli.destination import check_destination, check_suffix
 from sojourn.cli.families import Family
 from sojourn.cli.models import load_hmm
 from sojourn.cli.observations import Observations
@@ -69,6 +70,13 @@ def _suited(sheet: Sheet, column: int, choices: Choices) -> Family:
     if values.max() == 1:
         return Family.Bernoulli
     return Family.Poisson if values.mean() <= _LARGEST_COUNT else Family.Gaussian
+
+
+def check_model_output(output: Path | None, *inputs: Path | None) -> None:
+    check_destination(output, *inputs)
+    check_suffix(output, ".json")
+    if output and output.suffix.lower() == ".gz":
+        raise SojournError(f"A model is not gzipped. Use -o {output.with_suffix('')}.")
 
 
 def save(model: HMM, output: Path | None) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from sojourn.cli.destination import TABLE_SUFFIXES, suffix_of
 from sojourn.emissions import ByColumn, Emissions
 from sojourn.errors import SojournError
 from sojourn.model import HMM, load
@@ -12,7 +13,14 @@ from sojourn.transitions import ContinuousTime
 
 
 def load_hmm(path: Path) -> HMM:
-    model = load(path)
+    try:
+        model = load(path)
+    except SojournError as error:
+        if suffix_of(path) not in TABLE_SUFFIXES:
+            raise
+        raise SojournError(
+            f"{path} is not a model. Name the model first, then the data."
+        ) from error
     if not isinstance(model, HMM):
         raise SojournError(
             f"{path} holds a {type(model).__name__}, which has no hidden states. Give an HMM."

@@ -9,7 +9,7 @@ from sojourn import display
 from sojourn.analysis.quantities import parameters_of
 from sojourn.cli.terminal import printable
 from sojourn.display.forms import table_text
-from sojourn.display.tables import by_state
+from sojourn.display.tables import by_state, number
 from sojourn.emissions import ByColumn
 from sojourn.errors import SojournError
 from sojourn.fitting import Fit
@@ -43,6 +43,10 @@ def model_document(model: HMM) -> dict[str, Any]:
 
 def fit_text(fit: Fit) -> str:
     return f"{lines(repr(fit))}\n{model_text(fit.model)}"
+
+
+def intervals_text(table: Any) -> str:
+    return lines("\n" + table.to_string(float_format=number, na_rep=""))
 
 
 def model_text(model: HMM) -> str:

@@ -5,30 +5,30 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from io import BytesIO
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from sojourn.cli.destination import opened, suffix_of
-from sojourn.errors import SojournError
+from sojourn.cli.defusing import defused
+from sojourn.cli.destination import RESULT_SUFFIXES, check_suffix, opened, suffix_of
 
 #: A name and its cells. A file's names may repeat or be empty, which a frame's may not.
 Column = tuple[str, pl.Series]
 
-_BATCH_ROWS = 200_000
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-# A signed number in any spelling, or a lone sign such as a DNA strand.
-_HARMLESS = r"^ *[+-]([\d.,][\d.,'’\s]*([eE][+-]?\d+)?%?)? *$"
+# A batch is encoded while others are written, and only so many rows are held as bytes.
+_BATCH_ROWS, _HELD_ROWS = 100_000, 1_000_000
 _JSON_NUMBER = r"^-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]?\d+)?$"
 
 
 def write_table(columns: list[Column], output: Path | None, as_json: bool = False) -> None:
     suffix = ".json" if as_json else suffix_of(output)
-    if suffix in (".bed", ".npy", ".npz", ".xls", ".xlsx"):
-        raise SojournError(f"Cannot write this as {suffix}. Use .csv, .tsv, .json or .parquet.")
+    if not as_json:
+        check_suffix(output, *RESULT_SUFFIXES)
     with _compressing(output) as stream:
         if suffix == ".parquet":
             _typed(columns).write_parquet(stream)
@@ -89,25 +89,17 @@ def _numbered(columns: list[Column]) -> pl.DataFrame:
 def _csv(columns: list[Column], separator: str, headed: bool = True) -> Iterator[memoryview]:
     """Python does the writing, because Polars reports a closed pipe as any other failure."""
     header = _numbered([(name, pl.Series([name or None])) for name, _ in columns])
-    for batch in (*[header] * headed, *_numbered(columns).iter_slices(_BATCH_ROWS)):
-        buffer = BytesIO()
-        defused = batch.with_columns(map(_defused, batch))
-        defused.write_csv(buffer, separator=separator, include_header=False)
-        yield buffer.getbuffer()
+    if headed:
+        yield _encoded(header, separator)
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        for held in _numbered(columns).iter_slices(_HELD_ROWS):
+            yield from pool.map(_encoded, held.iter_slices(_BATCH_ROWS), repeat(separator))
 
 
-def _defused(cells: pl.Series) -> pl.Series:
-    """With an apostrophe before text that a spreadsheet would run as a formula."""
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return cells
-    text = cells.cast(pl.String)
-    # Patterns are slow, so they see only text that begins suspiciously and is not a number.
-    suspects = text.filter((text < ".") | ((text >= "=") & (text < "A")) | (text > "~"))
-    suspects = suspects.filter(
-        ~suspects.cast(pl.Float64, strict=False).is_finite().fill_null(False)
-    )
-    risky = suspects.filter(suspects.str.contains(_FORMULA) & ~suspects.str.contains(_HARMLESS))
-    return text.replace({cell: f"'{cell}" for cell in risky.unique()}) if len(risky) else text
+def _encoded(batch: pl.DataFrame, separator: str) -> memoryview:
+    buffer = BytesIO()
+    pl.DataFrame(map(defused, batch)).write_csv(buffer, separator=separator, include_header=False)
+    return buffer.getbuffer()
 
 
 def _typed(columns: list[Column]) -> pl.DataFrame:

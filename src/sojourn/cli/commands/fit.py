@@ -6,7 +6,6 @@ import typer
 
 import sojourn as sj
 from sojourn.cli import options
-from sojourn.cli.destination import check_destination
 from sojourn.cli.reading.choices import Choices
 
 
@@ -29,13 +28,13 @@ def fit(
 ) -> None:
     """Learn a model from a file, and print a summary of it."""
     from sojourn.cli import summary
-    from sojourn.cli.learning import learning, save
+    from sojourn.cli.learning import check_model_output, learning, save
     from sojourn.cli.writing import write_json, write_text
 
     unsaid = typer.BadParameter("give the number of --states, or have sojourn select choose it.")
     if not states and not start:
         raise unsaid
-    check_destination(output, file, start)
+    check_model_output(output, file, start)
     with learning(file, choices, family, start, states or 1) as data:
         model = data.model
         if not states and not model.states:
@@ -55,5 +54,5 @@ def fit(
         more = {} if table is None else {"intervals": table.to_dict("index")}
         write_json(summary.fit_document(result) | more)
     else:
-        below = "" if table is None else summary.lines(f"\n{table.to_string()}")
+        below = "" if table is None else summary.intervals_text(table)
         write_text(summary.fit_text(result) + below)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from sojourn.cli import options
+from sojourn.cli.destination import check_suffix
 from sojourn.cli.reading.choices import Choices
 from sojourn.errors import SojournError
 
@@ -24,6 +25,7 @@ def report(
     """Write one self-contained HTML page on a model and a file."""
     if not find_spec("matplotlib"):
         raise SojournError('A report needs matplotlib. Install it: pip install "sojourn[plot]"')
+    check_suffix(output, ".html")
     if not output and sys.stdout.isatty():
         raise typer.BadParameter("name the page, such as -o report.html.")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sojourn.cli import options
-from sojourn.cli.destination import suffix_of
+from sojourn.cli.destination import RESULT_SUFFIXES, check_suffix, suffix_of
 from sojourn.cli.reading.choices import Choices
 
 
@@ -41,4 +41,5 @@ def score(
     elif suffix_of(output) == ".parquet":
         write_table(results.beside([], {"log_likelihood": [scores]}), output)
     else:
+        check_suffix(output, *RESULT_SUFFIXES)
         write_text(f"{scores}\n", output)

@@ -8,7 +8,6 @@ import typer
 
 import sojourn as sj
 from sojourn.cli import options
-from sojourn.cli.destination import check_destination
 from sojourn.cli.reading.choices import Choices
 
 
@@ -36,11 +35,11 @@ def select(
 ) -> None:
     """Fit a model with each number of states, and choose the best."""
     from sojourn.cli import summary
-    from sojourn.cli.learning import learning, save
+    from sojourn.cli.learning import check_model_output, learning, save
     from sojourn.cli.writing import write_json, write_text
 
     counts, by = _counts(states), criterion.name.lower()
-    check_destination(output, file, start)
+    check_model_output(output, file, start)
     with learning(file, choices, family, start, max(counts)) as data:
         found = sj.select(data.model, data.sequences, counts, by, restarts=restarts, seed=seed)
     save(found.best.model, output)

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from io import BytesIO
+from itertools import islice
 
 import polars as pl
 
@@ -17,25 +19,30 @@ _SPARE = 2
 
 
 def read_delimited(source: Source) -> Sheet:
-    return parse_table(source, source.text())
+    return parse_table(source, source.utf8())
 
 
-def parse_table(source: Source, text: str, separators: str = SEPARATORS) -> Sheet:
+def parse_table(source: Source, text: bytes, separators: str = SEPARATORS) -> Sheet:
     header = find_header(source.name, text, source.wanted, separators)
+    expected = source.choices.format or (source.wanted and header.has(source.wanted))
+    if header.names[0].startswith(">") and not expected:
+        raise SojournError(f"{source.name} begins as FASTA does. Say --format fasta, or csv.")
     if not header.named:
         tell(f"{source.name} has no header, so line {header.first_line} is its first row.")
-    body = "".join(text.split("\n", header.last_line)[header.last_line :])
+    sheet = parse_rows(source.name, header, text, header.last_line)
     del text  # A large file should be held only once.
-    sheet = _without_unused_columns(parse_rows(source.name, header, body))
-    return without_strays(sheet, source.choices.empty_lines)
+    return without_strays(_without_unused_columns(sheet), source.choices.empty_lines)
 
 
-def parse_rows(name: str, header: Header, body: str) -> Sheet:
-    """`body` begins on the line after the header's last."""
-    cells = _cells(name, _requoted(name, body, header), header)
-    lines = pl.int_range(pl.len()) + header.last_line + 1
-    if '"' in body:
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)).cast(pl.Int64)
+def parse_rows(name: str, header: Header, text: bytes, above: int = 0) -> Sheet:
+    """The line after the header's last has `above` others before it in `text`."""
+    start = sum(map(len, islice(BytesIO(text), above)))
+    if quoted := text.find(b'"', start) >= 0:
+        text, start = _requoted(name, text[start:].decode(), header).encode(), 0
+    cells, first = _cells(name, text, start, header), header.last_line + 1
+    lines = pl.int_range(first, first + len(cells), dtype=pl.UInt32)
+    if quoted:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         lines += breaks.cum_sum() - breaks
     numbers = cells.select(lines).to_series()
     sheet = Sheet(name, header.names, cells, numbers, header.separator, named=header.named)
@@ -44,8 +51,6 @@ def parse_rows(name: str, header: Header, body: str) -> Sheet:
 
 def _requoted(name: str, body: str, header: Header) -> str:
     """With quotes as Polars needs them. It takes the one in `5" pipe` to open a cell."""
-    if '"' not in body:
-        return body
     edge = f"{re.escape(header.separator)}\\n"
     quoted = r'"(?:[^"]++|"")*+"'
     regular = re.compile(rf'(?:[^"]++|(?<![^{edge}]){quoted}(?![^{edge}]))*+')
@@ -68,13 +73,12 @@ def _requoted(name: str, body: str, header: Header) -> str:
     )
 
 
-def _cells(name: str, body: str, header: Header) -> pl.DataFrame:
+def _cells(name: str, text: bytes, start: int, header: Header) -> pl.DataFrame:
     """Spare columns are slow to read, so only a file with a row that is too long gets them."""
     for spare in (0, _SPARE):
-        positions = header.separator.join(map(str, range(len(header.names) + spare)))
         try:
             return pl.read_csv(
-                f"{positions}\n{body}".encode(),
+                _headed(text, start, header.separator, len(header.names) + spare),
                 separator=header.separator,
                 infer_schema=False,
                 truncate_ragged_lines=bool(spare),
@@ -82,6 +86,13 @@ def _cells(name: str, body: str, header: Header) -> pl.DataFrame:
         except pl.exceptions.PolarsError as error:
             reason = str(error).partition("\n")[0]
     raise SojournError(f"{name} cannot be read as CSV: {reason:.200}")
+
+
+def _headed(text: bytes, start: int, separator: str, width: int) -> bytes:
+    """The text from `start`, below one line of `width` names. One that is so is not copied."""
+    if re.fullmatch(re.escape(separator).join([r"[\w .]+"] * width).encode() + b"\n", text[:start]):
+        return text
+    return f"{separator.join(map(str, range(width)))}\n".encode() + memoryview(text)[start:]
 
 
 def _without_spare_columns(sheet: Sheet) -> Sheet:

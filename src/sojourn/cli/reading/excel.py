@@ -27,7 +27,7 @@ def read_excel(source: Source) -> Sheet:
         sheet.reset_dimensions()  # Some programs record a size that is too small.
         for row in sheet.iter_rows(values_only=True):
             writer.writerow(map(_written, row) if any(cell is not None for cell in row) else ())
-    return parse_table(source, text.getvalue(), separators="\t")
+    return parse_table(source, text.getvalue().encode(), separators="\t")
 
 
 def _chosen(sheets: list[Any], source: Source) -> Any:

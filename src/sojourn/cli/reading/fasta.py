@@ -27,7 +27,7 @@ def read_fasta(source: Source) -> Records:
     import dnaio
 
     with source.read_as("FASTA", dnaio.FileFormatError, ValueError):
-        records = list(dnaio.FastaReader(BytesIO(source.text().encode())))
+        records = list(dnaio.FastaReader(BytesIO(source.utf8())))
     names = [record.id for record in records]
     if repeats := [name for name, count in Counter(names).items() if count > 1]:
         raise SojournError(f"{source.name} has several records named {repeats[0]!r}. Rename them.")

@@ -32,6 +32,8 @@ _SUFFIXES = {
 
 def read_sheet(source: Source) -> Sheet:
     suffix = suffix_of(source.path)
+    if suffix in (".json", ".jsonl") and not source.choices.format:
+        raise SojournError(f"{source.name} is JSON, which is not read as data. Save it as CSV.")
     implied = (kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes.split())
     sheet = _READERS[source.choices.format or next(implied, Format.CSV)](source)
     if sheet.cells.is_empty():

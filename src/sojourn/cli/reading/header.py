@@ -15,7 +15,7 @@ from sojourn.errors import SojournError
 UNSPLIT = "\x1f"
 # Commas come last, because a file with another separator may have one in every number.
 SEPARATORS = "\t;|,"
-_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 2_000_000
+_SAMPLE_ROWS, _SAMPLE_BYTES = 200, 2_000_000
 _NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 _PREAMBLE = re.compile(r"#\s*\S|sep=")
 _DATE = re.compile(r"\s*\d+[-/.]\d+[-/.]\d+.*")
@@ -30,12 +30,15 @@ class Header(NamedTuple):
     separator: str
     named: bool = True
 
+    def has(self, names: Sequence[str]) -> bool:
+        return {*map(folded, names)} <= _folded(self)
+
 
 def find_header(
-    name: str, text: str, wanted: Sequence[str], separators: str = SEPARATORS
+    name: str, text: bytes, wanted: Sequence[str], separators: str = SEPARATORS
 ) -> Header:
     """The first row that has the `wanted` names, or else the first that is as wide as the data."""
-    sample = text[:_SAMPLE_CHARACTERS]
+    sample = text[:_SAMPLE_BYTES].decode(errors="ignore")  # The cut may fall within a letter.
     try:
         rows = _split(sample, {folded(name) for name in wanted}, separators)
     except csv.Error as error:
@@ -47,7 +50,7 @@ def find_header(
 
     width = _usual_width(rows)
     tabular = [row for row in rows if _width(row) >= min(width, 2)]
-    named = [row for row in tabular if wanted and {*map(folded, wanted)} <= _folded(row)]
+    named = [row for row in tabular if wanted and row.has(wanted)]
     by_place = {*wanted} <= {*numbered(width)}
     if named and not (by_place and _is_data(named[0])):
         return named[0]

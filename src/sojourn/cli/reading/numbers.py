@@ -3,7 +3,7 @@
 import polars as pl
 
 from sojourn.cli.reading.choices import DecimalMark
-from sojourn.cli.reading.sheet import Sheet
+from sojourn.cli.reading.sheet import Sheet, parsed
 
 _MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
 _JUDGED_ROWS = 10_000
@@ -16,7 +16,7 @@ def numbers(sheet: Sheet, column: int, mark: DecimalMark | None) -> pl.Series:
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells.cast(pl.Float64).fill_nan(None)
     text = cells if cells.dtype == pl.String else sheet.text(column)
-    values = text.cast(pl.Float64, strict=False)
+    values = parsed(text, pl.Float64)
     # Where commas are decimal marks, which semicolons suggest, 1.234 is over a thousand.
     doubt_points = mark is DecimalMark.COMMA or (mark is None and sheet.separator == ";")
     if values.null_count() == text.null_count() and not doubt_points:

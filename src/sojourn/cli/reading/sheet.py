@@ -21,6 +21,11 @@ def numbered(count: int) -> list[str]:
     return ["value"] if count == 1 else [str(number + 1) for number in range(count)]
 
 
+def parsed(text: pl.Series, kind: type[pl.DataType]) -> pl.Series:
+    """Null where a cell is not plainly such a number. A query, unlike a cast, uses every core."""
+    return text.to_frame().select(pl.first().cast(kind, strict=False)).to_series()
+
+
 @dataclass(frozen=True)
 class Sheet:
     """Columns go by position, because a file's names may repeat or be empty.
@@ -76,7 +81,9 @@ class Sheet:
     def text(self, column: int) -> pl.Series:
         """Without surrounding spaces, and null where that leaves nothing."""
         if column not in self._texts:
-            text = self.cells.to_series(column).cast(pl.String).str.strip_chars()
+            text = self.cells.to_series(column).cast(pl.String)
+            if parsed(text, pl.Int64).has_nulls():  # Quicker to try than stripping.
+                text = text.str.strip_chars()
             self._texts[column] = text.replace("", None) if (text == "").any() else text
         return self._texts[column]
 

@@ -1,7 +1,6 @@
 """A file's bytes, and its text."""
 
 import gzip
-import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -13,8 +12,6 @@ import webencodings
 
 from sojourn.cli.reading.choices import Choices
 from sojourn.errors import SojournError
-
-_LINE_END = re.compile(r"\r\r?\n|\r")
 
 
 class Source(NamedTuple):
@@ -42,17 +39,24 @@ class Source(NamedTuple):
         with self.read_as("gzip", OSError, EOFError, zlib.error):
             return gzip.decompress(content)
 
-    def text(self) -> str:
-        """With every line ended by a line feed."""
+    def utf8(self) -> bytes:
+        """The text, with every line ended by a line feed."""
+        content = self.content()
+        # A large file is slow to copy, and is usually in ASCII, which is UTF-8 already.
+        if self.choices.encoding != "utf-8" or not content.isascii() or b"\0" in content:
+            content = "".join(self.decoded([content])).encode()
         # The old end-of-file mark still follows the last line in files from some instruments.
-        return with_line_feeds("".join(self.decoded([self.content()])).removesuffix("\x1a"))
+        return with_line_feeds(content.removesuffix(b"\x1a"))
+
+    def text(self) -> str:
+        return self.utf8().decode()
 
     def decoded(self, chunks: Iterable[bytes]) -> Iterator[str]:
         """By the byte-order mark, or else by `--encoding`."""
         encoding = self.choices.encoding
         remedy = (
             "Name its encoding, such as --encoding windows-1252, or save it as UTF-8. "
-            "If it is not text, give its --format."
+            "If it is not text, unpack it or give its --format."
         )
         try:
             for text in webencodings.iter_decode(chunks, encoding, errors="strict")[0]:
@@ -86,5 +90,7 @@ class Source(NamedTuple):
             ) from error
 
 
-def with_line_feeds(text: str) -> str:
-    return _LINE_END.sub("\n", text) if "\r" in text else text
+def with_line_feeds(text: bytes) -> bytes:
+    for end in (b"\r\r\n", b"\r\n", b"\r"):
+        text = text.replace(end, b"\n") if b"\r" in text else text
+    return text

@@ -1,5 +1,8 @@
 """Cells as the symbols of a categorical column, or as the values of a covariate."""
 
+import unicodedata
+from functools import partial
+
 import polars as pl
 
 from sojourn.cli.reading.choices import DecimalMark
@@ -22,17 +25,26 @@ def symbols(sheet: Sheet, column: int, family: Categorical, mark: DecimalMark | 
     text = sheet.text(column)
     if family.symbols is None:
         # Integers sort as numbers, and make a model that suits arrays in Python too.
-        return text.cast(pl.Int64) if text.str.contains(_INTEGER).all() else text
+        return text.cast(pl.Int64) if text.str.contains(_INTEGER).all() else _respelled(text, [])
     known = [*family.symbols, *(family.missing or ())]
     kinds = set(map(type, known))
     if kinds == {str}:
-        return text
+        return _respelled(text, known)
     if kinds <= {int, float}:
         return numbers(sheet, column, mark)
     spellings = {str(symbol): symbol for symbol in known}
     truths = {str(symbol).lower(): symbol for symbol in known if isinstance(symbol, bool)}
     values = [cell and spellings.get(cell, truths.get(cell.lower(), cell)) for cell in text]
     return pl.Series(values, dtype=pl.Object)
+
+
+def _respelled(text: pl.Series, known: list[str]) -> pl.Series:
+    """An accent may be part of its letter or follow it, and the word is the same."""
+    composed = partial(unicodedata.normalize, "NFC")
+    own, strange = {composed(symbol): symbol for symbol in known}, {*text.unique()} - {*known, None}
+    spellings = {cell: own.get(composed(cell), composed(cell)) for cell in strange}
+    changes = {cell: spelling for cell, spelling in spellings.items() if spelling != cell}
+    return text.replace(changes) if changes else text
 
 
 def covariate(sheet: Sheet, column: int, mark: DecimalMark | None) -> pl.Series:

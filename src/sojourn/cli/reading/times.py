@@ -7,7 +7,7 @@ import polars as pl
 
 from sojourn.cli.reading.choices import Choices, DateOrder
 from sojourn.cli.reading.numbers import numbers
-from sojourn.cli.reading.sheet import Sheet
+from sojourn.cli.reading.sheet import Sheet, parsed
 
 # Dates are matched once their parts have single hyphens between them. Months are in English.
 _FORMATS = ["%Y-%m-%d", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"]
@@ -34,7 +34,7 @@ _CLOCK = (
 _NUMBER = r"^[-+−]?(\d*[.,]?\d+([eE][-+]?\d+)?|\d{1,3}([,.\s]\d{3})+([.,]\d+)?)$"
 # Quick readings of what programs write.
 _USUAL: list[Callable[[pl.Series], pl.Series]] = [
-    lambda text: text.cast(pl.Int64, strict=False),
+    lambda text: parsed(text, pl.Int64),
     lambda text: _iso(text, "%Y-%m-%dT%H:%M:%S%.f"),
     lambda text: _iso(text, "%Y-%m-%d %H:%M:%S%.f"),
 ]
@@ -50,7 +50,7 @@ def times(sheet: Sheet, column: int, choices: Choices, exact: bool = False) -> p
             return found
     if (text := sheet.filled(column, "--time")).dtype != pl.String:
         return text
-    if not (whole := text.cast(pl.Int64, strict=False)).has_nulls():
+    if not (whole := parsed(text, pl.Int64)).has_nulls():
         return whole  # Floats would round a count of nanoseconds.
     numeric = 2 * text.str.contains(_NUMBER).sum() > len(text)
     if numeric:
