@@ -216,3 +216,12 @@ def test_a_refusal_names_the_remedy_and_leaves_no_figure(draw, remedy):
     with pytest.raises(sj.SojournError, match=remedy):
         draw()
     assert not pyplot.get_fignums()
+
+
+def test_densities_of_few_counts_are_marked_at_whole_numbers():
+    model = sj.HMM(**CHAIN, emissions=sj.Bernoulli([0.2, 0.9]))
+    y = [0, 0, 1, 1, 1]
+    ax, shares = sj.plot.densities(model, y), model.smooth(y).mean(axis=0)
+    heights = np.array([[0.8, 0.2], [0.1, 0.9]]) * shares[:, None]
+    assert_allclose(ax.collections[-1].get_offsets(), np.c_[[0, 1, 0, 1], heights.ravel()])
+    assert not (ax.get_xticks() % 1).any()

@@ -62,6 +62,11 @@ def draw_densities(reading: Reading, column: Column, ax: Any) -> Axes:
     colours, marker = style.colours(len(shares)), "o" * (len(points) <= _MOST_BARS)
     lines = [np.column_stack([points, curve]) for curve in curves.T]
     ax.add_collection(LineCollection(lines, colors=colours, linewidths=1.8, zorder=2))
+    if marker:  # Only whole numbers have a probability.
+        each = np.tile(points, len(shares)), curves.T.ravel()
+        ax.scatter(*each, s=12, c=colours.repeat(len(points), axis=0), zorder=2)
+    if counts:
+        style.whole_ticks(ax.xaxis)
     (total,) = ax.plot(points, curves.sum(axis=1), f"{marker}--", c=style.INK, lw=1, ms=2.5)
     total.set_label("total")
     # A density may be infinite at the end of its range.

@@ -38,7 +38,7 @@ h2 {{ margin-top: 2.5rem; border-bottom: 1px solid #ddd; }}
 section {{ display: flex; flex-wrap: wrap; gap: 1.5rem 2rem; align-items: flex-start; }}
 section > div {{ max-width: 100%; overflow-x: auto; }}
 section > p, figure.wide {{ flex: 0 0 100%; margin: 0; }}
-figure {{ flex: 0 1 29rem; margin: 0; break-inside: avoid; }}
+figure {{ flex: 0 1 max(50% - 1rem, 20rem); margin: 0; break-inside: avoid; }}
 img {{ width: 100%; }}
 figcaption, footer, .absent {{ color: #555; font-size: 0.875rem; }}
 footer {{ margin-top: 3rem; }}
