@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -68,3 +69,10 @@ def test_refusals(classifier, X, message):
         classifier.fit(X, ["a", "b"])
     with pytest.raises(NotFittedError):
         classifier.predict(X)
+
+
+def test_frames_with_their_columns_reordered_are_refused():
+    frames = [pd.DataFrame({"a": [1, 2 + k], "b": [50, 70]}) for k in range(2)]
+    classifier = SequenceClassifier(PoissonHMM()).fit(frames, ["x", "y"])
+    with pytest.raises(sj.SojournError, match="that order"):
+        classifier.predict([frames[0][["b", "a"]]])

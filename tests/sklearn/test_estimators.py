@@ -207,3 +207,31 @@ def test_without_scikit_learn(monkeypatch):
     monkeypatch.delitem(sys.modules, "sojourn.sklearn")
     with pytest.raises(ImportError, match=r'pip install "sojourn\[sklearn\]"'):
         importlib.import_module("sojourn.sklearn")
+
+
+def test_a_frame_with_its_columns_reordered_is_refused():
+    frame = pd.DataFrame({"a": [1.0, 2, 4], "b": [50.0, 70, 60]})
+    model = GaussianHMM().fit(frame)
+    assert model.score(frame.set_axis(["c", "d"], axis=1)) == model.score(frame.to_numpy())
+    for X in (frame[["b", "a"]], [frame[["b", "a"]]]):
+        with pytest.raises(sj.SojournError, match="the fit had them as 'a', 'b'"):
+            model.score(X)
+
+
+def test_symbols_given_to_a_multinomial_are_sent_to_the_right_estimator():
+    with pytest.raises(sj.SojournError, match="use CategoricalHMM"):
+        MultinomialHMM(2).fit([[0], [1], [2]])
+
+
+def test_totals_do_not_overflow_a_small_type():
+    model = MultinomialHMM(n_trials=300).fit(np.array([[200, 100]], np.uint8))
+    assert model.sample(1)[0].sum() == 300
+
+
+def test_a_fit_by_steps_refuses_what_cannot_be_fitted():
+    model = PoissonHMM(lambdas_weight=1, init_params="")
+    model.startprob_, model.transmat_, model.lambdas_ = [1], [[1]], [[0]]
+    with pytest.raises(sj.ImpossibleSequenceError):
+        model.fit([[0], [3]])
+    with pytest.raises(sj.SojournError, match="missing"):
+        model.fit([[np.nan]])

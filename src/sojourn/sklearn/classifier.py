@@ -67,6 +67,8 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
             except sj.SojournError as error:
                 raise sj.SojournError(f"Among the sequences of class {label!r}: {error}") from None
         self.classes_, self.class_prior_, self.models_ = classes, prior, models
+        # An sj.HMM matches columns by name.
+        self._columns = None if isinstance(pattern, sj.HMM) else inputs.column_names(sequences)
         return self
 
     def _prior(self, counts: np.ndarray) -> np.ndarray:
@@ -109,7 +111,9 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """(n_sequences, n_classes): log P(class | sequence)."""
         check_is_fitted(self)
-        data = self._arranged(_listed(X))
+        sequences = _listed(X)
+        inputs.refuse_reordered(sequences, self._columns)
+        data = self._arranged(sequences)
         joint = np.column_stack([m.log_likelihood(data, per="sequence") for m in self.models_])
         joint += special.xlogy(1, self.class_prior_)
         if len(impossible := np.flatnonzero(joint.max(axis=1) == -np.inf)):

@@ -151,6 +151,13 @@ class MultinomialHMM(Estimator):
                 )
         return rows.shape[1]
 
+    def _check_rows(self, rows: np.ndarray, width: int) -> None:
+        if rows.shape[1] == 1:
+            raise sj.SojournError(
+                "`X` has one column, but MultinomialHMM reads a count of each outcome. "
+                "For one symbol in each row, use CategoricalHMM."
+            ) from None
+
     def _note_rows(self, rows: np.ndarray) -> None:
         totals = _totals(rows)
         self._totals_seen = np.array([np.nanmin(totals), np.nanmax(totals)], int)
@@ -166,7 +173,8 @@ class MultinomialHMM(Estimator):
 
 
 def _totals(rows: np.ndarray) -> np.ndarray:
-    return rows @ np.ones(rows.shape[1])
+    """`sum` is slow along short rows, and a product with ones would wake BLAS's threads."""
+    return np.einsum("ij->i", rows, dtype=np.result_type(rows, np.int32))
 
 
 @dataclass(eq=False, repr=False)

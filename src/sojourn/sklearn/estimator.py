@@ -40,6 +40,7 @@ class Estimator(Adapter):
     _own_monitor: Any = None
     _last_monitor: Any = None
     _learnt: Values = {}
+    _columns: list[Any] | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         refuse_hooks(cls)
@@ -94,7 +95,7 @@ class Estimator(Adapter):
 
         for letter, name in self._attributes.items():
             setattr(self, name, values[letter])
-        self._learnt, self._last_monitor = values, monitor
+        self._learnt, self._last_monitor, self._columns = values, monitor, inputs.column_names(X)
         self._note_rows(data.data)
         return self
 
@@ -105,6 +106,7 @@ class Estimator(Adapter):
     def _reading(self, X: Any, lengths: Any) -> Iterator[tuple[sj.HMM, sj.Sequences]]:
         """Rows are checked here only once the core has refused them, which saves a pass."""
         model, data = self.model_, inputs.sequences(X, lengths)
+        inputs.refuse_reordered(X, self._columns)
         try:
             yield model, data
         except sj.SojournError:

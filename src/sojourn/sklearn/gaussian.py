@@ -14,7 +14,8 @@ from sojourn.sklearn.adapter import Values, marked
 from sojourn.sklearn.covariances import FORMS, NormalPrior
 from sojourn.sklearn.estimator import Estimator
 from sojourn.sklearn.inputs import Shape, hyperparameter
-from sojourn.sklearn.training import NO_ROWS, Revision
+from sojourn.sklearn.steps import NO_ROWS
+from sojourn.sklearn.training import Revision
 
 
 def _gaussian(values: Values, held: Collection[str], form: str) -> sj.Gaussian:

@@ -7,14 +7,15 @@ import numpy as np
 
 import sojourn as sj
 from sojourn.errors import whole_number
+from sojourn.labels import listed
 
 Shape = tuple[int, ...]
 
 
 def sequences(X: Any, lengths: Any = None) -> sj.Sequences:
     """Rows with the lengths of their sequences, or a list of 2-D sequences, or a 3-D array."""
-    listed = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim in (1, 3))
-    if not (listed and len(X) and numbers("X[0]", X[0]).ndim == 2):
+    several = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim in (1, 3))
+    if not (several and len(X) and numbers("X[0]", X[0]).ndim == 2):
         return sj.Sequences(_rows("X", X), lengths=lengths)
     if lengths is not None:
         raise sj.SojournError("`X` is already several sequences. Leave `lengths` out.")
@@ -43,6 +44,22 @@ def _rows(name: str, given: Any) -> np.ndarray:
             f"`{name}` has shape {rows.shape}. Give (n_samples, n_features), with a row at least."
         )
     return rows.reshape(len(rows), -1)
+
+
+def column_names(X: Any) -> list[Any] | None:
+    """Those of a frame, or of the first in a list of frames."""
+    first = X[0] if isinstance(X, list | tuple) and X else X
+    return list(first.columns) if hasattr(first, "columns") else None
+
+
+def refuse_reordered(X: Any, learnt: list[Any] | None) -> None:
+    """Columns go by position, so other names are welcome, but not the same in another order."""
+    names = column_names(X)
+    if names and learnt and names != learnt and set(names) == set(learnt):
+        raise sj.SojournError(
+            f"`X` has the columns {listed(names)}, but the fit had them as {listed(learnt)}. "
+            "Put them in that order."
+        )
 
 
 def observed(data: sj.Sequences) -> np.ndarray:

@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 
 import sojourn as sj
-from sojourn.sklearn import inputs
 from sojourn.sklearn.adapter import Adapter, Values
 from sojourn.sklearn.monitor import ConvergenceMonitor
+from sojourn.sklearn.steps import Steps
 
 #: Corrects an M-step. It takes the emissions' most likely values, the values that are held, and
 #: the expected number of rows in each state. It returns the values that it changes.
 Revision = Callable[[Values, Values, np.ndarray], Values]
-#: Added to counts of rows, so that what no row uses keeps its values.
-NO_ROWS = 1e-100
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Training:
         if textbook and len(before_steps) < monitor.n_iter and fit.converged:
             # hmmlearn sees a step's gain only in the course of the next, which it completes.
             before_steps.append(fit.history[-1])
-            fit = self._step(self._values(fit), self.held)
+            fit = self._quiet_fit(self._values(fit), self.held, method="em", max_iter=1, tol=0)
         for objective in before_steps:
             monitor.report(objective)
         return self._values(fit)
@@ -57,25 +55,22 @@ class Training:
         held = {letter: values[letter] for letter in self.held}
         if not self._is_complete(values):
             values = self._values(self._quiet_fit(values, held, **self._limits))
+        # A revision starts from the emissions' unconstrained best.
+        fixed = held if revision is None else held.keys() & {"s", "t"}
+        steps = Steps(self.adapter._build(values, self.width, fixed), self.data, self._prior)
         for _ in range(self.monitor.n_iter):
-            # A revision starts from the emissions' unconstrained best.
-            fit = self._step(values, held if revision is None else held.keys() & {"s", "t"})
-            stepped = self._values(fit)
+            objective, model, rows = steps.after(self.adapter._build(values, self.width, fixed))
+            stepped = self.adapter._read(model, self.width)
             if revision is not None:
-                stepped |= revision(stepped, held, self._occupancy(values))
+                stepped |= revision(stepped, held, rows)
             values = stepped | held
-            self.monitor.report(fit.history[0])
+            self.monitor.report(objective)
             if self.monitor.converged:
                 return values
         if self.n_iter is None and self.monitor.tol > 0:
             message = f"Not converged in {self.monitor.n_iter} steps. Raise `n_iter` or `tol`."
             warnings.warn(message, sj.SojournWarning, stacklevel=4)
         return values
-
-    def _occupancy(self, values: Values) -> np.ndarray:
-        """The expected number of observed rows in each state."""
-        shares = self.adapter._build(values, self.width).smooth(self.data)
-        return inputs.observed(self.data) @ shares + NO_ROWS
 
     @property
     def _limits(self) -> dict[str, Any]:
@@ -87,9 +82,6 @@ class Training:
     def _values(self, fit: sj.Fit) -> Values:
         return self.adapter._read(fit.model, self.width)
 
-    def _step(self, values: Values, held: Collection[str]) -> sj.Fit:
-        return self._quiet_fit(values, held, method="em", max_iter=1, tol=0)
-
     def _quiet_fit(self, values: Values, held: Collection[str], **options: Any) -> sj.Fit:
         """For a model on the way, whose flaws need not be those of the result."""
         with warnings.catch_warnings(action="ignore", category=sj.SojournWarning):
@@ -98,9 +90,12 @@ class Training:
             raise KeyboardInterrupt
         return fit
 
-    def _fit(self, values: Values, held: Collection[str], **options: Any) -> sj.Fit:
+    @property
+    def _prior(self) -> sj.Prior | None:
         counts = self.adapter._pseudo_counts(self.width)
-        prior = sj.Prior(**counts) if any(map(np.any, counts.values())) else None
+        return sj.Prior(**counts) if any(map(np.any, counts.values())) else None
+
+    def _fit(self, values: Values, held: Collection[str], **options: Any) -> sj.Fit:
         model = self.adapter._build(values, self.width, held)
-        progress = None if self.monitor.verbose else False
-        return sj.fit(model, self.data, seed=self.seed, prior=prior, progress=progress, **options)
+        options["progress"] = None if self.monitor.verbose else False
+        return sj.fit(model, self.data, seed=self.seed, prior=self._prior, **options)
