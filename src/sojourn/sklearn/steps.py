@@ -33,7 +33,7 @@ class Steps:
         if found.scores[0] == -np.inf:
             self._problem.evidence.refuse(*self._space.parts(point))
         if self._counted:
-            rows = found.expectations[0].rows
+            rows = found.rows()
         else:
             rows = np.einsum("n,nk->k", self._observed, model.smooth(self._data))
         following = self._problem.model_at(self._space, found.maximised()[0])
