@@ -114,8 +114,10 @@ def test_every_kind_of_transition(kind, window, parquet):
 @pytest.mark.parametrize(
     "family",
     [
-        sj.AutoRegressive(3, [0.0, 1.0], [[0.3, 0.1, 0], [-0.2, 0, 0.2]], [1.0, 2.0]),
-        sj.MeanAdjustedAR(2, [0.0, 1.0], [[0.3, 0.1], [0.3, 0.1]], [1.0, 2.0]),
+        sj.AutoRegressive(
+            3, [0.0, 1.0], [[0.3, 0.1, 0], [-0.2, 0, 0.2]], [1.0, 2.0], longest_gap=0
+        ),
+        sj.MeanAdjustedAR(2, [0.0, 1.0], [[0.3, 0.1], [0.3, 0.1]], [1.0, 2.0], longest_gap=0),
     ],
 )
 @pytest.mark.parametrize("numbers", [10, 1500])

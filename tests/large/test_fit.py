@@ -81,6 +81,16 @@ def test_levels_and_values_that_no_sample_shows(window, parquet):
     assert_allclose(found.emissions.coefficients, expected.emissions.coefficients, atol=1e-6)
 
 
+def test_a_declared_order_of_levels_is_kept(window):
+    window(3000)
+    rows = pd.DataFrame(
+        {"y": signal(2000), "size": pd.Categorical(["small", "large"] * 1000, ["small", "large"])}
+    )
+    model = sj.HMM(states=1, emissions=sj.Regression("y ~ size"))
+    found, expected = same_optimum(model, sj.Blocks([lambda: rows]), rows)
+    assert found.emissions.names == expected.emissions.names == ("Intercept", "size[T.large]")
+
+
 def test_a_column_that_is_constant_only_in_the_sample(window, mapped):
     window(1000)
     x = np.zeros(5000)

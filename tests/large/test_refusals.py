@@ -66,6 +66,15 @@ def test_missing_covariates_are_placed(parquet):
         kinds.model("logit").log_likelihood(parquet(rows))
 
 
+def test_a_gap_in_an_autoregression(mapped):
+    model, x = hmm(sj.AutoRegressive(1, [0, 1], [[0.5], [0.1]], 1)), signal(900)
+    close(model.smooth(mapped(x)), model.smooth(x))
+    x[555] = np.nan
+    for call in (model.smooth, lambda data: sj.fit(model, data)):
+        with pytest.raises(sj.SojournError, match=r"row 555.*longest_gap=0"):
+            call(mapped(x))
+
+
 def test_impossible_data(mapped):
     model, x = hmm(sj.Categorical([[0.5, 0.5, 0], [0.1, 0.9, 0]])), np.zeros(3000, np.int8)
     x[1500] = 2

@@ -114,7 +114,7 @@ def _arranged(
     """Row i in sojourn's order is the user's row order[i], or absent if that is −1."""
     times = None
     if given.time is not None:
-        times = ordering.as_times(source.times(given.time), first)
+        times = ordering.as_times(source.times(given.time), first=first)
         order, times = ordering.in_time_order(layout, order, times, first)
     weights = None if given.weights is None else _weights(given.weights, source, layout, order)
     if given.step is not None:

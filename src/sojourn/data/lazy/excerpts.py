@@ -9,7 +9,7 @@ from sojourn.arrays import Ints
 from sojourn.data.layout import Arranged, Layout
 from sojourn.data.lazy.rows import overlaps
 from sojourn.data.lazy.windows import Window, Windows
-from sojourn.data.table import NUMERIC, Coded, Table, coded, only
+from sojourn.data.table import NUMERIC, Coded, Declared, Table, coded, only
 
 
 def picked(arranged: Arranged, rows: Ints) -> Arranged:
@@ -63,6 +63,8 @@ def _column(pieces: list[Any]) -> Any:
     values, codes = coded(np.fromiter(listed, object, len(listed)))
     firsts = np.cumsum([0, *(len(piece.values) for piece in pieces)])
     places = [piece.codes + first for piece, first in zip(pieces, firsts, strict=False)]
+    if declared := [piece.values.levels for piece in pieces if isinstance(piece.values, Declared)]:
+        values = Declared(values, list(dict.fromkeys(level for each in declared for level in each)))
     return Coded(values, codes[np.concatenate(places)])
 
 

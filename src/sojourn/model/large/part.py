@@ -9,6 +9,7 @@ from sojourn import engine
 from sojourn.data.lazy import Window
 from sojourn.emissions import Emissions
 from sojourn.engine.simd.vectors import MAX, REAL
+from sojourn.errors import SojournError
 from sojourn.model import evidence
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import Drivers, Dynamics
@@ -35,6 +36,8 @@ def read(
         evidence.read(arranged, emissions, states, begun),
         slice(window.start, window.stop),
     )
+    if emissions.memory:
+        _refuse_gaps(wider, emissions)
     given = wider.part(rows)
     given = given._replace(
         layout=window.layout,
@@ -48,6 +51,18 @@ def read(
         given.check(emissions)
         given = given._replace(encoded=emissions.encode(given.x))
     return Part(given, window.continues, window.goes_on)
+
+
+def _refuse_gaps(given: Evidence, emissions: Emissions) -> None:
+    """Integrating one out needs rows and states from further back than a window knows."""
+    for family, x, _ in emissions.split(given.x):
+        bridges = family.memory and getattr(family, "longest_gap", 0) != 0
+        if bridges and (missing := np.isnan(family.outcomes(x)).any(axis=1)).any():
+            raise SojournError(
+                f"A value is missing in {given.layout.describe(int(missing.argmax()))}, and "
+                f"{type(family).__name__} can integrate gaps out only with the data in memory. To "
+                "read it in blocks, start afresh after every gap with longest_gap=0."
+            )
 
 
 def _first_drivers(window: Window, dynamics: Dynamics) -> Any:
