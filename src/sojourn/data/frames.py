@@ -1,6 +1,7 @@
 """pandas, Polars and PyArrow, through narwhals."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import narwhals as nw
@@ -36,6 +37,16 @@ class Text(NamedTuple):
 
     def only(self, rows: Ints) -> "Text":
         return Text(self.series[rows])
+
+    def first_missing(self) -> int | None:
+        return int(self.series.is_null().arg_true()[0]) if self.series.null_count() else None
+
+    def changes(self) -> Any:
+        """For each row but the first, whether it differs from the one before."""
+        if self.series.implementation.is_pandas_like():
+            values = self.series.to_native().array
+            return np.asarray(values[1:] != values[:-1])
+        return (self.series[1:] != self.series[:-1]).to_numpy()
 
     def coded(self) -> Coded:
         (values, codes), levels = self._coded(), self._levels()
@@ -85,17 +96,6 @@ def times(series: Any) -> Any:
     return series.to_numpy()
 
 
-def changes(series: Any) -> Any:
-    """For each row but the first, whether it differs from the one before."""
-    values = column(series)
-    if isinstance(values, np.ndarray):
-        return values[1:] != values[:-1]
-    if series.implementation.is_pandas_like():
-        values = series.to_native().array
-        return np.asarray(values[1:] != values[:-1])
-    return (series[1:] != series[:-1]).to_numpy()
-
-
 def named(frame: Any, role: str, name: Any) -> Any:
     if name not in frame.columns:
         raise SojournError(
@@ -112,7 +112,11 @@ def table(data: Any, other_roles: Sequence[Any]) -> Table:
     names = [name for name in data.columns if name not in other_roles]
     if not names:
         raise SojournError("The frame has no column left to observe.")
-    return Table([column(data.get_column(name)) for name in names], len(data), names)
+    return Table([partial(_column_of, data, name) for name in names], len(data), names)
+
+
+def _column_of(frame: Any, name: Any) -> Any:
+    return column(frame.get_column(name))
 
 
 def joined(sequences: Sequence[Any]) -> tuple[Any, Ints]:
@@ -138,7 +142,9 @@ def joined(sequences: Sequence[Any]) -> tuple[Any, Ints]:
 
 
 def _transposed(table: Floats) -> Floats:
-    """A contiguous copy, made in blocks that stay in the cache."""
+    """Contiguous. A copy is made in blocks that stay in the cache."""
+    if table.flags.f_contiguous:
+        return table.T
     columns, step = np.empty(table.shape[::-1]), max(64, _CACHED_NUMBERS // table.shape[1])
     for start in range(0, len(table), step):
         columns[:, start : start + step] = table[start : start + step].T
@@ -150,6 +156,11 @@ class Origin(NamedTuple):
 
     data: Any
 
+    @property
+    def by_column(self) -> bool:
+        """Whether its library cannot hold a table whose rows lie together."""
+        return not self.data.implementation.is_pandas_like()
+
     def is_shuffled(self, series: Any) -> bool:
         """Whether a series has the same index labels in another order."""
         if isinstance(series, np.ndarray):
@@ -160,7 +171,7 @@ class Origin(NamedTuple):
         return bool(mine.is_unique and theirs.is_unique and mine.isin(theirs).all())
 
     def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
-        if self.data.implementation.is_pandas_like():
+        if not self.by_column:
             library, index = nw.get_native_namespace(self.data), nw.maybe_get_index(self.data)
             return library.DataFrame(results, index=index, columns=list(columns), copy=False)
         by_name = dict(zip(map(str, columns), _transposed(results), strict=True))

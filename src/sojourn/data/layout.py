@@ -74,7 +74,12 @@ class Layout(NamedTuple):
 
     def restored(self, results: Any) -> Any:
         """Results for the user's rows, in the user's order."""
-        return results if self.places is None else results[self.places]
+        return results if self.places is None else results.take(self.places, axis=0)
+
+    @property
+    def by_column(self) -> bool:
+        """Whether a result is of most use with each of its columns together in memory."""
+        return self.places is None and self.origin is not None and self.origin.by_column
 
     def table(self, results: Floats, columns: Sequence[Any]) -> Any:
         results = self.restored(results)

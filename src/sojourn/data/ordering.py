@@ -1,6 +1,7 @@
 """Gathering rows into sequences by `by`, and putting them in order by `time` and `step`."""
 
 from datetime import date, timedelta
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,57 +16,58 @@ from sojourn.labels import is_missing, listed, plain
 MOST_ABSENT_ROWS = 100_000_000
 
 
-def grouped(keys: list[Any], first: int = 0) -> tuple[Layout, Ints | None]:
+def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None]:
     """Sequences in order of first appearance and, if they are mingled, the order of the rows.
 
     Here and below, `first` is the number by which a message calls the first row.
     """
-    starts = _runs(keys, first)
-    firsts = [_codes(key[starts], first + starts) for key in keys]
+    for key in keys:
+        if not isinstance(key, np.ndarray) and (row := key.first_missing()) is not None:
+            _refuse_missing("by", first + row)
+    starts = _runs(keys)
+    firsts = [_codes(key, starts, first) for key in keys]
     ids = firsts[0].codes
     for other in firsts[1:]:
         ids = coded(ids * len(other.values) + other.codes).codes
-    _, leaders = np.unique(ids, return_index=True)
-    leaders.sort()
+    leaders = np.full(ids.max() + 1, len(ids))
+    np.minimum.at(leaders, ids, np.arange(len(ids)))
+    leaders = np.sort(leaders[leaders < len(ids)])
     names = [np.fromiter(values, object, len(values))[codes[leaders]] for values, codes in firsts]
     labels = names[0] if len(keys) == 1 else list(zip(*(n.tolist() for n in names), strict=True))
-    offsets = np.append(starts, len(keys[0]))
+    offsets = np.append(starts, rows)
     if len(leaders) == len(starts):
         return Layout(offsets, names=labels), None
-    rank = np.empty(ids.max() + 1, np.min_scalar_type(len(leaders)))
+    rank = np.empty(ids.max() + 1, np.int64)
     rank[ids[leaders]] = np.arange(len(leaders))
     sequences = rank[ids].repeat(np.diff(offsets))
     offsets = np.append(0, np.bincount(sequences).cumsum())
-    return Layout(offsets, names=labels), np.argsort(sequences, kind="stable")
+    return Layout(offsets, names=labels), _gathered(sequences)
 
 
-def _runs(keys: list[Any], first: int) -> Ints:
+def _gathered(sequences: Ints) -> Ints:
+    """A stable `argsort`. Sorting each number with its position in its low bits is far quicker."""
+    bits = len(sequences).bit_length()
+    if bits > 31:
+        return np.argsort(sequences, kind="stable")
+    return np.sort(sequences << bits | np.arange(len(sequences))) & (1 << bits) - 1
+
+
+def _runs(keys: list[Any]) -> Ints:
     """The rows at which any key changes."""
-    changed = None
-    for key in keys:
-        if isinstance(key, np.ndarray):
-            changes = key[1:] != key[:-1]
-        else:
-            from sojourn.data import frames
-
-            if key.null_count():
-                _refuse_missing("by", first + int(key.is_null().arg_true()[0]))
-            changes = frames.changes(key)
-        changed = changes if changed is None else changed | changes
-    return np.append(0, np.flatnonzero(changed) + 1)  # type: ignore[arg-type]
+    changes = (
+        key[1:] != key[:-1] if isinstance(key, np.ndarray) else key.changes() for key in keys
+    )
+    return np.append(0, np.flatnonzero(reduce(np.logical_or, changes)) + 1)
 
 
-def _codes(key: Any, rows: Ints) -> Coded:
-    """Nulls in a frame were refused by `_runs`."""
+def _codes(key: Any, starts: Ints, first: int) -> Coded:
     if not isinstance(key, np.ndarray):
-        from sojourn.data import frames
-
-        key = frames.column(key)
-    values, codes = coded(key)
-    if isinstance(key, np.ndarray) and key.dtype.kind not in "biuU":
+        return key.only(starts).coded()
+    values, codes = coded(key[starts])
+    if key.dtype.kind not in "biuU":
         missing = np.array([is_missing(value) for value in values])[codes]
         if missing.any():
-            _refuse_missing("by", int(rows[missing.argmax()]))
+            _refuse_missing("by", first + int(starts[missing.argmax()]))
     return Coded(values, codes)
 
 
@@ -104,18 +106,16 @@ def in_time_order(
     ordered = times if order is None else times[order]
     if len(_not_rising(layout, ordered)) == 0:
         return order, ordered
-    by_time = np.argsort(ordered, kind="stable")
+    by_time = np.argsort(_comparable(ordered))
     if len(layout.offsets) > 2:
-        count = len(layout.offsets) - 1
-        sequences = np.arange(count, dtype=np.min_scalar_type(count)).repeat(
-            np.diff(layout.offsets)
-        )
-        by_time = by_time[np.argsort(sequences[by_time], kind="stable")]
+        sequences = np.arange(len(layout.offsets) - 1).repeat(np.diff(layout.offsets))
+        by_time = by_time[_gathered(sequences[by_time])]
     order, ordered = by_time if order is None else order[by_time], ordered[by_time]
     if len(repeats := _not_rising(layout, ordered)):
         sequence = layout.locate(repeats[0])[0]
         own = repeats[repeats < layout.offsets[sequence + 1]]
-        rows = f"rows {first + order[own[0]]} and {first + order[own[0] + 1]} of the data"
+        one, other = first + np.sort(order[own[0] : own[0] + 2])
+        rows = f"rows {one} and {other} of the data"
         raise SojournError(
             f"Sequence {layout.name(sequence)!r} has more than one row at time "
             f"{listed([str(time) for time in np.unique(ordered[own])])} (first in {rows}). "
@@ -124,9 +124,14 @@ def in_time_order(
     return order, ordered
 
 
+def _comparable(times: Any) -> Any:
+    """NumPy compares and sorts integers much sooner than dates."""
+    return times.view(np.int64) if times.dtype.kind in "Mm" else times
+
+
 def _not_rising(layout: Layout, times: Any) -> Ints:
     """The rows whose next row in the same sequence is not later."""
-    comparable = times.view(np.int64) if times.dtype.kind in "Mm" else times
+    comparable = _comparable(times)
     rising = comparable[1:] > comparable[:-1]
     rising[layout.offsets[1:-1] - 1] = True
     return np.zeros(0, np.int64) if rising.all() else np.flatnonzero(~rising)

@@ -148,7 +148,7 @@ def _source(given: Sequences, expected: Expected) -> Source:
 
 def _grouped(given: Sequences, source: Source, first: int) -> tuple[Layout, Ints | None]:
     if given.by is not None:
-        return ordering.grouped(source.keys(given.by), first)
+        return ordering.grouped(source.keys(given.by), source.rows, first)
     lengths = source.lengths if given.lengths is None else given.lengths
     offsets = offsets_of([source.rows] if lengths is None else lengths)
     check_total(offsets[-1], source.rows)

@@ -55,7 +55,7 @@ class Source:
     def keys(self, by: Any) -> list[Any]:
         """The columns that tell sequences apart."""
         several = isinstance(by, list | tuple) and by and all(map(self._is_column, by))
-        return [self._role("by", key) for key in (by if several else [by])]
+        return [self.column("by", key) for key in (by if several else [by])]
 
     def times(self, given: Any) -> Any:
         values = self._role("time", given)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -80,6 +81,8 @@ def coded(column: Any) -> Coded:
             seen = np.bincount(shifted) > 0
             values = (np.flatnonzero(seen) + low).astype(integers.dtype).view(column.dtype)
             return Coded(values.tolist(), (seen.cumsum() - 1).take(shifted))
+    if column.dtype.kind == "f" and (whole := _coded_if_whole(column)):
+        return whole
     if column.dtype.kind in NUMERIC:
         values, codes = np.unique(column, return_inverse=True)
         return Coded(values.tolist(), codes)
@@ -91,6 +94,18 @@ def coded(column: Any) -> Coded:
         raise BadValueError(row, column[row], "is not a single value") from None
     from_numpy = any(issubclass(kind, np.generic) for kind in set(map(type, numbering)))
     return Coded(list(map(plain, numbering) if from_numpy else numbering), codes)
+
+
+def _coded_if_whole(column: Any) -> Coded | None:
+    """Missing values turn a column of small integers into floats, but it still needs no sorting."""
+    low, high = (float(extreme.reduce(column, initial=0)) for extreme in (np.fmin, np.fmax))
+    if high - low >= len(column):
+        return None
+    filled = np.fmin(column, gap := high + 1, dtype=np.float64)
+    if ((integers := filled.astype(np.int64)) != filled).any():
+        return None
+    values, codes = coded(integers)
+    return Coded([np.nan if value == gap else float(value) for value in values], codes)
 
 
 def _number(value: Any) -> float:
@@ -125,9 +140,10 @@ def only(column: Any, rows: Ints) -> Any:
 class Table:
     """A (rows, columns) array, or a list of columns.
 
-    A column is a 1-D array, a `Coded`, or anything with the methods `coded` and `only`. `names`
-    is None for data that is matched by position, and `by_name` is False for a Series, whose name
-    need not match.
+    A column is a 1-D array, a `Coded`, or anything with the methods `coded` and `only`. A
+    `partial` stands for one until it is used, since most of a wide frame never is. `names` is None
+    for data that is matched by position, and `by_name` is False for a Series, whose name need not
+    match.
     """
 
     __slots__ = ("_content", "by_name", "names", "rows", "width")
@@ -140,7 +156,11 @@ class Table:
         self.width = len(content) if isinstance(content, list) else content.shape[1]
 
     def column(self, index: int) -> Any:
-        return self._content[index] if isinstance(self._content, list) else self._content[:, index]
+        if not isinstance(self._content, list):
+            return self._content[:, index]
+        if isinstance(column := self._content[index], partial):
+            column = self._content[index] = column()
+        return column
 
     def name(self, index: int) -> Any:
         """What to call a column in a message, if anything."""
@@ -177,8 +197,11 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         """Some rows, where −1 gives a missing one."""
-        columns = [taken(self.column(index), rows) for index in range(self.width)]
+        columns = [partial(self._taken, index, rows) for index in range(self.width)]
         return Table(columns, len(rows), self.names, self.by_name)
+
+    def _taken(self, index: int, rows: Ints) -> Any:
+        return taken(self.column(index), rows)
 
     def numbers(self) -> Any:
         """A (rows, columns) array of some numeric type, with NaN for what is missing."""

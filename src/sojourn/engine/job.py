@@ -49,7 +49,8 @@ class Job(NamedTuple):
     offsets : (sequences + 1,) array
         The first row of each sequence, and then the number of rows. No sequence is empty.
     kind, output
-        What the driver writes for each row, and the (rows, size) array that it writes to.
+        What the driver writes for each row, and the (rows, size) array that it writes to, in
+        which either the rows or the columns are contiguous.
     tallied : bool
         Whether to gather the statistics of an E-step.
     weights : (sequences,) array or None
@@ -119,6 +120,13 @@ def evidence(job: Job, rows: Any) -> Block:
         return block
     columns = [block.values] if block.moves is None else [block.values, block.moves.codes[:, None]]
     if job.weights is not None:
-        numbers = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
-        columns.append(job.weights[np.searchsorted(job.offsets, numbers, "right") - 1, None])
+        columns.append(_by_row(job.weights, job.offsets, rows)[:, None])
     return block._replace(values=side_by_side(columns))
+
+
+def _by_row(weights: Floats, offsets: Ints, rows: Any) -> Floats:
+    if not isinstance(rows, slice):
+        return weights[offsets.searchsorted(rows, "right") - 1]
+    first, last = offsets.searchsorted([rows.start, rows.stop - 1], "right") - 1
+    bounds = offsets[first : last + 2].clip(rows.start, rows.stop)
+    return weights[first : last + 1].repeat(bounds[1:] - bounds[:-1])
