@@ -1,7 +1,5 @@
 """Refusing a result that cannot fit in memory, before any work is done for it."""
 
-import math
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,12 +12,9 @@ _GROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit
 
 def available() -> float:
     """The bytes that this process could still take, as far as the system says."""
-    limits = [math.inf]
-    with suppress(AttributeError, OSError, ValueError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with suppress(OSError, IndexError):
-        free = Path("/proc/meminfo").read_text(encoding="ascii").split("MemAvailable:")[1]
-        limits.append(1024 * int(free.split()[0]))
+    import psutil
+
+    limits = [psutil.virtual_memory().available]
     for path in _GROUP_LIMITS:
         with suppress(OSError, ValueError):
             limits.append(int(Path(path).read_text(encoding="ascii")))

@@ -164,3 +164,17 @@ def test_a_series_with_the_index_in_another_order_is_refused():
     data = sj.Sequences(frame[::-1], labels=pd.Series([0, 0, 1, 1]))
     with pytest.raises(sj.SojournError, match="in another order"):
         sj.fit(sj.HMM(emissions=sj.Gaussian()), data)
+
+
+@pytest.mark.parametrize("verb", ["filter", "smooth"])
+@pytest.mark.parametrize(("states", "rows"), [(1, 9), (3, 9), (3, 5003), (21, 999), (150, 300)])
+@pytest.mark.parametrize("stays", [None, 40])
+def test_results_that_are_written_by_column_are_those_of_arrays(verb, states, rows, stays):
+    rng = np.random.default_rng(0)
+    moves, x = rng.dirichlet(np.ones(states), states), rng.normal(size=rows)
+    if stays and states > 1:
+        jumps = (1 - np.eye(states)) / (states - 1)
+        moves = sj.SemiMarkov(rng.dirichlet(np.ones(stays), states), jumps)
+    family = sj.Gaussian(rng.normal(size=states), 1)
+    ask = getattr(sj.HMM(initial=np.eye(states)[0], transitions=moves, emissions=family), verb)
+    assert (ask(pl.DataFrame({"x": x})).to_numpy() == ask(x)).all()

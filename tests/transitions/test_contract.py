@@ -179,3 +179,18 @@ def test_a_default_fit_does_as_well_as_one_from_the_truth(kind):
     # Twice the gain over the truth is chi-squared.
     assert 0 < wanted.log_likelihood - start.log_likelihood(data) < wanted.n_parameters + 5
     assert_allclose(fit.model.log_likelihood(data), fit.log_likelihood)
+
+
+LONG = frame([2600], seed=2)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("per row", "exact death")])
+def test_a_long_block_leaves_the_belief_that_two_short_ones_do(kind):
+    hmm = model(kind)
+    whole = halves = hmm.belief({"dose": LONG.dose[0]} if kind == "logit start" else None)
+    whole = whole.update(sj.Sequences(LONG[["t", "dose", "y"]], time="t"))
+    for half in (LONG[:1300], LONG[1300:]):
+        halves = halves.update(sj.Sequences(half[["t", "dose", "y"]], time="t"))
+    assert_allclose(whole.log_probabilities, halves.log_probabilities, atol=1e-10)
+    assert_allclose(whole.log_likelihood, halves.log_likelihood, rtol=1e-12)
+    assert_allclose(whole.surprise[1300:], halves.surprise, atol=1e-10)

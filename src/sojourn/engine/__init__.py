@@ -147,7 +147,9 @@ def log_beliefs(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Fl
     P(cell | rows so far) and of P(next cell | rows so far)."""
     scores, filtered, predicted = _records(chain, source, offsets)
     totals = np.maximum(scores[:, None], LOWEST)
-    return scores, filtered - totals, predicted - totals
+    order: Any = "F" if chain.cells <= LANES else "C"  # NumPy is slow along a short last axis.
+    filtered, predicted = (np.subtract(each, totals, order=order) for each in (filtered, predicted))
+    return scores, filtered, predicted
 
 
 def log_densities(source: Source, rows: int, states: int) -> Floats:

@@ -153,5 +153,5 @@ def _driver() -> Any:
         *(array(integer, 1), array(real, 2), array(integer, 2), array(real, 1), real),
         *(array(integer, 2), array(real, 1), integer, array(real, 2, readonly=True), integer),
         *(array(integer, 1, readonly=True), array(integer, 2), array(real, 3), array(real, 1)),
-        *(array(real, 2), array(real, 1), array(real, 1), array(real, 1)),
+        *(types.Array(real, 2, "A"), array(real, 1), array(real, 1), array(real, 1)),
     )

@@ -107,7 +107,16 @@ def draw_back(
     arguments = _INTS, _TABLE, _INTS, _TABLE, _INTEGER, _FLAGS, _TABLE, types.int64[:, ::1]
     kernel = entry_point(_draw_back, *arguments)
     return bool(
-        kernel(into.links, weights, into.codes, filtered, logarithms, last, uniforms, paths)
+        kernel(
+            into.links,
+            weights,
+            into.codes,
+            np.ascontiguousarray(filtered),
+            logarithms,
+            last,
+            uniforms,
+            paths,
+        )
     )
 
 

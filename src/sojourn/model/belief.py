@@ -159,7 +159,7 @@ class Belief(NamedTuple):
     def through(self, ahead: Continuation, single: bool) -> "Belief":
         """The belief at the end of a continuation."""
         scores = []
-        for passage in ahead.passages():
+        for passage in ahead.passages(skim=True):
             scores.append(passage.scores)
         return self.after(ahead, passage, np.concatenate(scores), single)
 

@@ -1,6 +1,7 @@
 """Rows that follow on from a belief, read for the engine."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from sojourn.transitions import Graph, long_run
 
 # Beliefs are kept for this many numbers at a time.
 _BLOCK = 500_000
+# From this many rows, skimming saves more than its further call costs.
+_SKIMMED = 2000
 ONE_ROW = Layout(np.array([0, 1]))
 
 
@@ -127,16 +130,18 @@ class Continuation(NamedTuple):
         drivers = None if self.drivers is None else self.drivers[rows]
         return self.model.parts[1].transitions.graph(drivers)
 
-    def passages(self) -> Iterator[Passage]:
+    def passages(self, skim: bool = False) -> Iterator[Passage]:
+        """With `skim`, all but the last may hold only their scores, which is much less work."""
         emissions, dynamics = self.model.parts
         given, cells = self.evidence, self.evidence.runs(emissions, dynamics).chain.cells
         # Across gaps, each of the belief's cells becomes several runs of states.
         prior, size = np.full(cells, -np.inf), max(1, _BLOCK // cells)
         prior[:: cells // len(self.prior)] = self.prior
-        for start in range(0, len(given.x), size):
-            rows = slice(start, min(start + size, len(given.x)))
-            part = given.part(rows)
-            found = part.ask(_resumed, emissions, dynamics, prior, ended=False)
+        count = len(given.x)
+        starts = [0, count - 1] if skim and count > _SKIMMED else range(0, count, size)
+        for start, stop in pairwise([*starts, count]):
+            rows, question = slice(start, stop), _skimmed if skim and stop < count else _resumed
+            found = given.part(rows).ask(question, emissions, dynamics, prior, ended=False)
             if not found[0].min() > -np.inf:
                 self.refuse(start + int(np.argmin(found[0] > -np.inf)))
             yield Passage(rows, found[0], *map(self._by_cell, found[1:]))
@@ -182,6 +187,13 @@ def _under_way(belief: Any, x: Any, rows: Floats) -> tuple[int, ...]:
 
 def _resumed(chain: engine.Chain, source: engine.Source, offsets: Any, prior: Floats) -> Any:
     return engine.log_beliefs(chain.starting_from(prior), source, offsets)
+
+
+def _skimmed(chain: engine.Chain, source: engine.Source, offsets: Any, prior: Floats) -> Any:
+    """As `_resumed`, but with the next prior in place of each row's beliefs."""
+    ends: Any = engine.Ends(continues=False, goes_on=True)
+    scores = engine.row_scores(chain.starting_from(prior), source, offsets, ends)
+    return scores, ends.leaving[None], ends.leaving[None]
 
 
 def _dated(belief: Any, times: Any) -> bool | None:

@@ -41,6 +41,13 @@ class Decoding(Model, saved=False):
         require_room(copies * len(given.x) * len(self._states), verb, remedy)
         return given
 
+    def _table(self, question: Any, given: Evidence, ended: bool = True) -> Any:
+        output = None
+        if given.layout.by_column and not given.earlier_states(self._emissions):
+            output = np.empty((len(given.x), len(self._states)), order="F")
+        found = self._answer(question, given, None, output, ended=ended)[1]
+        return given.layout.table(found, self._states)
+
     def filter(self, data: Any, *, out: Any = None) -> Any:
         """P(state | this row and those before it): (rows, states), or a frame for a frame.
 
@@ -49,10 +56,7 @@ class Decoding(Model, saved=False):
         """
         if out is not None or is_lazy(data):
             return large.answer(self, "filter", data, out)
-        given = self._read_for("filter", data)
-        return given.layout.table(
-            self._answer(engine.filtered, given, ended=False)[1], self._states
-        )
+        return self._table(engine.filtered, self._read_for("filter", data), ended=False)
 
     def smooth(self, data: Any, at: Any = None, *, out: Any = None) -> Any:
         """P(state | the whole sequence): (rows, states), or a frame for a frame.
@@ -67,8 +71,7 @@ class Decoding(Model, saved=False):
             return smoothed_at(self, arrange(data, self.expected), at)
         if out is not None or is_lazy(data):
             return large.answer(self, "smooth", data, out)
-        given = self._read_for("smooth", data)
-        return given.layout.table(self._answer(engine.smoothed, given)[1], self._states)
+        return self._table(engine.smoothed, self._read_for("smooth", data))
 
     def viterbi(self, data: Any, *, out: Any = None) -> Path:
         """The most probable sequence of states. Labels in the data are kept to.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,9 +68,8 @@ class Path:
         sequences = np.searchsorted(offsets, starts, "right") - 1
         bounds = np.array([starts, np.append(starts[1:], offsets[-1])]) - offsets[sequences]
         states = map(self._labels.__getitem__, self.numbers[starts].tolist())
-        return list(
-            map(Segment, states, *bounds.tolist(), map(self._layout.name, sequences.tolist()))
-        )
+        names = map(cache(self._layout.name), sequences.tolist())
+        return list(map(Segment, states, *bounds.tolist(), names))
 
     def __repr__(self) -> str:
         states = named(self._layout.restored(self.numbers), self._labels)

@@ -88,7 +88,7 @@ def run(
         integers(terms), integers(address(terms) + 8 * (terms.size - terms.shape[1])),
         address(parameters), scaled, shared(values), values.shape[1], integral,
         integers(offsets), len(offsets) - 1, integers(pieces), address(seams) if len(seams) else 0,
-        shared(output), output.shape[1], address(counts), address(sums),
+        shared(output), output.shape[1], output.strides[1] // 8, address(counts), address(sums),
     )  # fmt: skip
     work, end = lay_out(given, len(pieces), address(workspace))
     needed = (end - address(workspace)) // 8

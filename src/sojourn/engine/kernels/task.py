@@ -66,6 +66,7 @@ class Inputs(NamedTuple):
     seams: int
     output: Parameters
     output_size: int
+    output_stride: int  # from one column to the next
     counts: int
     sums: int
 

@@ -69,21 +69,26 @@ def fold_ages(given: Inputs, work: Work, steps: int) -> None:
 @inlined
 def write(given: Inputs, work: Work, t: int, steps: int, tile: Lanes, vectors: int) -> None:
     """Write a tile that has `vectors` for each step, or 0 for one number, to the output."""
-    size = given.output_size
+    size, stride = given.output_size, given.output_stride
+    together = size if stride == 1 else 1  # The numbers of a row that lie side by side.
     if given.task.across and vectors:
-        rows = floats(given.output + (in_lane(work.first[0], 0) + t) * size)
+        rows = floats(given.output + (in_lane(work.first[0], 0) + t) * together)
         by_age = given.task.span and size == given.emitters
         for i in range(steps):
             for k in range(size):
                 if by_age:
                     work.scratch[0] = lane_sum(tile[i * size + k])
-                    rows[i * size + k] = floats(work.scratch)[0]
+                    rows[i * together + k * stride] = floats(work.scratch)[0]
                 else:
-                    rows[i * size + k] = floats(tile + i * vectors)[k]
-    else:
-        first, count = (work.first[0] + t) * size, (work.count[0] - t) * size
-        onward = work.tile * size * (-1 if given.task.backward else 1)
-        deinterleave(tile, first, count, steps * size, given.output, onward)
+                    rows[i * together + k * stride] = floats(tile + i * vectors)[k]
+        return
+    first, count = (work.first[0] + t) * together, (work.count[0] - t) * together
+    onward = work.tile * together * (-1 if given.task.backward else 1)
+    part = tile if together == size else work.row_scores
+    for k in range(0, size, together):
+        for i in range(steps if together < size else 0):
+            part[i] = tile[i * size + k]
+        deinterleave(part, first, count, steps * together, given.output + k * stride, onward)
 
 
 @subroutine
