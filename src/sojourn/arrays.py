@@ -9,6 +9,9 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
 
+#: Sums of products of two numbers up to this size are still finite.
+LARGEST_FACTOR = 1e150
+
 
 def log(weights: Any) -> Floats:
     """The logarithm, with log 0 = −∞ and no warning."""

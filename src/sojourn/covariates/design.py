@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Flags, Floats
+from sojourn.arrays import LARGEST_FACTOR, Flags, Floats
 from sojourn.covariates.encoding import Encoding, checked
 from sojourn.covariates.factors import Factor, Reader, columns_of, missing, refuse
 from sojourn.covariates.formulas import Product, formula_of, products
@@ -94,8 +94,13 @@ class Design(Value):
                 remedy = "Covariates cannot be missing: fill them in, or leave those rows out"
                 raise refuse(rows[absent], None, "is missing", remedy, name)
         factors = self._factors(Reader(columns, rows, self.encoding or {}))
-        terms = [_multiplied(term, factors, len(rows)) for term in self._products(factors)]
+        with np.errstate(over="ignore", invalid="ignore"):
+            terms = [_multiplied(term, factors, len(rows)) for term in self._products(factors)]
         matrix = np.concatenate(terms, axis=1)
+        if not max(matrix.max(initial=0.0), -matrix.min(initial=0.0)) <= LARGEST_FACTOR:
+            sizes = abs(matrix).max(axis=1)
+            bad, fault = ~(sizes <= LARGEST_FACTOR), f"is a term beyond {LARGEST_FACTOR}"
+            raise refuse(rows[bad], sizes[bad][0], fault, "Use other units", self.formula)
         if len(rows) == table.rows:
             return matrix
         whole = np.zeros((table.rows, matrix.shape[1]))

@@ -29,7 +29,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Eq: np.equal,
     ast.NotEq: np.not_equal,
 }
-_MOST_COLUMNS = 1000
+MOST_DEPTH = 100
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,13 @@ def parsed(text: str) -> Expression:
             "Put anything else in a column of the data."
         )
 
-    return read(ast.parse(re.sub(r"`([^`]*)`", alias, text).strip(), mode="eval").body, True)
+    tree = ast.parse(re.sub(r"`([^`]*)`", alias, text).strip(), mode="eval").body
+    level: list[ast.AST] = [tree]
+    for _ in range(MOST_DEPTH):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise ValueError(f"it nests over {MOST_DEPTH} operations, so put some in a column")
+    return read(tree, True)
 
 
 def _options(call: ast.Call, allowed: tuple[str, ...]) -> dict[str, Any]:
@@ -137,5 +143,5 @@ def _options(call: ast.Call, allowed: tuple[str, ...]) -> dict[str, Any]:
     except (ValueError, TypeError):
         raise refusal from None
     for name in options.keys() & SIZES:
-        whole_number(name, options[name], 0, _MOST_COLUMNS)
+        whole_number(name, options[name], 0, SIZES[name])
     return options

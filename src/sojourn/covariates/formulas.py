@@ -1,6 +1,6 @@
 """A formula's terms. formulaic does the algebra, and is never asked to evaluate a user's text."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
@@ -8,7 +8,8 @@ from sojourn.covariates.expressions import Column, Expression, parsed, walk
 from sojourn.errors import SojournError
 
 # Multiplying out takes exponential time, and a formula may come from anyone's file.
-MOST_TERMS, MOST_POWER, MOST_CONTRASTS = 5000, 10, 1024
+MOST_TERMS, MOST_POWER, MOST_CONTRASTS, MOST_CROSSED = 5000, 10, 1024, 7
+MOST_ORDER, MOST_CHARACTERS = 50, 100_000
 
 #: A product of factors, by their numbers. The intercept has none.
 Term = tuple[int, ...]
@@ -39,7 +40,9 @@ def formula_of(text: str) -> Formula:
 def _formula(text: str) -> Formula:
     import formulaic.parser
 
-    _expanded_size(formulaic.parser.DefaultFormulaParser().get_ast(text))
+    if len(text) > MOST_CHARACTERS:
+        raise ValueError(f"it has over {MOST_CHARACTERS:,} characters")
+    _check_size(formulaic.parser.DefaultFormulaParser().get_ast(text))
     whole = formulaic.Formula(text)
     left, right = getattr(whole, "lhs", []), getattr(whole, "rhs", whole)
     if not all(isinstance(side, formulaic.SimpleFormula | list) for side in (left, right)):
@@ -47,33 +50,63 @@ def _formula(text: str) -> Formula:
     response = [[_factor(factor) for factor in term.factors] for term in left]
     if any(len(term) > 1 or not isinstance(term[0], Column) for term in response):
         raise ValueError("only columns may stand left of ~, so transform the data instead")
-    terms = [[_factor(f) for f in term.factors if f.expr != "1"] for term in right]
+    read = cache(_factor)  # A factor may be in thousands of terms.
+    terms = [[read(f) for f in term.factors if f.expr != "1"] for term in right]
     if not terms:
         raise ValueError("it has no terms, not even an intercept")
     factors = {factor.text: factor for term in terms for factor in term}
     parts = (part for factor in factors.values() for part in walk(factor))
+    numbers = {text: number for number, text in enumerate(factors)}
     return Formula(
         tuple(term[0].text for term in response),
         tuple(factors.values()),
-        tuple(tuple(list(factors).index(factor.text) for factor in term) for term in terms),
+        tuple(tuple(numbers[factor.text] for factor in term) for term in terms),
         tuple(dict.fromkeys(part.text for part in parts if isinstance(part, Column))),
     )
 
 
-def _expanded_size(node: Any) -> int:
-    """The most terms that multiplying out a syntax tree can make, if that is not too many."""
-    if not hasattr(node, "operator"):
-        return 1
-    symbol, sizes = node.operator.symbol, [_expanded_size(part) for part in node.args]
-    if symbol in ("**", "^"):
-        if not (power := str(node.args[1])).isdecimal() or int(power) > MOST_POWER:
-            raise ValueError(f"a power must be a whole number up to {MOST_POWER}")
-        size = sizes[0] ** int(power)
-    else:
-        size = {":": prod(sizes), "*": prod(sizes) + sum(sizes)}.get(symbol, sum(sizes))
-    if size > MOST_TERMS:
-        raise ValueError(f"it multiplies out to over {MOST_TERMS:,} terms, so list those you need")
-    return size
+class _Size(NamedTuple):
+    """The most terms that part of a formula makes, the most factors in one, and those in all."""
+
+    terms: int = 1
+    order: int = 1
+    factors: int = 1
+
+
+def _check_size(tree: Any) -> None:
+    """Refuse a syntax tree that multiplies out to too much. A long sum is too deep to recurse."""
+    nodes, sizes = [tree], dict[int, _Size]()
+    for node in nodes:
+        nodes += getattr(node, "args", ())
+    for node in reversed(nodes):
+        parts = [sizes[id(part)] for part in getattr(node, "args", ())]
+        size = sizes[id(node)] = _combined(node, parts) if parts else _Size()
+        if size.terms > MOST_TERMS:
+            raise ValueError(
+                f"it multiplies out to over {MOST_TERMS:,} terms, so list those you need"
+            )
+        if size.order > MOST_ORDER:
+            raise ValueError(f"a term has over {MOST_ORDER} factors")
+
+
+def _combined(node: Any, parts: list[_Size]) -> _Size:
+    terms, orders, factors = zip(*parts, strict=True)
+    match node.operator.symbol:
+        case "**" | "^":
+            if not (power := str(node.args[1])).isdecimal() or int(power) > MOST_POWER:
+                raise ValueError(f"a power must be a whole number up to {MOST_POWER}")
+            count, order = terms[0] ** int(power), orders[0] * int(power)
+        case ":":
+            count, order = prod(terms), sum(orders)
+        case "*":
+            count, order = prod(terms) + sum(terms), sum(orders)
+        case "/":
+            count, order = sum(terms), factors[0] + orders[1]
+        case "in":
+            count, order = sum(terms), orders[0] + factors[1]
+        case _:
+            count, order = sum(terms), max(orders)
+    return _Size(count, order, sum(factors))
 
 
 def _factor(factor: Any) -> Expression:
@@ -87,7 +120,8 @@ def products(terms: tuple[Term, ...], categorical: tuple[bool, ...]) -> tuple[Pr
     """The terms, with as many levels left out as keeps the columns independent."""
     if not any(categorical):
         return tuple(tuple((factor, False) for factor in term) for term in terms)
-    if sum(2 ** sum(categorical[factor] for factor in term) for term in terms) > MOST_CONTRASTS:
+    crossed = [sum(categorical[factor] for factor in term) for term in terms]
+    if max(crossed) > MOST_CROSSED or sum(2**count for count in crossed) > MOST_CONTRASTS:
         raise SojournError(
             "The formula has too many interactions between categorical columns. "
             "List only those you need, or combine the columns in the data."

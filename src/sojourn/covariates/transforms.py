@@ -35,8 +35,10 @@ LEARNING: dict[str, tuple[str, ...]] = {
     "cc": ("df", "knots", "lower_bound", "upper_bound", "constraints"),
 }
 
-#: The options that set a number of columns.
-SIZES = ("df", "degree")
+#: The most that an option may be, where the work grows with it.
+SIZES = {"df": 1000, "degree": 30}
+# A spline's own knots, and its bounds as often as its degree needs.
+_MOST_KNOTS = SIZES["df"] + 2 * (SIZES["degree"] + 1)
 
 
 def transformed(name: str, x: Floats, options: dict[str, Any], state: Any) -> tuple[Floats, Any]:
@@ -46,7 +48,11 @@ def transformed(name: str, x: Floats, options: dict[str, Any], state: Any) -> tu
         # Later data will stray beyond the range of the data of the fit.
         transform = partial(transform, extrapolation="extend")
     learnt = _restored(state or {})
+    if max(np.size(each.get("knots", ())) for each in (learnt, options)) > _MOST_KNOTS:
+        raise ValueError(f"a spline may have {SIZES['df']:,} knots")
     result = transform(x, **options, _state=learnt)
+    if state and (relearnt := _plain(learnt).keys() - state.keys() - {"cyclic", "ddof"}):
+        raise ValueError(f"it lacks {', '.join(sorted(relearnt))}")
     result = getattr(result, "__wrapped__", result)
     columns = np.column_stack(list(result.values())) if isinstance(result, dict) else result
     return np.asarray(columns, np.float64), _plain(learnt)

@@ -1,7 +1,7 @@
 """A model's values as small tables, with a row for each state."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, product
+from itertools import islice, product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,11 +65,15 @@ def tables(model: Any) -> Iterator[Table]:
 def _emissions(family: Any, states: Sequence[Any], columns: Any = None) -> Iterator[Table]:
     if isinstance(family, Mapping):
         for key, part in family.items():
-            yield from _emissions(part, states, key if isinstance(key, tuple) else (key,))
+            yield from _emissions(part, states, _group(key))
         return
     columns = columns or family.columns
     of = f" of {label(', '.join(map(str, columns)), 60)}" if columns else ""
     yield by_state(f"Emissions{of}: {_kind(family)}", states, _family(family, states, columns))
+
+
+def _group(key: Any) -> tuple[Any, ...]:
+    return key if isinstance(key, tuple) else (key,)
 
 
 def _kind(family: Any) -> str:
@@ -85,9 +89,11 @@ def _family(family: Any, states: Sequence[Any], columns: Any) -> Iterator[Column
         guess = () if isinstance(family, Mixture) else getattr(family, "names", columns)
         for parameter in family.own:
             yield from _parameter(parameter, states, guess)
-    for index, part in enumerate(family.parts):
-        prefix = f"{index}: " * (len(family.parts) > 1)
-        yield from ((prefix + name, values) for name, values in _family(part, states, columns))
+    parts = family.parts
+    groups = map(_group, family) if isinstance(family, Mapping) else repeat(columns)
+    for index, (part, group) in enumerate(zip(parts, groups, strict=False)):
+        prefix = f"{index}: " * (len(parts) > 1)
+        yield from ((prefix + name, values) for name, values in _family(part, states, group))
 
 
 def _likeliest_symbols(family: Any) -> Iterator[Column]:
@@ -103,6 +109,8 @@ def _gaussian(family: Any, count: int, columns: Any) -> Iterator[Column]:
     for name, means, sds in zip(names, mean.T, sd.T, strict=True):
         of = f"[{name}]" * (width > 1)
         yield from ((f"mean{of}", means), (f"sd{of}", sds))
+    if family.own[1].values.ndim < 3:
+        return
     for i, j in zip(*np.triu_indices(width, 1), strict=True):
         if (covariances := family.cov[:, i, j]).any():
             yield f"correlation[{names[i]}, {names[j]}]", covariances / sd[:, i] / sd[:, j]

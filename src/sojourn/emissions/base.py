@@ -8,6 +8,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Flags, Floats, Ints
 from sojourn.data import Expected, Table
+from sojourn.emissions.extremes import check_term
 from sojourn.emissions.groups import Groups
 from sojourn.errors import SojournError
 from sojourn.labels import distinct
@@ -76,7 +77,7 @@ class Emissions(Part):
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         """Its own, and then those of its parts."""
-        return sum((part.parameters for part in self.parts), self.own)
+        return (*self.own, *[each for part in self.parts for each in part.parameters])
 
     def holding(self, parameters: Iterable[Parameter], on_trial: bool = False) -> Self:
         """The same family with other `parameters`."""
@@ -181,8 +182,18 @@ class Emissions(Part):
     def block(self, encoded: Any) -> engine.Block:
         raise NotImplementedError
 
+    def block_of(self, x: Any) -> engine.Block:
+        """The first one shows whether the parameters' values can be computed with."""
+        if self.on_trial or "sound" in self.cache:
+            return self.block(self.encode(x))
+        with np.errstate(all="ignore"):
+            block = self.block(self.encode(x))
+        check_term(block.term)
+        self.cache["sound"] = True
+        return block
+
     def source(self, x: Any) -> engine.Source:
-        return lambda rows: self.block(self.encode(x[rows]))
+        return lambda rows: self.block_of(x[rows])
 
     def log_densities(self, x: Any) -> Floats:
         """(rows, states). A fit may take states to have lasted, where that matters."""

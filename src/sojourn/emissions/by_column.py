@@ -26,18 +26,24 @@ class ByColumn(Composite, Mapping):
         parts = []
         for group, (key, family) in zip(self._groups, families.items(), strict=True):
             family = as_family(family, f"The entry for column {key!r}")
-            if family.width not in (None, len(group)):
-                raise SojournError(
-                    f"The family for {key!r} has {family.width} columns. "
-                    "Its key must be a tuple that names each."
-                )
             if family.covariates:  # A formula may name its response, which must be this column.
                 family.with_columns(group)
             parts.append(family)
         self.parts = tuple(parts)
+        self._check_widths()
+
+    def _check_widths(self) -> None:
+        for key, group, family in zip(self._keys, self._groups, self.parts, strict=True):
+            if family.width not in (None, len(group)) or not group:
+                raise SojournError(
+                    f"The family for {key!r} has {family.width or 'some'} columns. "
+                    "Its key must be a tuple that names each."
+                )
 
     def __getitem__(self, key: Any) -> Emissions:
-        return dict(zip(self._keys, self.parts, strict=True))[key]
+        if "by key" not in self.cache:
+            self.cache["by key"] = dict(zip(self._keys, self.parts, strict=True))
+        return self.cache["by key"][key]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._keys)

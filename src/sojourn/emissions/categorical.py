@@ -204,7 +204,7 @@ def _missing_symbols(given: Any, symbols: Sequence[Any]) -> tuple[Any, ...] | No
     if not (given := [symbol for symbol in given if not is_missing(symbol)]):
         return None
     missing = distinct("missing", given)
-    if both := [symbol for symbol in missing if symbol in symbols]:
+    if both := in_order(set(missing).intersection(symbols)):
         raise SojournError(f"{listed(both)} cannot be both in `symbols` and `missing`.")
     return missing
 

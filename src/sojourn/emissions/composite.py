@@ -8,6 +8,7 @@ import numpy as np
 from sojourn.arrays import Bundle, Floats
 from sojourn.emissions.base import Emissions
 from sojourn.parameters import Slope
+from sojourn.parameters.parsing import check_implied
 
 
 class Abreast:
@@ -44,7 +45,21 @@ class Composite(Emissions, abstract=True):
         return next(filter(None, (part.state_labels for part in self.parts)), None)
 
     def for_states(self, labels: Sequence[Any]) -> Self:
-        return self.with_parts(part.for_states(labels) for part in self.parts)
+        """A mixture may hold one family many times, which is then settled only once."""
+        settled: dict[int, tuple[Emissions, int]] = {}
+        implied = 0
+        for part in self.parts:
+            if id(part) not in settled:
+                family = part.for_states(labels)
+                settled[id(part)] = family, _size(family) - _size(part)
+            implied += settled[id(part)][1]
+            check_implied("emissions", (implied,))
+        whole = self.with_parts(settled[id(part)][0] for part in self.parts)
+        whole._check_widths()
+        return whole
+
+    def _check_widths(self) -> None:
+        """A part given by single numbers shows its width only once it has states."""
 
     def maximised(self, statistics: Bundle) -> list[Floats]:
         return [values for part, own in self._each(statistics) for values in part.maximised(own)]
@@ -82,3 +97,7 @@ class Composite(Emissions, abstract=True):
     def starved(self, statistics: Bundle) -> Any:
         flags = (part.starved(own) for part, own in self._each(statistics))
         return np.any(np.broadcast_arrays(*flags), axis=0)
+
+
+def _size(family: Emissions) -> int:
+    return sum(each.values.size for each in family.parameters if each.values is not None)

@@ -13,7 +13,15 @@ from sojourn.emissions.groups import Groups
 from sojourn.emissions.support import NOT_NEGATIVE, Support
 from sojourn.errors import SojournError
 from sojourn.parameters import POSITIVE, Parameter, Slope, fixed
-from sojourn.parameters.parsing import by_labels, in_order_of, keys_of, parse, sized, under_keys
+from sojourn.parameters.parsing import (
+    by_labels,
+    in_order_of,
+    keys_of,
+    parse,
+    sized,
+    totals,
+    under_keys,
+)
 
 _LOGARITHMS = Support("finite or −∞", lambda x: x < np.inf)
 # What each likelihood is divided by. It is never learnt, but it counts a stack's states.
@@ -135,8 +143,9 @@ class Classifier(Likelihoods):
     def __init__(self, prior: Any, log: bool = False, *, columns: Any = None) -> None:
         self.log, self.columns, self._keys = bool(log), column_names(columns), keys_of(prior)
         given = parse("prior", POSITIVE, fixed(by_labels("prior", prior, self._keys)), (1,))
-        total = given.values.sum()
-        self.own = (given if abs(total - 1) < 1e-13 else given.holding(given.values / total),)
+        if abs((total := totals(given.values)) - 1) >= 1e-13:
+            given = parse("prior", POSITIVE, fixed(given.values / total), (1,))
+        self.own = (given,)
 
     def arguments(self) -> dict[str, Any]:
         return {"prior": under_keys(self.prior, self._keys), **super().arguments()}

@@ -18,7 +18,7 @@ from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import DISTRIBUTION, Slope, distributions
 from sojourn.parameters.parsing import as_marked, parse, sized
 
-MOST_COMPONENTS = 1000
+MOST_COMPONENTS, MOST_PARAMETERS = 1000, 20_000
 
 
 class Mixture(Wrapper):
@@ -54,6 +54,11 @@ class Mixture(Wrapper):
         if components is None:
             raise SojournError("Say how many components there are: Mixture(base, components=2).")
         count = whole_number("components", components, 1, MOST_COMPONENTS)
+        if (size := len(given[0].parameters) * count if given else 0) > MOST_PARAMETERS:
+            raise SojournError(
+                f"The components would have {size:,} parameters in all, and the limit is "
+                f"{MOST_PARAMETERS:,}. Use fewer, or give one family several columns."
+            )
         if any(isinstance(each, Likelihoods) for each in given):
             raise SojournError("Evidence that you computed cannot be mixed. Mix it yourself first.")
         if any(map(_is_linear, given)):
@@ -67,10 +72,13 @@ class Mixture(Wrapper):
                 "Components with the same values would never part. Give a list with a family "
                 "for each component, or leave the values out."
             )
-        widths = {each.width for each in given} - {None}
-        if len(widths) > 1 or len(set(map(_reading, given))) > 1:
-            raise SojournError("A mixture's components must be of one kind, on the same columns.")
         self.own, self.parts = (shares,), tuple(given if listed else given * count)
+        self._check_widths()
+
+    def _check_widths(self) -> None:
+        parts = {id(part): part for part in self.parts}.values()
+        if len({part.width for part in parts} - {None}) > 1 or len(set(map(_reading, parts))) > 1:
+            raise SojournError("A mixture's components must be of one kind, on the same columns.")
 
     @property
     def components(self) -> tuple[Emissions, ...]:
@@ -173,6 +181,7 @@ class Mixture(Wrapper):
 def _reading(family: Emissions) -> Any:
     """All that decides how a family reads data."""
     settings = [getattr(family, name) for name in family.settings]
+    settings += list(family) if isinstance(family, ByColumn) else []
     return type(family), family.columns, *settings, *map(_reading, family.parts)
 
 

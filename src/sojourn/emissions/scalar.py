@@ -11,6 +11,7 @@ from sojourn import engine
 from sojourn.arrays import Floats, Ints
 from sojourn.data import Table
 from sojourn.emissions.base import Emissions, column_names
+from sojourn.emissions.extremes import finite_draws
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.resolution import Resolution, resolution, too_few
 from sojourn.emissions.support import POSITIVES, REALS, Support
@@ -160,6 +161,7 @@ class Scalar(Emissions, abstract=True):
         mean, variance = self.moments(*self.by_column)
         return mean[None], variance[None]
 
+    @finite_draws
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         return self.draw(rng, *(values[states] for values in self.values))
 

@@ -21,6 +21,7 @@ from sojourn.model.sampling import sample_states
 from sojourn.parameters import Parameter
 from sojourn.randomness import generator
 from sojourn.transitions import STEADY, ContinuousTime, Dynamics
+from sojourn.transitions.parsing import without_states
 from sojourn.values import Value
 
 MOST_SAMPLED_ROWS = 10_000_000_000
@@ -70,7 +71,11 @@ class Model(Value):
                 parameter.values.flags.writeable = False
 
     def _wait(self, **arguments: Any) -> None:
-        self._states, self._waiting, self._lacking = None, arguments, ["states"]
+        self._states, self._lacking = None, ["states"]
+        self._waiting = {
+            name: given if name == "emissions" else without_states(name, given)
+            for name, given in arguments.items()
+        }
 
     def with_states(self, states: Any) -> Self:
         """A model that was made without states, or whose values suit any, with these."""

@@ -166,7 +166,7 @@ class Belief(NamedTuple):
             return None
         emissions, dynamics = model.parts
         try:
-            block = emissions.block(emissions.encode(emissions.read(emissions.select(table))))
+            block = emissions.block_of(emissions.read(emissions.select(table)))
         except BadValueError:
             return None
         scores, weights, following = engine.step(dynamics.chain, block, self.moved(moving))

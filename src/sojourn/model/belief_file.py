@@ -32,38 +32,65 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
                 "afresh with model.belief()."
             )
         saved, cells = kind(model, **entries), model.first_order.parts[1].chain.cells
-        surprise = saved.surprise
+        total, surprise, following = _number("total", saved.total), None, None
+        if saved.surprise is not None:
+            surprise = _number("surprise", saved.surprise, (0, 1))
+        # A row far from every state has a score so low that its rounding shows in the weights.
+        slack = 1e-8 - 1e-14 * min(0.0, total, 0.0 if surprise is None else np.min(surprise))
+        weights = _with_nulls("weights", saved.weights, -np.inf, cells)
+        _check_sum("weights", weights, total, slack)
+        if saved.following is not None:
+            following = _with_nulls("following", saved.following, -np.inf, cells)
+            _check_sum("following", following, 0.0, slack, model.parts[1].ends)
         return saved._replace(
-            weights=_weights(saved.weights, cells),
-            following=None if saved.following is None else _weights(saved.following, cells),
-            total=_number(saved.total),
-            log_likelihood=_number(saved.log_likelihood),
-            surprise=numbers("surprise", surprise)[()] if surprise is not None else None,
+            weights=weights,
+            following=following,
+            total=total,
+            log_likelihood=_number("log_likelihood", saved.log_likelihood),
+            surprise=surprise,
             step=whole_number("step", saved.step),
-            observed=bool(saved.observed),
-            unseen=bool(saved.unseen),
-            time=None if saved.time is None else _number(saved.time),
+            observed=_flag("observed", saved.observed),
+            unseen=_flag("unseen", saved.unseen),
+            time=None if saved.time is None else _number("time", saved.time),
             earlier=_earlier(saved.earlier, model.parts[0]),
         )
 
     return file.read(path, FORMAT, belief)
 
 
-def _number(value: Any) -> float:
-    if not np.isfinite(number := float(value)):
-        raise SojournError(f"It holds {value!r:.40} where a finite number belongs.")
-    return number
+def _number(name: str, value: Any, dimensions: tuple[int, ...] = (0,)) -> Any:
+    found = numbers(name, value)
+    if found.ndim not in dimensions or not np.isfinite(found).all():
+        raise SojournError(f"`{name}` holds {value!r:.40} where a finite number belongs.")
+    return found if found.ndim else float(found)
 
 
-def _weights(values: Any, cells: int) -> Any:
-    weights = np.array([-np.inf if value is None else _number(value) for value in values])
-    if weights.shape != (cells,):
-        raise SojournError(f"It has {len(weights)} weights, but the model needs {cells}.")
-    return weights
+def _flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise SojournError(f"`{name}` must be true or false, not {value!r:.40}.")
+    return value
+
+
+def _with_nulls(name: str, values: Any, null: float, needed: int) -> Any:
+    if not isinstance(values, list) or len(values) != needed:
+        raise SojournError(f"The model needs {needed} values for `{name}`, not {values!r:.60}.")
+    found = _number(name, [0.0 if value is None else value for value in values], (1,))
+    return np.where([value is None for value in values], null, found)
+
+
+def _check_sum(name: str, logs: Any, total: float, slack: float, may_end: bool = False) -> None:
+    """They add up to `total`, or to less if the chain may have ended."""
+    with np.errstate(over="ignore"):
+        excess = np.logaddexp.reduce(logs - total)
+    if excess > min(slack, 1 + np.log(len(logs))) or (excess < -slack and not may_end):
+        raise SojournError(
+            f"The probabilities in `{name}` do not sum to 1. Restore the file, or start afresh "
+            "with model.belief()."
+        )
 
 
 def _earlier(values: Any, emissions: Any) -> Any:
-    rows = np.array([np.nan if value is None else _number(value) for value in values or ()])
-    if len(rows) != (needed := emissions.memory * (emissions.width or 1)):
-        raise SojournError(f"It has {len(rows)} earlier values, but the model needs {needed}.")
-    return rows.reshape(emissions.memory, -1) if needed else None
+    if not emissions.memory and values is None:
+        return None
+    shape = emissions.memory, emissions.width or 1
+    return _with_nulls("earlier", values, np.nan, shape[0] * shape[1]).reshape(shape)

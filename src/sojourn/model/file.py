@@ -19,14 +19,14 @@ from sojourn.transitions.base import KINDS, Transitions
 from sojourn.values import Value
 
 VERSION = 1
-MOST_BYTES = 2_000_000_000
+MOST_BYTES, MOST_DEPTH = 2_000_000_000, 50
 #: Every kind of model by the name under which it is saved.
 MODELS: dict[str, Any] = {}
 
 _MARKS: dict[str, Any] = {"values": None, "fixed": False, "tied": None, "learnt": False}
 # The entry for a family's own argument `family`, since that name is taken.
 _NESTED = "distribution"
-_LABELS = ("states", "symbols", "missing", "columns", "exact")
+_LABELS = ("states", "symbols", "missing", "columns", "exact", "shared")
 
 
 def save(model: Value, path: str | os.PathLike[str]) -> None:
@@ -43,9 +43,27 @@ def fingerprint(model: Value) -> str:
 
 
 def write(entries: dict[str, Any], kind: str, path: str | os.PathLike[str]) -> None:
+    _check_depth(entries)
     text = _laid_out({"format": kind, "version": VERSION} | entries) + "\n"
+    content = text.encode("utf-8", "backslashreplace")
+    _check_length(len(content))
     with replacing(path) as stream:
-        stream.write(text.encode("utf-8", "backslashreplace"))
+        stream.write(content)
+
+
+def _check_length(size: int) -> None:
+    if size > MOST_BYTES:
+        raise SojournError(f"A file may have {MOST_BYTES:,} bytes, and this takes {size:,}.")
+
+
+def _check_depth(value: Any, depth: int = 1) -> None:
+    if depth > MOST_DEPTH:
+        raise SojournError(f"A file may nest lists and objects at most {MOST_DEPTH} deep.")
+    items = value.values() if isinstance(value, dict) else value
+    if {list, dict} & set(map(type, items)):
+        for item in items:
+            if isinstance(item, list | dict):
+                _check_depth(item, depth + 1)
 
 
 def _written(value: Any) -> Any:
@@ -114,8 +132,7 @@ def read(path: str | os.PathLike[str], kind: str, make: Callable[[dict[str, Any]
     """What `make` makes of the entries of a file of this `kind`. Any fault is a SojournError."""
     what = "model" if kind == "sojourn" else "belief"
     try:
-        if Path(path).stat().st_size > MOST_BYTES:
-            raise SojournError(f"It is larger than the limit of {MOST_BYTES:,} bytes.")
+        _check_length(Path(path).stat().st_size)
         document = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
         return make(_checked(document, kind, what))
     except OSError as error:
@@ -153,6 +170,7 @@ def _checked(document: Any, kind: str, what: str) -> dict[str, Any]:
             f'Its "version" is {version!r:.20}, and this release reads version {VERSION}. '
             "If a later release wrote it, upgrade sojourn."
         )
+    _check_depth(document)
     return document
 
 
@@ -174,6 +192,8 @@ def _arguments(entries: dict[str, Any]) -> dict[str, Any]:
 
 
 def _label(value: Any) -> Any:
+    if isinstance(value, float) and not np.isfinite(value):
+        raise SojournError(f"A label cannot be {value}. Use text or a finite number.")
     return tuple(map(_label, value)) if isinstance(value, list) else value
 
 

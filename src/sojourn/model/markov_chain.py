@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sojourn.emissions import Categorical
+from sojourn.errors import whole_number
 from sojourn.model.base import Model
-from sojourn.parameters import fixed
+from sojourn.transitions.matrix import MOST_STATES
 from sojourn.transitions.parsing import as_kind, parse_dynamics, state_labels
 
 
@@ -35,7 +37,7 @@ class MarkovChain(Model):
             self._emissions = Categorical()
             self._wait(initial=initial, transitions=transitions)
         else:
-            itself = Categorical(fixed(np.eye(len(labels))), labels).for_states(labels)
+            itself = _each_itself(labels)
             self._assemble(labels, parse_dynamics(labels, initial, transitions, None), itself)
 
     def arguments(self) -> dict[str, Any]:
@@ -44,3 +46,11 @@ class MarkovChain(Model):
         chain = self._dynamics.arguments()
         del chain["end"]
         return {"states": self._states, **chain}
+
+
+def _each_itself(labels: tuple[Any, ...]) -> Categorical:
+    """Each state emits its label. The identity matrix is a view, which takes no memory."""
+    states = whole_number("the number of a MarkovChain's states", len(labels), 1, MOST_STATES)
+    identity = sliding_window_view(np.eye(1, 2 * states - 1, states - 1)[0], states)[::-1]
+    family, held = Categorical(symbols=labels), np.broadcast_to(True, identity.shape)
+    return family.holding([family.own[0]._replace(values=identity, fixed=held)]).for_states(labels)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.arrays import LARGEST_FACTOR, Floats
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 from sojourn.parameters.domains import DISTRIBUTION, Domain
@@ -15,6 +17,8 @@ from sojourn.parameters.parameter import Parameter, first_of_group
 
 #: How far from 1 probabilities that were rounded for typing may sum.
 ROUNDING = 0.005
+#: How many values a part of a model may have that were not written out.
+MOST_IMPLIED = 50_000_000
 
 
 def numbers(name: str, given: Any) -> Floats:
@@ -73,6 +77,17 @@ def parse(
     return Parameter(name, domain, values, held if held.any() else None, ties, bool(mark.learnt))
 
 
+def parse_factors(name: str, domain: Domain, given: Any, dimensions: Sequence[int]) -> Parameter:
+    """As `parse`, for values by which data will be multiplied."""
+    found = parse(name, domain, given, dimensions)
+    if found.values is not None and (largest := abs(found.values).max()) > LARGEST_FACTOR:
+        raise SojournError(
+            f"`{name}` has a value of size {largest:.3g}, and the limit is {LARGEST_FACTOR}. "
+            "Correct it, or use other units."
+        )
+    return found
+
+
 def _row_name(index: int, rows: Sequence[Any] | None) -> str:
     named = rows is not None and index < len(rows) and rows[index] != index
     return f"row {index}, state {rows[index]!r}" if rows and named else f"row {index}"
@@ -88,8 +103,14 @@ def _mask(name: str, where: Any, shape: tuple[int, ...]) -> Any:
     return np.broadcast_to(flags.reshape(flags.shape + (1,) * (len(shape) - flags.ndim)) > 0, shape)
 
 
+def totals(values: Floats) -> Floats:
+    """Sums along the last axis of values that are yet to be checked, and so may overflow."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return values.sum(axis=-1)
+
+
 def normalised(name: str, values: Floats, rows: Sequence[Any] | None) -> Floats:
-    sums = values.sum(axis=-1, keepdims=True)
+    sums = totals(values)[..., None]
     error = abs(sums - 1)
     if error.max() > ROUNDING + 1e-12:
         index = int(np.argmax(error > ROUNDING + 1e-12))
@@ -121,12 +142,22 @@ def column_axis(parameters: Sequence[Parameter], width: int) -> tuple[int, ...]:
     return (width,) if width > 1 or any(np.ndim(p.values) == 2 for p in parameters) else ()
 
 
+def check_implied(name: str, shape: tuple[int, ...]) -> None:
+    """A few counts must not multiply into more than memory holds."""
+    if prod(shape) > MOST_IMPLIED:
+        raise SojournError(
+            f"`{name}` would have {prod(shape):,} values, and the limit is {MOST_IMPLIED:,} unless "
+            "they are written out. Give them all, or make the model smaller."
+        )
+
+
 def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
     """Check a parameter against its model's shape. A single number stands for every state."""
     name, _, values, held, ties = parameter[:5]
     if values is not None and values.shape != shape:
         if values.ndim:
             raise SojournError(f"`{name}` has shape {values.shape}, but the model needs {shape}.")
+        check_implied(name, shape)
         values = np.broadcast_to(values, shape)
         held = None if held is None else np.broadcast_to(held, shape)
     if ties is True:
@@ -135,7 +166,8 @@ def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
         if len(ties) != shape[0]:
             raise SojournError(f"`{name}` is tied by {len(ties)} labels for {shape[0]} states.")
         for array in (values, held):
-            if array is not None and (array != array[ties]).any():
+            # With no stride, every state has the very same numbers.
+            if array is not None and array.strides[0] and (array != array[ties]).any():
                 state = int(np.argwhere(array != array[ties])[0, 0])
                 raise SojournError(
                     f"`{name}` is tied between states {ties[state]} and {state}, so they must "
@@ -147,23 +179,33 @@ def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
 def by_labels(name: str, given: Any, *axes: Sequence[Any] | None) -> Marked:
     """Turn dicts, or dicts of dicts, into lists in the order of `axes`. Absent entries are 0."""
 
-    def arranged(values: Any, axes: tuple[Any, ...], absent: Any) -> Any:
-        if isinstance(values, list) and values and axes[1:] and isinstance(values[0], Mapping):
-            return [arranged(row, axes[1:], absent) for row in values]
-        if not isinstance(values, Mapping) or not axes or axes[0] is None:
-            return values
-        known = set(axes[0])
-        if strangers := [key for key in values if key not in known]:
-            raise SojournError(
-                f"`{name}` mentions {strangers[0]!r}, which is not one of {list(axes[0])!r:.200}."
-            )
-        blank = {} if axes[1:] else absent
-        return [arranged(values.get(label, blank), axes[1:], absent) for label in axes[0]]
+    @cache
+    def places(axis: int) -> dict[Any, int]:
+        return {label: place for place, label in enumerate(axes[axis] or ())}
 
-    mark = marked(given)
-    values, held = arranged(mark.values, axes, 0.0), mark.fixed
+    def arranged(values: Any, axis: int, last: int, absent: Any) -> Any:
+        if isinstance(values, list) and values and axis < last and isinstance(values[0], Mapping):
+            rows = values
+        elif not isinstance(values, Mapping) or axes[axis] is None:
+            return values
+        else:
+            rows = [{} if axis < last else absent] * len(places(axis))
+            for key, value in values.items():
+                if key not in places(axis):
+                    raise SojournError(
+                        f"`{name}` mentions {key!r}, which is not one of "
+                        f"{list(places(axis))!r:.200}."
+                    )
+                rows[places(axis)[key]] = value
+        if axis == last:
+            return rows
+        check_implied(name, (len(rows), len(places(last))))
+        return [arranged(row, axis + 1, last, absent) for row in rows]
+
+    mark, last = marked(given), len(axes) - 1
+    values, held = arranged(mark.values, 0, last, 0.0), mark.fixed
     nested = isinstance(held, Mapping) and any(isinstance(v, Mapping) for v in held.values())
-    return replace(mark, values=values, fixed=arranged(held, axes if nested else axes[:1], False))
+    return replace(mark, values=values, fixed=arranged(held, 0, last if nested else 0, False))
 
 
 def keys_of(given: Any) -> list[Any] | None:
@@ -181,7 +223,8 @@ def in_order_of(parameter: Parameter, keys: list[Any] | None, labels: Sequence[A
             f"`{parameter.name}` has entries for {listed(keys)}, "
             f"but the states are {listed(labels)}."
         )
-    return parameter.reordered(np.array([keys.index(label) for label in labels]))
+    places = {key: place for place, key in enumerate(keys)}
+    return parameter.reordered(np.array([places[label] for label in labels]))
 
 
 def under_keys(values: Any, keys: list[Any] | None) -> Any:

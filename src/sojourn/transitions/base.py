@@ -15,6 +15,8 @@ from sojourn.values import Part
 
 #: Every kind by the name under which it is saved.
 KINDS: dict[str, type["Transitions"]] = {}
+#: For the kinds that keep tables of every move, even before they have values.
+MOST_TABLED_STATES = 2000
 
 
 class Graph(NamedTuple):
@@ -72,6 +74,14 @@ class Transitions(Part):
     def for_states(self, labels: Sequence[Any]) -> Self:
         """Checked against a model's states."""
         raise NotImplementedError
+
+    def _counted(self, labels: Sequence[Any]) -> int:
+        """The number of states, for a kind that keeps tables of every move."""
+        if len(labels) > MOST_TABLED_STATES:
+            self.refuse(
+                f"{len(labels):,} states", f"Use at most {MOST_TABLED_STATES:,}, or a plain matrix."
+            )
+        return len(labels)
 
     def for_data(self, arranged: Arranged) -> Self:
         """With what a fit takes from the data: encodings, and the scale of time."""

@@ -15,7 +15,15 @@ from sojourn.labels import distinct, listed
 from sojourn.parameters import RATE, REAL, Parameter, Slope
 from sojourn.parameters.distributions import NO_WEIGHT
 from sojourn.parameters.marks import marked
-from sojourn.parameters.parsing import ROUNDING, as_marked, numbers, parse, sized
+from sojourn.parameters.parsing import (
+    ROUNDING,
+    as_marked,
+    check_implied,
+    numbers,
+    parse,
+    parse_factors,
+    sized,
+)
 from sojourn.transitions import effects as fx
 from sojourn.transitions import long_run
 from sojourn.transitions.exponential import Exponentials
@@ -81,7 +89,7 @@ class ContinuousTime(Varying):
             raise SojournError('`effects` need a `formula`, such as "~ age".')
         self.states = next((len(p.values) for p in self.own if p.values is not None), None)
         self._exact = np.zeros(0, np.int64)
-        self.centre = None if centre is None else parse("centre", REAL, centre, (1,)).values
+        self.centre = None if centre is None else parse_factors("centre", REAL, centre, (1,)).values
 
     @property
     def rates(self) -> Any:
@@ -112,7 +120,7 @@ class ContinuousTime(Varying):
         return given
 
     def for_states(self, labels: Sequence[Any]) -> Self:
-        states = len(labels)
+        states = self._counted(labels)
         if strangers := [label for label in self.exact or () if label not in labels]:
             raise SojournError(f"`exact` names {listed(strangers)}, but no state has that name.")
         exact = np.array([labels.index(label) for label in self.exact or ()], np.int64)
@@ -138,6 +146,8 @@ class ContinuousTime(Varying):
         size = self.effects.shape[-1] if self.terms is None else len(self.terms)
         fx.check_width("effects", self.effects, size, self.design)
         own = sized(self.own[1], shape := (self.states, self.states, size))
+        if own.values is None:
+            check_implied("effects", shape)
         held = np.broadcast_to(~self.moving[..., None], shape)
         held = held if own.values is None else held | own.held
         return self.holding([self.own[0], own._replace(fixed=held, axes=("states", self.terms))])
@@ -358,7 +368,7 @@ def _checked_unit(unit: Any) -> Any:
         return unit.lower().removesuffix("s")
     if isinstance(unit, timedelta | np.timedelta64):
         unit = float(np.timedelta64(unit) / np.timedelta64(1, "s"))
-    if unit is None or (isinstance(unit, float) and 0 < unit < np.inf):
+    if unit is None or (isinstance(unit, int | float) and unit is not True and 0 < unit < 1e300):
         return unit
     raise SojournError(f"`unit` must be a timedelta or one of {tuple(_SECONDS)}, not {unit!r:.40}.")
 
@@ -374,7 +384,8 @@ def _off_diagonal(given: Any) -> Parameter:
         raise SojournError(f"`rates` has shape {generator.shape}, but must be square.")
     diagonal = generator.diagonal().copy()
     np.fill_diagonal(generator, 0.0)
-    rates, leaving = parse("rates", RATE, replace(mark, values=generator)), generator.sum(axis=1)
+    rates = parse_factors("rates", RATE, replace(mark, values=generator), (2,))
+    leaving = generator.sum(axis=1)
     if diagonal.any() and (wrong := ~(abs(diagonal + leaving) <= ROUNDING * leaving)).any():
         row = wrong.argmax()
         raise SojournError(

@@ -9,7 +9,7 @@ from sojourn.covariates import Design
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
 from sojourn.parameters import REAL, Parameter
-from sojourn.parameters.parsing import parse
+from sojourn.parameters.parsing import parse_factors
 
 # The root mean square by which one step may change a log-odds or a log-rate.
 _LONGEST_STEP = 3.0
@@ -23,7 +23,7 @@ def parse_design(formula: Any, encoding: Any) -> Design:
 
 
 def parse_coefficients(name: str, given: Any, dimensions: tuple[int, ...]) -> Parameter:
-    found = parse(name, REAL, given, dimensions)
+    found = parse_factors(name, REAL, given, dimensions)
     if found.ties is not None:
         raise SojournError(f"The `{name}` of moves cannot be tied. Fix some, or leave them free.")
     return found

@@ -11,7 +11,7 @@ from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
 from sojourn.parameters import Parameter, Slope
-from sojourn.parameters.parsing import as_marked
+from sojourn.parameters.parsing import as_marked, check_implied, numbers
 from sojourn.transitions import effects
 from sojourn.transitions.varying import Varying, first_rows
 
@@ -55,7 +55,7 @@ class Logit(Varying):
     ) -> None:
         self.design = effects.parse_design(formula, encoding)
         self.own = (effects.parse_coefficients("coefficients", coefficients, (2, 3)),)
-        self.allowed = None if allowed is None else np.array(allowed) != 0
+        self.allowed = None if allowed is None else numbers("allowed", allowed) != 0
         given: Any = self.own[0].values if allowed is None else self.allowed
         self.states = len(given) if np.ndim(given) else None
         self._origins: Any = None
@@ -93,7 +93,7 @@ class Logit(Varying):
         }
 
     def for_states(self, labels: Sequence[Any], initial: bool = False) -> Self:
-        states, own = len(labels), self._as_given()
+        states, own = len(labels) if initial else self._counted(labels), self._as_given()
         shape = (states,) if initial else (states, states)
         for name, values in (("coefficients", own.values), ("allowed", self.allowed)):
             if values is not None and values.shape[: -1 if values is own.values else None] != shape:
@@ -115,6 +115,8 @@ class Logit(Varying):
             return self.holding([own])
         size = len(self.terms) if own.values is None else own.values.shape[-1]
         free = self.free_moves
+        if own.values is None:
+            check_implied("coefficients", (*free.shape, size))
         held = np.broadcast_to(~free[..., None], (*free.shape, size))
         if own.values is not None:
             if self.terms is not None:

@@ -10,7 +10,15 @@ from sojourn import engine
 from sojourn.arrays import Floats, Ints, log
 from sojourn.errors import SojournError
 from sojourn.parameters import DISTRIBUTION, Marked, Parameter, Slope, distributions
-from sojourn.parameters.parsing import ROUNDING, as_marked, by_labels, normalised, parse, sized
+from sojourn.parameters.parsing import (
+    ROUNDING,
+    as_marked,
+    by_labels,
+    normalised,
+    parse,
+    sized,
+    totals,
+)
 from sojourn.transitions import long_run
 from sojourn.transitions.base import Graph, Transitions
 
@@ -170,7 +178,7 @@ def _with_end(moves: Parameter, end: Parameter, labels: Sequence[Any]) -> Parame
             raise SojournError(f"`end` is {end.values.max()} in a state, but cannot be above 1.")
     elif end.values is not None:
         values = normalised("transitions` with `end", values, labels)
-    elif (left := 1 - moves.values.sum(axis=1)).max() > ROUNDING:
+    elif (left := 1 - totals(moves.values)).max() > ROUNDING:
         values[:, states] = np.maximum(left, 0.0)
         values = normalised("transitions", values, labels)
     else:

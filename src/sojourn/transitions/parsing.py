@@ -8,8 +8,9 @@ import numpy as np
 
 from sojourn.errors import SojournError, whole_number
 from sojourn.labels import distinct
+from sojourn.parameters import DISTRIBUTION
 from sojourn.parameters.marks import marked
-from sojourn.parameters.parsing import keys_of
+from sojourn.parameters.parsing import as_marked, keys_of, parse
 from sojourn.transitions import long_run
 from sojourn.transitions.base import Transitions
 from sojourn.transitions.dynamics import Dynamics
@@ -64,6 +65,18 @@ def _size(values: Any) -> int | None:
     return len(values) if sized and not isinstance(values, str) else None
 
 
+def without_states(name: str, given: Any) -> Any:
+    """A checked argument of a model whose states are not known yet, so that it has no values."""
+    if (
+        (name == "initial" and (isinstance(given, Logit) or _is_stationary(given)))
+        or (name == "transitions" and isinstance(given, Transitions))
+        or (name == "end" and isinstance(given, bool))
+    ):
+        return given
+    found = parse(name, DISTRIBUTION, given, (2,) if name == "transitions" else (1,))
+    return None if found.ties is None else as_marked(found)
+
+
 def parse_dynamics(labels: Sequence[Any], initial: Any, transitions: Any, end: Any) -> Dynamics:
     if not isinstance(transitions, Transitions):
         transitions = Matrix.parsed(labels, transitions, end)
@@ -74,13 +87,17 @@ def parse_dynamics(labels: Sequence[Any], initial: Any, transitions: Any, end: A
     return Dynamics(_start(labels, initial, transitions), transitions)
 
 
+def _is_stationary(initial: Any) -> bool:
+    if isinstance(initial, str) and initial != "stationary":
+        raise SojournError(f'`initial` must be probabilities or "stationary", not {initial!r:.40}.')
+    return isinstance(initial, str)
+
+
 def _start(labels: Sequence[Any], initial: Any, transitions: Transitions) -> Start:
     if isinstance(initial, Logit):
         return ByCovariates(initial.for_states(labels, initial=True))
-    if not isinstance(initial, str):
+    if not _is_stationary(initial):
         return Given(vector("initial", initial, labels, True).mapped(lambda values: values[None]))
-    if initial != "stationary":
-        raise SojournError(f'`initial` must be probabilities or "stationary", not {initial!r:.40}.')
     if not isinstance(transitions, Matrix):
         transitions.refuse('initial="stationary"', "Give `initial`, or leave it to be learnt.")
     if transitions.ends:

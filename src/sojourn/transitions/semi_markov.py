@@ -11,7 +11,7 @@ from sojourn.data import Arranged
 from sojourn.emissions import Emissions, Family, NegativeBinomial
 from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import DISTRIBUTION, Parameter, Slope, distributions
-from sojourn.parameters.parsing import as_marked, parse, sized
+from sojourn.parameters.parsing import as_marked, check_implied, parse, sized
 from sojourn.transitions import long_run
 from sojourn.transitions.base import Graph, Transitions
 from sojourn.transitions.durations import MOST_AGES, Stays, pooled, tabulated
@@ -96,7 +96,8 @@ class SemiMarkov(Transitions):
         return {"durations": durations, "jumps": as_marked(jumps), "longest": self.longest}
 
     def for_states(self, labels: Sequence[Any]) -> Self:
-        states = len(labels)
+        states = self._counted(labels)
+        check_implied("durations", (states, self.longest or 1))
         jumps, diagonal = sized(self._jumps, (states, states)), np.eye(states, dtype=bool)
         if (
             states < 2

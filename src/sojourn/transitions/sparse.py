@@ -35,9 +35,9 @@ class Sparse(Transitions):
         if weights.ties is not None:
             self.refuse("sj.tied", "Give a dense matrix.")
         self._edges = edges = engine.Edges(*(each.astype(np.int64) for each in edges))
-        self.states = int(max(edges.origins[-1], edges.destinations.max())) + 1
-        keys = edges.origins * self.states + edges.destinations
-        if min(map(np.min, edges)) < 0 or (np.diff(keys) <= 0).any() or self.states > 2 * shape[0]:
+        self.states = int(max(map(np.max, edges))) + 1
+        within = min(map(np.min, edges)) >= 0 and self.states <= 2 * shape[0]
+        if not within or (np.diff(edges.origins * self.states + edges.destinations) <= 0).any():
             raise SojournError("Sparse moves must be listed once each, in order, for every state.")
         sums = np.bincount(edges.origins, weights.values, self.states)
         if (error := abs(sums - 1)).max() > ROUNDING + 1e-12:

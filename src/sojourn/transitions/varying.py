@@ -9,7 +9,7 @@ from sojourn import engine
 from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
-from sojourn.parameters.parsing import ROUNDING, numbers
+from sojourn.parameters.parsing import ROUNDING, numbers, totals
 from sojourn.transitions.base import Transitions
 
 # The moves of a stack are held for all its rows. This many are still quick.
@@ -78,7 +78,7 @@ class PerRow(Varying):
         given = numbers("transitions", matrices)
         if given.ndim != 3 or given.shape[1] != given.shape[2]:
             raise SojournError(f"`transitions` has shape {given.shape}, but must be square.")
-        sums = given.sum(axis=2, keepdims=True)
+        sums = totals(given)[..., None]
         if (bad := ~((abs(sums - 1) <= ROUNDING) & (given >= 0)).all(axis=2)).any():
             row, state = np.argwhere(bad)[0]
             raise SojournError(

@@ -5,6 +5,7 @@ from scipy import special
 
 from sojourn.arrays import Floats, Ints
 from sojourn.emissions.families.gamma_ratio import log_gamma_ratio
+from sojourn.emissions.families.poisson import poisson_draws
 from sojourn.emissions.family import Family
 from sojourn.emissions.support import COUNTS
 from sojourn.parameters import POSITIVE
@@ -40,7 +41,7 @@ class NegativeBinomial(Family):
         return mean, mean + mean**2 / size
 
     def draw(self, rng: np.random.Generator, mean: Floats, size: Floats) -> Ints:
-        return rng.poisson(rng.gamma(size, mean / size))
+        return poisson_draws(rng, rng.gamma(size, mean / size))
 
     def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
         mean = mean + 0.01

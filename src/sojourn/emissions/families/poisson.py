@@ -4,9 +4,16 @@ import numpy as np
 from scipy import special
 
 from sojourn.arrays import Floats, Ints
+from sojourn.emissions.extremes import too_extreme
 from sojourn.emissions.family import Family
 from sojourn.emissions.support import COUNTS
 from sojourn.parameters import RATE
+
+
+def poisson_draws(rng: np.random.Generator, rate: Floats) -> Ints:
+    if not np.max(rate, initial=0.0) <= 2**52:
+        raise too_extreme("draw rows")
+    return rng.poisson(rate)
 
 
 class Poisson(Family):
@@ -39,7 +46,7 @@ class Poisson(Family):
         return rate, rate
 
     def draw(self, rng: np.random.Generator, rate: Floats) -> Ints:
-        return rng.poisson(rate)
+        return poisson_draws(rng, rate)
 
     def from_moments(self, mean: Floats, variance: Floats) -> tuple[Floats]:
         return (mean + 0.01,)

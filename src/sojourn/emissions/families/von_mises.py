@@ -73,7 +73,7 @@ class VonMises(ExponentialFamily):
         return length * np.exp(1j * mean), np.full(mean.shape, np.nan)
 
     def draw(self, rng: np.random.Generator, mean: Floats, concentration: Floats) -> Floats:
-        return rng.vonmises(mean, concentration)
+        return rng.vonmises(mean, abs(concentration))  # NumPy takes −0.0 to be negative.
 
     def embed(self, x: Any, rng: np.random.Generator) -> Floats:
         return np.hstack(self.features(x.astype(np.float64)))

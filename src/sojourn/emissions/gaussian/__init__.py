@@ -10,6 +10,7 @@ from sojourn import engine
 from sojourn.arrays import Floats, Ints
 from sojourn.data import Table
 from sojourn.emissions.base import Emissions, column_names
+from sojourn.emissions.extremes import finite_draws
 from sojourn.emissions.gaussian import forms
 from sojourn.emissions.gaussian.correlated import Correlated, with_dependence
 from sojourn.emissions.gaussian.independent import Independent
@@ -127,6 +128,7 @@ class Gaussian(Emissions):
         mean, sd = np.broadcast_arrays(self._form.mean[None], self._form.sd)
         return mean, sd**2
 
+    @finite_draws
     def sample(self, states: Ints, rng: np.random.Generator) -> Floats:
         form = self._form
         noise = form.coloured(rng.standard_normal((len(states), form.mean.shape[1])), states)

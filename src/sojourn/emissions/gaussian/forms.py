@@ -12,7 +12,7 @@ import numpy as np
 from sojourn.errors import SojournError
 from sojourn.parameters import COVARIANCE, POSITIVE, Parameter
 from sojourn.parameters.marks import marked
-from sojourn.parameters.parsing import numbers, parse, sized
+from sojourn.parameters.parsing import check_implied, numbers, parse, sized
 
 FORMS = ("full", "diagonal", "spherical", "tied")
 
@@ -56,7 +56,7 @@ def _checked_matrices(spread: Parameter) -> Parameter:
         sd = np.sqrt(abs(matrix.diagonal()))
         try:
             np.linalg.cholesky(matrix)
-            sound = (abs(matrix - matrix.T) <= 1e-6 * np.outer(sd, sd)).all()
+            sound = (abs(matrix / 2 - matrix.T / 2) <= 5e-7 * np.outer(sd, sd)).all()
         except np.linalg.LinAlgError:
             sound = False
         if not sound:
@@ -64,8 +64,9 @@ def _checked_matrices(spread: Parameter) -> Parameter:
                 f"`cov` of state {state} must be symmetric and positive definite, "
                 f"but it is {matrix.tolist()!r:.120}."
             )
+    symmetric = np.where(matrices == matrices.mT, matrices, matrices / 2 + matrices.mT / 2)
     held = None if spread.fixed is None else spread.fixed | spread.fixed.mT
-    return spread._replace(values=(matrices + matrices.mT) / 2, fixed=held)
+    return spread._replace(values=symmetric, fixed=held)
 
 
 def implied_size(
@@ -100,6 +101,7 @@ def settled(
     mean = sized(mean, shape)
     if spread.domain is COVARIANCE:
         if np.ndim(spread.values) == 2:
+            check_implied("cov", (states, *spread.values.shape))
             spread = spread.mapped(lambda matrix: np.repeat(matrix[None], states, axis=0))
         spread = sized(spread, (states, width, width))
         if is_correlated(form, width):
@@ -117,8 +119,16 @@ def settled(
         return mean, sized(spread, (states,))
     spread = sized(spread, shape)
     if is_correlated(form, width):
-        power = 2 if spread.name == "sd" else 1
-        spread = spread.mapped(lambda values: values[..., None] * np.eye(width, dtype=bool))
-        values = None if spread.values is None else spread.values**power
-        spread = spread._replace(name="cov", domain=COVARIANCE, values=values)
+        spread = _as_matrices(spread, width)._replace(name="cov", domain=COVARIANCE)
     return mean, spread
+
+
+def _as_matrices(spread: Parameter, width: int) -> Parameter:
+    if spread.values is None:
+        return spread
+    check_implied("cov", (*spread.values.shape, width))
+    if spread.name == "sd":
+        with np.errstate(over="ignore"):
+            squares = parse("sd ** 2", POSITIVE, spread.values**2)
+        spread = spread.holding(squares.values)
+    return spread.mapped(lambda values: values[..., None] * np.eye(width, dtype=bool))

@@ -8,15 +8,16 @@ import numpy as np
 from sojourn.arrays import Floats, Ints
 from sojourn.data import Table
 from sojourn.emissions.base import Past, column_names
+from sojourn.emissions.extremes import finite_draws
 from sojourn.emissions.gaussian import forms
 from sojourn.emissions.linear.base import Linear
 from sojourn.emissions.support import REALS
 from sojourn.engine.densities.recurrence import recur
 from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import REAL, Parameter
-from sojourn.parameters.parsing import parse, sized
+from sojourn.parameters.parsing import parse, parse_factors, sized
 
-MOST_LAGS = 1000
+MOST_LAGS, MOST_PREDICTORS = 1000, 2000
 
 
 class AutoRegressive(Linear):
@@ -65,7 +66,7 @@ class AutoRegressive(Linear):
         self.covariance, spread = forms.parse_spread(sd, cov, covariance)
         self.own = (
             parse(self._level, REAL, intercept, (0, 1, 2)),
-            parse("coefficients", REAL, coefficients, (0, 2, 4)),
+            parse_factors("coefficients", REAL, coefficients, (0, 2, 4)),
             spread,
         )
 
@@ -127,6 +128,7 @@ class AutoRegressive(Linear):
 
     def _sized(self, width: int) -> Self:
         (level, lags, spread), states = self.own, self._states or 0
+        whole_number("order × columns", self.order * width, 1, MOST_PREDICTORS)
         names = self.columns or tuple(range(width))
         by_column = (names,) * len(forms.mean_shape(level, spread, width))
         level, spread = forms.settled(level, spread, self.covariance, states, width)
@@ -178,6 +180,7 @@ class AutoRegressive(Linear):
     def sample(self, states: Ints, rng: np.random.Generator) -> Floats:
         return self.sample_given(states, rng)
 
+    @finite_draws
     def sample_given(
         self,
         states: Ints,

@@ -48,7 +48,8 @@ class Linked(Noise):
         scored = encoded[:, 0] == encoded[:, 0]
         rows = encoded if scored.all() else encoded[scored]
         predictors, y = rows[:, :-1], rows[:, -1:]
-        linear = predictors @ self.weights[:, 0].T
+        # Further out, a term in η would outgrow the `_exp` that should swamp it.
+        linear = (predictors @ self.weights[:, 0].T).clip(-1e100, 1e100)
         codes = np.where(scored, scored.cumsum() - 1, np.nan)[:, None]
 
         def statistics(sums: Floats) -> Sums:

@@ -24,7 +24,9 @@ MOST_HISTORIES = 4096
 
 def histories(states: int, earlier: int) -> Ints:
     """Every run of states that ends now, as (runs, 1 + earlier) with the latest first, in order."""
-    return np.indices((states,) * (1 + earlier)).reshape(1 + earlier, -1).T
+    return (
+        np.arange(states ** (1 + earlier))[:, None] // states ** np.arange(earlier, -1, -1) % states
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from sojourn.arrays import Flags, Floats, Ints
 from sojourn.covariates import Design
 from sojourn.data import Expected, Table
 from sojourn.emissions.base import Emissions, Past, as_family, column_names
+from sojourn.emissions.extremes import finite_draws
 from sojourn.emissions.families.binomial import Bernoulli
 from sojourn.emissions.families.gamma import Gamma
 from sojourn.emissions.families.poisson import Poisson
@@ -24,7 +25,7 @@ from sojourn.errors import SojournError
 from sojourn.labels import distinct, listed
 from sojourn.parameters import REAL, Parameter
 from sojourn.parameters.marks import marked
-from sojourn.parameters.parsing import as_marked, parse, sized
+from sojourn.parameters.parsing import as_marked, parse, parse_factors, sized
 
 _NOISES: dict[type, type[Noise]] = {
     Gaussian: Normal,
@@ -91,7 +92,10 @@ class Regression(Linear):
         self.columns = self._response(column_names(columns))
         given = [shared] if isinstance(shared, str) else shared
         self.shared = None if given in (None, [], ()) else distinct("shared", given)
-        self.own = (parse("coefficients", REAL, coefficients, (2,)), *_spread_of(family, shape))
+        self.own = (
+            parse_factors("coefficients", REAL, coefficients, (2,)),
+            *_spread_of(family, shape),
+        )
 
     def _response(self, columns: Sequence[Any] | None) -> tuple[Any, ...] | None:
         response = self.design.response or (None if columns is None else tuple(columns))
@@ -212,8 +216,9 @@ class Regression(Linear):
 
     def _shared_among(self, names: Sequence[str]) -> Flags:
         terms = [(name, re.sub(r"\[[^\[\]]*\](?=:|$)", "", name)) for name in names]
-        wanted = self.shared or ()
-        if strangers := [name for name in wanted if not any(name in term for term in terms)]:
+        wanted = dict.fromkeys(self.shared or ())
+        known = {name for term in terms for name in term}
+        if strangers := [name for name in wanted if name not in known]:
             raise SojournError(
                 f"`shared` names {listed(strangers)}, but the coefficients of {self.formula!r} "
                 f"are {listed(names, 30)}."
@@ -270,6 +275,7 @@ class Regression(Linear):
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         return self.sample_given(states, rng)
 
+    @finite_draws
     def sample_given(
         self,
         states: Ints,
