@@ -38,4 +38,4 @@ def checked(given: Any, formula: Formula) -> Encoding:
 def _is_numeric(state: Any) -> bool:
     if isinstance(state, dict | list):
         return all(map(_is_numeric, state.values() if isinstance(state, dict) else state))
-    return not isinstance(state, str)
+    return isinstance(state, int | float)

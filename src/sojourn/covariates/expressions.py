@@ -96,7 +96,8 @@ def parsed(text: str) -> Expression:
             case ast.Name(name):
                 return Column(quoted.get(name, name))
             case ast.Constant(int() | float() as number):
-                return Arithmetic(text, lambda: np.float64(number))
+                value = np.float64(number)
+                return Arithmetic(text, lambda: value)
             case ast.Attribute(ast.Name("np"), "pi"):
                 return Arithmetic(text, lambda: np.float64(np.pi))
             case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:

@@ -46,7 +46,11 @@ def parse(
     mark = marked(given)
     ties = mark.ties
     if ties is not None and ties is not True:
-        if not np.iterable(ties) or isinstance(ties, str) or any(map(np.ndim, ties)):
+        if (
+            not np.iterable(ties)
+            or isinstance(ties, str | Mapping)
+            or not all(map(_is_label, ties))
+        ):
             raise SojournError(f"The groups that tie `{name}` must be a label for each state.")
         ties = first_of_group(np.asarray(ties).tolist())
     if mark.values is None:
@@ -86,6 +90,10 @@ def parse_factors(name: str, domain: Domain, given: Any, dimensions: Sequence[in
             "Correct it, or use other units."
         )
     return found
+
+
+def _is_label(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not np.iterable(value)
 
 
 def _row_name(index: int, rows: Sequence[Any] | None) -> str:

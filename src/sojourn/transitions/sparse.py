@@ -27,7 +27,10 @@ class Sparse(Transitions):
     """
 
     def __init__(self, origins: Any, destinations: Any, probabilities: Any) -> None:
-        edges = engine.Edges(*(np.asarray(each) for each in (origins, destinations)))
+        try:
+            edges = engine.Edges(np.asarray(origins), np.asarray(destinations))
+        except ValueError:
+            raise SojournError("Sparse `origins` and `destinations` must be flat lists.") from None
         weights = parse("transitions", DISTRIBUTION, probabilities, (1,), normalise=False)
         shape = np.shape(weights.values)
         if not shape or any(each.dtype.kind not in "iu" or each.shape != shape for each in edges):
