@@ -1,6 +1,7 @@
-"""Imports run one way."""
+"""Imports run one way, and the reference is whole."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import sojourn
 
 ROOT = Path(sojourn.__file__).parent
 LAYERS = ["engine", "parameters", "data", "covariates", "emissions", "transitions", "model"]
-LAYERS += ["fitting", "analysis", "display", "plot", "sklearn", "cli"]
+LAYERS += ["fitting", "distributed", "analysis", "display", "plot", "sklearn", "cli"]
 
 
 def imported(node):
@@ -27,5 +28,12 @@ def test_a_package_imports_only_those_before_it(layer):
     for path in (ROOT / layer).rglob("*.py"):
         tree = ast.parse(path.read_text(encoding="utf-8"))
         assert not later & set().union(*map(imported, tree.body)), path
-        # Results offer these as methods, which import them when they are called.
-        assert later & set().union(*map(imported, ast.walk(tree))) <= {"analysis", "display"}, path
+        # Results offer these as methods, which import them when they are called. Dask is an extra.
+        on_use = {"analysis", "display"} | ({"distributed"} if layer == "data" else set())
+        assert later & set().union(*map(imported, ast.walk(tree))) <= on_use, path
+
+
+def test_the_reference_has_every_public_name():
+    page = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"auto(?:class|function|exception):: (\w+)", page))
+    assert listed == set(sojourn.__all__) - {"domains"}

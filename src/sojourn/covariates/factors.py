@@ -1,5 +1,6 @@
 """The values of a formula's factors in some rows."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from sojourn.covariates.encoding import Encoding
 from sojourn.covariates.expressions import Arithmetic, Category, Column, Expression, Learning
 from sojourn.covariates.transforms import transformed
 from sojourn.data import BadValueError, Coded, Table
-from sojourn.data.table import NUMERIC, coded
+from sojourn.data.table import NUMERIC, Declared, coded
 from sojourn.errors import SojournError
 from sojourn.labels import in_order, is_missing, listed
 
@@ -48,10 +49,20 @@ def columns_of(table: Table) -> list[Any]:
     ]
 
 
+class _BadValuesError(BadValueError):
+    def __init__(self, rows: Ints, value: Any, fault: str, remedy: str, column: str) -> None:
+        self._others, self._fault, self._remedy = rows[1:], fault, remedy
+        super().__init__(int(rows[0]), value, f"{fault}. {remedy}", column)
+
+    def why(self, numbered: Callable[[Ints], Ints]) -> str:
+        rows = numbered(self._others).tolist()
+        others = f", as in row{'s' * (len(rows) > 1)} {listed(rows)}" * bool(rows)
+        return f"{self._fault}{others}. {self._remedy}"
+
+
 def refuse(rows: Ints, value: Any, fault: str, remedy: str, column: str) -> BadValueError:
     """For the first of the rows that have a fault, with mention of the others."""
-    others = f", as in row{'s' * (len(rows) > 2)} {listed(rows[1:].tolist())}" * (len(rows) > 1)
-    return BadValueError(int(rows[0]), value, f"{fault}{others}. {remedy}", column)
+    return _BadValuesError(rows, value, fault, remedy, column)
 
 
 class Reader(NamedTuple):
@@ -85,6 +96,9 @@ class Reader(NamedTuple):
         if levels is None:
             self._must_learn(text)
             levels = in_order(values[code] for code in np.unique(codes))
+            if isinstance(values, Declared):
+                places = {level: place for place, level in enumerate(values.levels)}
+                levels = sorted(levels, key=places.__getitem__)
             if not all(isinstance(level, str | int | float) for level in levels):
                 raise SojournError(
                     f"The covariate {text!r} holds {levels[0]!r:.60}. Make it numbers or text."

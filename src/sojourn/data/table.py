@@ -1,7 +1,7 @@
 """Rows and columns of observations, whatever container they came in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -21,9 +21,21 @@ class BadValueError(SojournError):
         self.row, self.value, self.reason, self.column = row, plain(value), reason, column
         super().__init__(self.describe(f"row {row}"))
 
-    def describe(self, place: str) -> str:
+    def why(self, numbered: Callable[[Ints], Ints]) -> str:
+        """The reason, in which any other rows go by the numbers that their user knows."""
+        return self.reason
+
+    def describe(self, place: str, numbered: Callable[[Ints], Ints] = np.asarray) -> str:
         column = "" if self.column is None else f", column {self.column!r}"
-        return f"The value {self.value!r:.60} in {place}{column} {self.reason}."
+        return f"The value {self.value!r:.60} in {place}{column} {self.why(numbered)}."
+
+
+class Declared(list):
+    """Distinct values, with the order of `levels` that their column declares."""
+
+    def __init__(self, values: Iterable[Any], levels: Sequence[Any]) -> None:
+        super().__init__(values)
+        self.levels = levels
 
 
 class Coded(NamedTuple):
@@ -31,6 +43,11 @@ class Coded(NamedTuple):
 
     values: list[Any]
     codes: Ints
+
+    def recoded(self, values: list[Any], codes: Ints) -> "Coded":
+        """Other rows of the same column, which keep any declared order."""
+        old = self.values
+        return Coded(Declared(values, old.levels) if isinstance(old, Declared) else values, codes)
 
     def mapped(self, function: Callable[[Any], Any], column: Any = None) -> Any:
         """`function` of each row as a number, or NaN where it is missing.
@@ -90,15 +107,27 @@ def taken(column: Any, rows: Ints) -> Any:
     absent = rows < 0
     if isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
         return np.where(absent, np.nan, column[rows]) if absent.any() else column[rows]
-    values, codes = coded(column)
-    return Coded([*values, None], np.where(absent, len(values), codes[rows]))
+    values, codes = whole = coded(column)
+    return whole.recoded([*values, None], np.where(absent, len(values), codes[rows]))
+
+
+def only(column: Any, rows: Ints) -> Any:
+    """A column's rows, without the levels that only other rows have."""
+    if isinstance(column, np.ndarray):
+        column = column[rows]
+        return column if column.dtype.kind in NUMERIC else coded(column)
+    if not isinstance(column, Coded):
+        return column.only(rows).coded()
+    used, codes = np.unique(column.codes[rows], return_inverse=True)
+    return column.recoded([column.values[code] for code in used], codes)
 
 
 class Table:
     """A (rows, columns) array, or a list of columns.
 
-    A column is a 1-D array, a `Coded`, or anything with a `coded` method. `names` is None for data
-    that is matched by position, and `by_name` is False for a Series, whose name need not match.
+    A column is a 1-D array, a `Coded`, or anything with the methods `coded` and `only`. `names`
+    is None for data that is matched by position, and `by_name` is False for a Series, whose name
+    need not match.
     """
 
     __slots__ = ("_content", "by_name", "names", "rows", "width")

@@ -1,13 +1,12 @@
 """The way to a good start for a model that lacks values."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.fitting.excerpts import Excerpts
+from sojourn.fitting.large import excerpts_of
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.preparation import reopened
 from sojourn.fitting.runs import Run
@@ -43,7 +42,11 @@ class Scratch:
         self, model: Model, evidence: Evidence, restarts: int | None, rng: np.random.Generator
     ) -> None:
         emissions, dynamics = model.parts
-        self.excerpts = Excerpts(evidence, dynamics, rng)
+        # Integrating gaps out is slow, so only the best runs are taken on to that.
+        if gaps := not evidence.in_blocks and emissions.reach(evidence.x):
+            x = emissions.without_gaps(evidence.x)
+            evidence = evidence._replace(x=x, encoded=emissions.encode(x))
+        self.excerpts, self._gaps = excerpts_of(evidence, dynamics, rng), gaps
         self.starter = Starter(emissions, dynamics, self.excerpts.sample(), rng)
         known = evidence.labels is not None and not np.isnan(evidence.labels).any()
         nothing_hidden = known or dynamics.states == 1 or isinstance(model, MarkovChain)
@@ -75,9 +78,9 @@ class Scratch:
             patience = 1 + rare * min(starter.states // 2, 5)
             runs = search.improved(runs, starter, max(count // 2, min(count, 32)), patience)
         found = Found(distinct(runs, 3), count, max(1, _agreeing(first, runs[0])))
-        if not self.excerpts.large:
+        if not self.excerpts.large and not self._gaps:
             return found
-        if self.thorough:
+        if self.thorough and self.excerpts.large:
             watch.stage = "Looking for rare states"
             runs = self._on_more_rows(whole, search, found.runs)
         watch.stage, watch.best = "Fitting all the rows", None
@@ -87,10 +90,9 @@ class Scratch:
     def _on_more_rows(self, whole: Objective, search: Search, runs: list[Run]) -> list[Run]:
         """A fit that was slow has states that overlap, which few rows cannot tell apart."""
         points, old = self._opened(runs), self.starter
-        scores: Any = whole.evidence.ask(engine.row_scores, *self.space.parts(points[:1]))
         slow = np.sum(np.array(runs[0].history) < runs[0].score - 0.1) > _SLOW_STEPS
         times = 4 if slow else 1
-        evidence = self.excerpts.with_extremes(times, np.maximum(scores, -1e6))
+        evidence = self.excerpts.with_extremes(times, *self.space.parts(points[:1]))
         search.watch.best = None
         search = replace(search, objective=replace(whole, evidence=evidence))
         many = old.states > 8

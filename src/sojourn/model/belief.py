@@ -8,7 +8,7 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats, log
-from sojourn.data import Arranged, BadValueError, Table, arrange
+from sojourn.data import Arranged, BadValueError, Table
 from sojourn.data.row import NUMBERS, one_row
 from sojourn.errors import ImpossibleSequenceError, SojournError, whole_number
 from sojourn.model import belief_file
@@ -61,6 +61,8 @@ class Belief(NamedTuple):
     time: float | None = None
     earlier: Any = None
     unseen: bool = False  # whether time has passed in which a dated death went unreported
+    dated: bool | None = None  # whether its times have been dates, if it has had any
+    under_way: tuple[int, ...] = ()  # the columns in which a missing value now makes a gap
 
     @classmethod
     def first(cls, model: Any, covariates: Any = None) -> "Belief":
@@ -69,13 +71,11 @@ class Belief(NamedTuple):
         return cls._starting(model, Drivers(drivers))
 
     @classmethod
-    def last(cls, model: Any, data: Any) -> "Belief":
-        """The belief after all of one sequence, in any form that `filter` takes."""
-        emissions, dynamics = model.parts
-        arranged = arrange(data, emissions.expected)
+    def last(cls, model: Any, arranged: Arranged) -> "Belief":
+        """The belief after all of one sequence."""
         if (count := len(arranged.layout.offsets) - 1) > 1:
             raise SojournError(f"The data has {count} sequences. Give the one that is to go on.")
-        return cls._starting(model, dynamics.drivers(arranged))._after(arranged, False, False)
+        return cls._starting(model, model.parts[1].drivers(arranged))._after(arranged, False, False)
 
     @classmethod
     def _starting(cls, model: Any, drivers: Drivers) -> "Belief":
@@ -154,7 +154,11 @@ class Belief(NamedTuple):
     def _after(self, arranged: Arranged, single: bool, moving: bool) -> "Belief":
         if single and (quick := self._after_one(arranged.table, moving)):
             return quick
-        ahead, scores = Continuation.of(self, arranged, moving), []
+        return self.through(Continuation.of(self, arranged, moving), single)
+
+    def through(self, ahead: Continuation, single: bool) -> "Belief":
+        """The belief at the end of a continuation."""
+        scores = []
         for passage in ahead.passages():
             scores.append(passage.scores)
         return self.after(ahead, passage, np.concatenate(scores), single)
@@ -188,7 +192,9 @@ class Belief(NamedTuple):
             step=ahead.step + len(scores) - 1,
             observed=True,
             time=ahead.time,
+            dated=ahead.dated,
             earlier=ahead.earlier,
+            under_way=ahead.under_way,
             unseen=transitions.timed and transitions.ends_unseen(ahead.drivers),
         )
 

@@ -42,6 +42,9 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
         if saved.following is not None:
             following = _with_nulls("following", saved.following, -np.inf, cells)
             _check_sum("following", following, 0.0, slack, model.parts[1].ends)
+        earlier = _earlier(saved.earlier, model.parts[0])
+        complete = () if earlier is None else np.flatnonzero(~np.isnan(earlier).any(axis=0))
+        under_way = entries.get("under_way", complete)
         return saved._replace(
             weights=weights,
             following=following,
@@ -52,7 +55,9 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
             observed=_flag("observed", saved.observed),
             unseen=_flag("unseen", saved.unseen),
             time=None if saved.time is None else _number("time", saved.time),
-            earlier=_earlier(saved.earlier, model.parts[0]),
+            earlier=earlier,
+            dated=None if saved.dated is None else _flag("dated", saved.dated),
+            under_way=tuple(whole_number("under_way", part) for part in under_way),
         )
 
     return file.read(path, FORMAT, belief)

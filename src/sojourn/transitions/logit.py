@@ -157,12 +157,17 @@ class Logit(Varying):
         effects.check_width("coefficients", self.own[0].values, x.shape[1], self.design)
         return x[first] if self.initial else x
 
+    def _log_odds(self, x: Floats) -> Floats:
+        """Against the likeliest move."""
+        coefficients = self.own[0].values.reshape(-1, self._origins, self.states, x.shape[1])
+        odds = coefficients @ x.T
+        odds[:, ~self.possible] = -np.inf
+        odds -= odds.max(axis=2, keepdims=True)
+        return odds
+
     def probabilities(self, x: Floats) -> Floats:
         """(models, origins, states, rows)"""
-        coefficients = self.own[0].values.reshape(-1, self._origins, self.states, x.shape[1])
-        shares = coefficients @ x.T
-        shares[:, ~self.possible] = -np.inf
-        shares -= shares.max(axis=2, keepdims=True)
+        shares = self._log_odds(x)
         np.exp(shares, out=shares)
         shares /= shares.sum(axis=2, keepdims=True)
         return shares
@@ -187,8 +192,11 @@ class Logit(Varying):
             counts = self.square(counts.reshape(models, len(drivers), -1))
             return self.statistics(drivers, shares, np.moveaxis(counts, 1, 3).copy())
 
-        weights = shares[:, *self.edges].transpose(2, 0, 1)
-        return engine.Moves(weights, np.arange(len(drivers)), statistics)
+        weights, logs = shares[:, *self.edges].transpose(2, 0, 1), None
+        if weights.min(initial=1.0) < np.finfo(float).tiny:
+            logs = self._log_odds(drivers) + np.log(shares.max(axis=2, keepdims=True))
+            logs = logs[:, *self.edges].transpose(2, 0, 1)
+        return engine.Moves(weights, np.arange(len(drivers)), statistics, logs)
 
     def started(self, counts: Floats) -> Self:
         """Covariates begin with no effect."""
@@ -212,3 +220,16 @@ class Logit(Varying):
         return [
             own.slope(*(each.reshape(own.values.shape) for each in (statistics[1], information)))
         ]
+
+    def about_centre(self, statistics: Bundle) -> tuple[Ints, Floats, Floats] | None:
+        """Each coefficient's place; a centre, if it is far from 0; and its information there."""
+        if self.terms[0] != "Intercept":
+            return None
+        own, moments = self.own[0], statistics[2][0]
+        plain = np.einsum("...ii->...i", moments)
+        means = moments[..., 0] / np.maximum(plain[..., :1], 1e-200)
+        centred = plain - means * moments[..., 0]
+        # What is left of a constant term is only rounding.
+        far = (centred < 1e-4 * plain) & (centred > 1e-14 * plain) & ~own.held[..., :1]
+        places = np.arange(plain.size).reshape(plain.shape)
+        return places, means * far, np.where(far, centred, plain)
