@@ -27,7 +27,10 @@ class Sparse(Transitions):
     """
 
     def __init__(self, origins: Any, destinations: Any, probabilities: Any) -> None:
-        edges = engine.Edges(*(np.asarray(each) for each in (origins, destinations)))
+        try:
+            edges = engine.Edges(np.asarray(origins), np.asarray(destinations))
+        except ValueError:
+            raise SojournError("Sparse `origins` and `destinations` must be flat lists.") from None
         weights = parse("transitions", DISTRIBUTION, probabilities, (1,), normalise=False)
         shape = np.shape(weights.values)
         if not shape or any(each.dtype.kind not in "iu" or each.shape != shape for each in edges):
@@ -35,9 +38,9 @@ class Sparse(Transitions):
         if weights.ties is not None:
             self.refuse("sj.tied", "Give a dense matrix.")
         self._edges = edges = engine.Edges(*(each.astype(np.int64) for each in edges))
-        self.states = int(max(edges.origins[-1], edges.destinations.max())) + 1
-        keys = edges.origins * self.states + edges.destinations
-        if min(map(np.min, edges)) < 0 or (np.diff(keys) <= 0).any() or self.states > 2 * shape[0]:
+        self.states = int(max(map(np.max, edges))) + 1
+        within = min(map(np.min, edges)) >= 0 and self.states <= 2 * shape[0]
+        if not within or (np.diff(edges.origins * self.states + edges.destinations) <= 0).any():
             raise SojournError("Sparse moves must be listed once each, in order, for every state.")
         sums: Any = np.bincount(edges.origins, weights.values, self.states)
         values = weights.values / divisors(sums, "In `transitions`, row {}".format)[edges.origins]
