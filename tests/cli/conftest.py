@@ -18,7 +18,7 @@ class Result(NamedTuple):
     @property
     def table(self):
         assert self.status == 0, self.err
-        return pl.read_csv(self.out.encode())
+        return pl.read_csv(self.out.encode(), infer_schema_length=None)
 
     @property
     def document(self):

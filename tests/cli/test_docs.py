@@ -1,9 +1,10 @@
-"""The shell examples in the command's page run, in order, in one folder."""
+"""The shell examples in the command's page and in the README run, in order."""
 
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).parents[2] / "docs" / "command.md"
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "command.md"
 
 
 def test_examples(run, pipe):
@@ -17,3 +18,13 @@ def test_examples(run, pipe):
         result = run(command.removeprefix("sojourn "))
         assert result.status == 0, f"{line}\n{result.err}"
     assert "<h1>calls.csv</h1>" in Path("report.html").read_text()
+
+
+def test_the_readme_begins_with_commands_that_work(run):
+    example = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S)
+    commands = re.findall(r"(?:^|&& )sojourn ([^&\n]+)", example[1], re.M)
+    results = list(map(run, commands))
+    assert [result.status for result in results] == [0] * 3, results
+    stays = results[-1].table
+    assert set(stays["state"]) == {0, 1}
+    assert stays["rows"].sum() == 365

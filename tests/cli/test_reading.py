@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import sojourn as sj
-from sojourn.cli.observations import Observations
+from sojourn.cli.opening import held
 from sojourn.cli.reading.choices import Choices, DateOrder, DecimalMark, EmptyLines
 
 CLEAN = "day,level,site\n1,1.5,Zürich\n2,-2.25,Genève\n3,1300,Bern\n"
@@ -16,13 +16,14 @@ LEVELS = [1.5, -2.25, 1300]
 def read(content, emissions=None, **choices):
     Path("data.csv").write_bytes(content.encode() if isinstance(content, str) else content)
     given = Choices(["level"])._replace(**choices)
-    return Observations.read(Path("data.csv"), given, sj.HMM(emissions=emissions or sj.Gaussian()))
+    model = sj.HMM(states=1, emissions=emissions or sj.Gaussian())
+    return held("test", Path("data.csv"), given, model, per_state=0)
 
 
 def values(content, emissions=None, **choices):
     data = read(content, emissions, **choices)
     with data.naming_lines():
-        return data.frame.to_series().gather(data.order).to_list()
+        return data.frame.to_series().gather(data.rows_of(range(data.rows))).to_list()
 
 
 def levels(*cells, separator="\t"):

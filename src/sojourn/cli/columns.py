@@ -32,6 +32,14 @@ class Roles(NamedTuple):
     time: int | None
     covariates: dict[str, int]
 
+    @property
+    def arranged_by(self) -> set[int]:
+        return {*self.by, *([] if self.time is None else [self.time])}
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.observed, *self.covariates.values(), *self.arranged_by}
+
     @classmethod
     def arranging(cls, sheet: Sheet, choices: Choices, model: HMM | None) -> "Roles":
         """All but the observed."""

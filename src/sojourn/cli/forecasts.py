@@ -9,8 +9,8 @@ import numpy as np
 from sojourn.cli import results
 from sojourn.cli.observations import Observations
 from sojourn.cli.plans import Plan
+from sojourn.cli.retyping import Column
 from sojourn.cli.terminal import tell
-from sojourn.cli.writing import Column
 from sojourn.data import Sequences
 from sojourn.emissions import Categorical
 from sojourn.model import Forecast
@@ -25,15 +25,16 @@ def forecasts(data: Observations, plan: Plan, levels: list[float]) -> list[Colum
     tables = [_columns(data, forecast, levels) for forecast in found]
     columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
     sequences, steps = np.divmod(np.arange(len(found) * plan.rows), plan.rows)
-    kept = results.keys(data, data.order[data.layout.offsets[sequences]])
+    kept = results.keys(data, data.sheet, data.rows_of(data.offsets[sequences]))
     kept += [(name, cells.gather(steps)) for name, cells in plan.kept]
     return results.beside(kept, {"step": steps + 1} | columns)
 
 
 def _each(data: Observations, plan: Plan) -> Iterator[Forecast]:
-    for start, stop in pairwise(data.layout.offsets):
-        rows = data.order[start:stop]
-        past = Sequences(data.rows(rows), time=None if data.times is None else data.times[rows])
+    for start, stop in pairwise(data.offsets):
+        rows = data.rows_of(np.arange(start, stop))
+        times = None if data.times is None else data.times[rows]
+        past = Sequences(data.interpretation.given(data.frame[rows]), time=times)
         yield data.model.forecast(past, plan.rows, plan.covariates, plan.times)
 
 
@@ -42,7 +43,8 @@ def _columns(data: Observations, forecast: Forecast, levels: list[float]) -> dic
         results.by_state(data.model, forecast.probabilities),
         len(forecast.probabilities),
     )
-    names = data.frame.columns[: len(data.families)]
+    families = data.interpretation.families
+    names = data.frame.columns[: len(families)]
     means = forecast.mean.reshape(steps, -1)
     quantiles = forecast.quantiles(levels).reshape(steps, len(levels), -1)
     for place, name in enumerate(names):
@@ -51,7 +53,7 @@ def _columns(data: Observations, forecast: Forecast, levels: list[float]) -> dic
         for level, values in zip(levels, quantiles[..., place].T, strict=True):
             if not np.isnan(values).all():
                 columns[f"{name}_q{level:g}"] = values
-    for place, family in enumerate(data.families):
+    for place, family in enumerate(families):
         if isinstance(family, Categorical):
             for symbol in family.symbols or ():
                 row = [symbol if other == place else None for other in range(len(names))]

@@ -4,15 +4,13 @@ from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from sojourn.cli import results
 from sojourn.cli.models import is_timed
 from sojourn.cli.observations import Observations
 from sojourn.cli.reading.arrivals import arrivals, parse_lines
 from sojourn.cli.reading.header import Header
 from sojourn.cli.reading.source import Source
-from sojourn.cli.writing import Column
+from sojourn.cli.retyping import Column
 from sojourn.errors import SojournError
 from sojourn.model import HMM, Belief
 
@@ -50,11 +48,11 @@ class LiveFilter:
                 reason = "is not later than the row before. Send rows in order, or give a file"
                 raise sheet.refusal(row, data.roles.time, reason)
             with data.naming_lines(row):
-                belief = self._updated(belief, values, time, data.by_position)
+                belief = self._updated(belief, values, time, data.interpretation.by_position)
             updated[tuple(key)] = belief, time
             probabilities.append(belief.probabilities)
         self._latest |= updated.maps[0]
-        yield results.probabilities(data, np.array(probabilities))
+        yield results.beside(sheet.columns(), results.by_state(self._model, probabilities))
 
     def _updated(
         self, belief: Belief | None, values: dict[str, Any], time: Any, by_position: bool

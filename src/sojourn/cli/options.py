@@ -47,6 +47,10 @@ Given = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A row for each new step, with its covariates and time."),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on the Dask cluster that has this scheduler."),
+]
 Restarts = Annotated[int | None, typer.Option(min=1, metavar="N", help="The number of starts.")]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="For the random numbers.")]
 

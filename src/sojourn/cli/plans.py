@@ -13,7 +13,7 @@ from sojourn.cli.reading.formats import read_sheet
 from sojourn.cli.reading.source import Source
 from sojourn.cli.reading.symbols import covariate
 from sojourn.cli.reading.times import times
-from sojourn.cli.writing import Column
+from sojourn.cli.retyping import Column
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 from sojourn.model import HMM

@@ -1,37 +1,53 @@
 """A model's answers as tables, beside the cells that identify their rows."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from sojourn.arrays import Ints
+from sojourn.cli.data import Data
 from sojourn.cli.models import state_names
 from sojourn.cli.observations import Observations
-from sojourn.cli.reading.sheet import folded
+from sojourn.cli.reading.sheet import Sheet, folded
+from sojourn.cli.retyping import Column
 from sojourn.cli.terminal import tell_once
-from sojourn.cli.writing import Column
-from sojourn.model import HMM, Path, Working
+from sojourn.model import HMM, Working
 
 _WORKING = ("predicted", "likelihood", "filtered", "log_alpha", "log_beta", "smoothed")
 
 
-def by_row(data: Observations, results: dict[str, Any]) -> list[Column]:
+def _by_row(
+    data: Data, verb: str, named: Callable[[Any], dict[str, Any]]
+) -> Iterator[list[Column]]:
     """The file's rows in their own order, each with its results."""
-    return beside(data.sheet.columns(), results)
+    for rows, answer in data.answers(verb):
+        results = named(answer)
+        for some, sheet in data.sheets(rows):
+            own = slice(some.start - rows.start, some.stop - rows.start)
+            yield beside(sheet.columns(), {name: values[own] for name, values in results.items()})
 
 
-def by_sequence(data: Observations, results: dict[str, Any]) -> list[Column]:
-    offsets = data.layout.offsets
-    return beside(keys(data, data.order[offsets[:-1]]), {"rows": np.diff(offsets), **results})
+def labelled_rows(data: Data) -> Iterator[list[Column]]:
+    return _by_row(data, "viterbi", lambda path: {"state": path.states})
 
 
-def labelled_rows(data: Observations, path: Path) -> list[Column]:
-    return by_row(data, {"state": path.states})
+def probabilities(data: Data, verb: str) -> Iterator[list[Column]]:
+    return _by_row(data, verb, partial(by_state, data.model))
 
 
-def probabilities(data: Observations, table: Any) -> list[Column]:
-    return by_row(data, by_state(data.model, table))
+def row_scores(data: Data) -> Iterator[list[Column]]:
+    return _by_row(data, "log_likelihood", lambda scores: {"log_likelihood": scores})
+
+
+def sequence_scores(data: Data) -> Iterator[list[Column]]:
+    scores, offsets, by = data.scores(), data.offsets, data.roles.by
+    for rows, sheet in data.sheets(range(data.rows if by else 1), by or None):
+        first, last = offsets.searchsorted([rows.start, rows.stop])
+        kept = keys(data, sheet, data.rows_of(offsets[first:last]) - rows.start)
+        lengths = np.diff(offsets[first : last + 1])
+        yield beside(kept, {"rows": lengths, "log_likelihood": scores[first:last]})
 
 
 def by_state(model: HMM, table: Any) -> dict[str, Any]:
@@ -48,40 +64,9 @@ def working(data: Observations, found: Working) -> list[Column]:
     return beside(kept, {"state": state_names(data.model).gather(states), **steps})
 
 
-def stays(data: Observations, path: Path) -> list[Column]:
-    """Each stay's first and last row: by time, or else by number within its sequence, from 1."""
-    starts, lengths, within = _runs(data, path)
-    firsts, lasts = data.order[starts], data.order[starts + lengths - 1]
-    first, last = within + 1, within + lengths
-    if data.roles.time is not None:
-        first, last = map(data.sheet.filled(data.roles.time, "--time").gather, (firsts, lasts))
-    state = state_names(data.model).gather(path.numbers[starts])
-    found = {"state": state, "first": first, "last": last, "rows": lengths}
-    return beside(keys(data, firsts), found)
-
-
-def intervals(data: Observations, path: Path) -> list[Column]:
-    """The stays as BED has them: counted from 0, without the end, and with no spaces in names."""
-    starts, lengths, within = _runs(data, path)
-    named = [cells.cast(pl.String) for _, cells in keys(data, data.order[starts])]
-    whole = [pl.repeat("sequence", len(starts), eager=True)]
-    sequence = pl.select(pl.concat_str(named or whole, separator="_")).to_series()
-    state = state_names(data.model).cast(pl.String).gather(path.numbers[starts])
-    sequence, state = (text.str.replace_all(r"\s+", "_") for text in (sequence, state))
-    return beside([], {"chrom": sequence, "start": within, "end": within + lengths, "name": state})
-
-
-def _runs(data: Observations, path: Path) -> tuple[Any, Any, Any]:
-    """Where each stay begins, its length, and where it begins within its sequence."""
-    starts, offsets = path.starts(), data.layout.offsets
-    within = starts - offsets[np.searchsorted(offsets, starts, "right") - 1]
-    return starts, np.diff(starts, append=offsets[-1]), within
-
-
-def keys(data: Observations, rows: Ints) -> list[Column]:
-    """The cells that say which sequence these rows belong to."""
-    columns = data.sheet.columns()
-    return [(columns[column][0], columns[column][1].gather(rows)) for column in data.roles.by]
+def keys(data: Data, sheet: Sheet, rows: Any) -> list[Column]:
+    """The cells that say which sequence these rows of the sheet belong to."""
+    return [(sheet.header[c], sheet.cells.to_series(c).gather(rows)) for c in data.roles.by]
 
 
 def beside(kept: list[Column], results: dict[str, Any]) -> list[Column]:

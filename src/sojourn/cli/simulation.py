@@ -8,7 +8,7 @@ from sojourn.cli.models import column_names
 from sojourn.cli.plans import Plan
 from sojourn.cli.reading.sheet import numbered
 from sojourn.cli.results import as_series, beside
-from sojourn.cli.writing import Column
+from sojourn.cli.retyping import Column
 from sojourn.model import HMM
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from io import BytesIO
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -16,31 +16,34 @@ import polars as pl
 
 from sojourn.cli.defusing import defused
 from sojourn.cli.destination import RESULT_SUFFIXES, check_suffix, opened, suffix_of
-
-#: A name and its cells. A file's names may repeat or be empty, which a frame's may not.
-Column = tuple[str, pl.Series]
+from sojourn.cli.retyping import Column, typed
 
 # A batch is encoded while others are written, and only so many rows are held as bytes.
 _BATCH_ROWS, _HELD_ROWS = 100_000, 1_000_000
-_JSON_NUMBER = r"^-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]?\d+)?$"
 
 
-def write_table(columns: list[Column], output: Path | None, as_json: bool = False) -> None:
+def write_table(
+    batches: Iterable[list[Column]], output: Path | None, as_json: bool = False
+) -> None:
+    """Each batch of rows is written as it comes. There is at least one, which may be empty."""
     suffix = ".json" if as_json else suffix_of(output)
     if not as_json:
         check_suffix(output, *RESULT_SUFFIXES)
     with _compressing(output) as stream:
         if suffix == ".parquet":
-            _typed(columns).write_parquet(stream)
+            _write_parquet(typed(batches), stream)
         elif suffix == ".json":
-            stream.write(_typed(columns).write_json().encode() + b"\n")
+            stream.writelines(_json(typed(batches)))
         else:
-            stream.writelines(_csv(columns, "\t" if suffix == ".tsv" else ","))
+            for number, columns in enumerate(batches):
+                stream.writelines(_csv(columns, "\t" if suffix == ".tsv" else ",", not number))
 
 
-def write_bed(columns: list[Column], output: Path | None) -> None:
-    text = _numbered(columns).write_csv(separator="\t", include_header=False, quote_style="never")
-    write_text(text, output)
+def write_bed(batches: Iterable[list[Column]], output: Path | None) -> None:
+    with _compressing(output) as stream:
+        for table in map(_numbered, batches):
+            text = table.write_csv(separator="\t", include_header=False, quote_style="never")
+            stream.write(_as_bytes(text, output))
 
 
 def write_live(batches: Iterable[list[Column]], as_json: bool) -> None:
@@ -48,7 +51,7 @@ def write_live(batches: Iterable[list[Column]], as_json: bool) -> None:
     for number, columns in enumerate(batches):
         with opened(None) as stream:
             if as_json:
-                stream.write(_typed(columns).write_ndjson().encode())
+                stream.write(next(typed([columns])).write_ndjson().encode())
             else:
                 stream.writelines(_csv(columns, ",", headed=not number))
 
@@ -60,7 +63,37 @@ def write_json(document: dict[str, Any], output: Path | None = None) -> None:
 
 def write_text(text: str, output: Path | None = None) -> None:
     with _compressing(output) as stream:
-        stream.write(text.encode("utf-8" if output else sys.stdout.encoding, "backslashreplace"))
+        stream.write(_as_bytes(text, output))
+
+
+def _as_bytes(text: str, output: Path | None) -> bytes:
+    return text.encode("utf-8" if output else sys.stdout.encoding, "backslashreplace")
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], stream: Any) -> None:
+    first, second = next(frames), next(frames, None)
+    if second is None:  # A small result is spared the import of PyArrow.
+        first.write_parquet(stream)
+        return
+    from pyarrow.parquet import ParquetWriter
+
+    # Floats seldom repeat, so a dictionary of them would only cost time.
+    repeating: Any = [name for name, kind in first.schema.items() if not kind.is_float()]
+    schema = first[:0].to_arrow().schema
+    with ParquetWriter(stream, schema, compression="zstd", use_dictionary=repeating) as writer:
+        for frame in chain([first, second], frames):
+            if len(frame):
+                writer.write_table(frame.to_arrow())
+
+
+def _json(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    """One list of the rows, of which there is at least one."""
+    before = b"["
+    for frame in frames:
+        for batch in frame.iter_slices(_BATCH_ROWS):
+            yield before + batch.write_json()[1:-1].encode()
+            before = b","
+    yield b"]\n"
 
 
 @contextmanager
@@ -100,14 +133,3 @@ def _encoded(batch: pl.DataFrame, separator: str) -> memoryview:
     buffer = BytesIO()
     pl.DataFrame(map(defused, batch)).write_csv(buffer, separator=separator, include_header=False)
     return buffer.getbuffer()
-
-
-def _typed(columns: list[Column]) -> pl.DataFrame:
-    """With distinct names, and with numbers where a column's text is plainly that."""
-    typed: dict[str, pl.Series] = {}
-    for place, (name, cells) in enumerate(columns, 1):
-        if cells.dtype == pl.String and cells.str.contains(_JSON_NUMBER).all():
-            whole = cells.cast(pl.Int64, strict=False)
-            cells = whole if whole.count() == cells.count() else cells.cast(pl.Float64)
-        typed[f"{name}_{place}" if name in typed else name] = cells
-    return pl.DataFrame(typed)

@@ -70,6 +70,11 @@ class Text(NamedTuple):
             return Coded(values.tolist(), codes)
         if len(series) < _LISTED_ROWS or series.dtype not in (nw.String, nw.Categorical, nw.Enum):
             return coded(np.fromiter(series.to_list(), object, len(series)))
+        if series.implementation.is_polars() and series.dtype == nw.Enum:
+            levels = [*series.dtype.categories, None]
+            places = series.to_native().to_physical().fill_null(len(levels) - 1)
+            used, codes = coded(places.to_numpy())
+            return Coded([levels[place] for place in used], codes)
         series = series.cast(nw.String)
         values = series.drop_nulls().unique(maintain_order=True).to_list()
         if not values:

@@ -13,6 +13,14 @@ from sojourn.labels import plain
 Result = TypeVar("Result")
 
 
+class BadRowError(SojournError):
+    """A bad value in data that is read in blocks. Its `row` is counted in all of that."""
+
+    def __init__(self, message: str, row: int = 0, column: Any = None, reason: str = "") -> None:
+        super().__init__(message)
+        self.row, self.column, self.reason = row, column, reason
+
+
 class Layout(NamedTuple):
     """Inside sojourn, each sequence's rows are together and in time order.
 
@@ -69,8 +77,11 @@ class Layout(NamedTuple):
         try:
             return action(*arguments)
         except BadValueError as error:
-            numbered = np.asarray if self.numbers is None else self.number
-            raise SojournError(error.describe(self.describe(error.row), numbered)) from None
+            place = self.describe(error.row)
+            if self.numbers is None:
+                raise SojournError(error.describe(place)) from None
+            message, row = error.describe(place, self.number), int(self.number(error.row))
+            raise BadRowError(message, row, error.column, error.reason) from None
 
     def restored(self, results: Any) -> Any:
         """Results for the user's rows, in the user's order."""

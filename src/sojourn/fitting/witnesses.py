@@ -94,6 +94,12 @@ def _designs(model: Model) -> list[Design]:
     return [design for owner in owners if (design := getattr(owner, "design", None))]
 
 
+def can_be_fitted_in_blocks(model: Model) -> bool:
+    """Not if one of its formulas has yet to learn from all the rows at once."""
+    factors = [f for design in _designs(model) if design.encoding is None for f in design.factors]
+    return not any(isinstance(inner, Learning) for factor in factors for inner in walk(factor))
+
+
 def _levelled(designs: list[Design]) -> Iterator[str]:
     """The columns within any C()."""
     for design in designs:

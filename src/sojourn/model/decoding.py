@@ -88,9 +88,10 @@ class Decoding(Model, saved=False):
         return Path(score, path, self._states, given.layout)
 
     def in_blocks(self, verb: str, data: Any) -> Iterator[large.Block]:
-        """The result of "filter", "smooth" or "viterbi" for one block of rows after another.
+        """The result of "filter", "smooth", "viterbi" or "log_likelihood", block by block.
 
         Each has `rows`, their numbers in the data, and a `result` that is exact given all of it.
+        The log-likelihood is that of each step.
 
         Examples
         --------

@@ -16,20 +16,20 @@ def decode(
     segments: Annotated[
         bool, typer.Option("--segments", help="Write a row for each stay: BED, for FASTA.")
     ] = False,
+    scheduler: options.Scheduler = None,
     output: options.Output = None,
     json: options.Json = False,
 ) -> None:
     """Label a file's rows with the most probable sequence of states."""
-    from sojourn.cli import results
-    from sojourn.cli.observations import observing
+    from sojourn.cli import results, stays
+    from sojourn.cli.opening import observing
     from sojourn.cli.reading.fasta import Records
     from sojourn.cli.writing import write_bed, write_table
 
-    with observing(model, file, choices, output) as data:
-        path = data.model.viterbi(data.sequences)
-    usual = ".bed" if segments and isinstance(data.sheet, Records) else ".csv"
-    if not json and (suffix_of(output) or usual) == ".bed":
-        write_bed(results.intervals(data, path), output)
-    else:
-        layout = results.stays if segments else results.labelled_rows
-        write_table(layout(data, path), output, json)
+    with observing(model, file, choices, output, scheduler) as data:
+        usual = ".bed" if segments and isinstance(data.sheet_of(range(1)), Records) else ".csv"
+        if not json and (suffix_of(output) or usual) == ".bed":
+            write_bed(stays.intervals(data), output)
+        else:
+            layout = stays.stays if segments else results.labelled_rows
+            write_table(layout(data), output, json)

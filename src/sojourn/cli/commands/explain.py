@@ -15,12 +15,16 @@ def explain(
 ) -> None:
     """Show the working of the forward and backward passes, row by row."""
     from sojourn.cli import results, summary
-    from sojourn.cli.observations import observing
+    from sojourn.cli.destination import check_destination
+    from sojourn.cli.models import load_fitted
+    from sojourn.cli.opening import held
     from sojourn.cli.writing import write_table, write_text
 
-    with observing(model, file, choices, output) as data:
+    check_destination(output, model, file)
+    data = held("sojourn explain", file, choices, load_fitted(model), per_state=16)
+    with data.naming_lines():
         working = data.model.explain(data.sequences)
     if sys.stdout.isatty() and not output and not json:
         write_text(summary.lines(repr(working)))
     else:
-        write_table(results.working(data, working), output, json)
+        write_table([results.working(data, working)], output, json)

@@ -1,5 +1,6 @@
 """`sojourn fit`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,6 +24,11 @@ def fit(
     intervals: Annotated[
         bool, typer.Option("--intervals", help="Add standard errors and 95% intervals.")
     ] = False,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keep the work here, to resume if the fit is killed."),
+    ] = None,
+    scheduler: options.Scheduler = None,
     output: options.ModelOutput = None,
     json: options.Json = False,
 ) -> None:
@@ -34,8 +40,10 @@ def fit(
     unsaid = typer.BadParameter("give the number of --states, or have sojourn select choose it.")
     if not states and not start:
         raise unsaid
+    if checkpoint and output and checkpoint.resolve() == output.resolve():
+        raise typer.BadParameter("give --checkpoint and -o different files.")
     check_model_output(output, file, start)
-    with learning(file, choices, family, start, states or 1) as data:
+    with learning(file, choices, family, start, states or 1, scheduler) as data:
         model = data.model
         if not states and not model.states:
             raise unsaid
@@ -47,7 +55,7 @@ def fit(
                     f"The values in {start} do not suit {states} states. Leave out --states, or "
                     f"remove them from the file. {error}"
                 ) from None
-        result = sj.fit(model, data.sequences, restarts=restarts, seed=seed)
+        result = sj.fit(model, data.sequences, restarts=restarts, seed=seed, checkpoint=checkpoint)
         table = result.summary() if intervals else None
     save(result.model, output)
     if json:

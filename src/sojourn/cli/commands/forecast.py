@@ -27,7 +27,7 @@ def forecast(
     from sojourn.cli.destination import check_destination
     from sojourn.cli.forecasts import forecasts
     from sojourn.cli.models import load_fitted
-    from sojourn.cli.observations import Observations
+    from sojourn.cli.opening import held
     from sojourn.cli.plans import plan
     from sojourn.cli.writing import write_table
 
@@ -37,4 +37,5 @@ def forecast(
     check_destination(output, model, file, given)
     fitted = load_fitted(model)
     planned = plan(fitted, steps, "--steps", given, choices)
-    write_table(forecasts(Observations.read(file, choices, fitted), planned, levels), output, json)
+    data = held("sojourn forecast", file, choices, fitted, per_state=2)
+    write_table([forecasts(data, planned, levels)], output, json)

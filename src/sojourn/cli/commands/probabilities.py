@@ -2,9 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
-import sojourn as sj
 from sojourn.cli import options
 from sojourn.cli.reading.choices import Choices, Format
 
@@ -13,6 +11,7 @@ def filter(
     model: options.ModelFile,
     file: options.DataFile,
     choices: Choices,
+    scheduler: options.Scheduler = None,
     output: options.Output = None,
     json: options.Json = False,
 ) -> None:
@@ -23,31 +22,37 @@ def filter(
     from sojourn.cli.writing import write_live
 
     piped = str(file) == "-" and not sys.stdin.seekable()
-    if piped and not output and choices.format in (None, Format.CSV):
+    if piped and not (output or scheduler) and choices.format in (None, Format.CSV):
         fitted = load_fitted(model)
         write_live(LiveFilter(fitted, source_for(file, choices, fitted)).answers(), json)
     else:
-        _write(sj.HMM.filter, model, file, choices, output, json)
+        _write("filter", model, file, choices, scheduler, output, json)
 
 
 def smooth(
     model: options.ModelFile,
     file: options.DataFile,
     choices: Choices,
+    scheduler: options.Scheduler = None,
     output: options.Output = None,
     json: options.Json = False,
 ) -> None:
     """Give each state's probability in each row, from the rows before and after it."""
-    _write(sj.HMM.smooth, model, file, choices, output, json)
+    _write("smooth", model, file, choices, scheduler, output, json)
 
 
 def _write(
-    verb: Any, model: Path, file: Path, choices: Choices, output: Path | None, json: bool
+    verb: str,
+    model: Path,
+    file: Path,
+    choices: Choices,
+    scheduler: str | None,
+    output: Path | None,
+    json: bool,
 ) -> None:
     from sojourn.cli import results
-    from sojourn.cli.observations import observing
+    from sojourn.cli.opening import observing
     from sojourn.cli.writing import write_table
 
-    with observing(model, file, choices, output) as data:
-        table = verb(data.model, data.sequences)
-    write_table(results.probabilities(data, table), output, json)
+    with observing(model, file, choices, output, scheduler) as data:
+        write_table(results.probabilities(data, verb), output, json)

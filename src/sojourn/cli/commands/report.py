@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from sojourn.cli import options
-from sojourn.cli.destination import check_suffix
+from sojourn.cli.destination import check_destination, check_suffix
 from sojourn.cli.reading.choices import Choices
 from sojourn.errors import SojournError
 
@@ -30,9 +30,12 @@ def report(
         raise typer.BadParameter("name the page, such as -o report.html.")
 
     from sojourn import plot
-    from sojourn.cli.observations import observing
+    from sojourn.cli.models import load_fitted
+    from sojourn.cli.opening import held
     from sojourn.cli.writing import write_text
 
-    with observing(model, file, choices, output) as data:
-        page = plot.report(data.model, data.sequences, title or Path(data.sheet.name).name)
+    check_destination(output, model, file)
+    data = held("sojourn report", file, choices, load_fitted(model), per_state=4)
+    with data.naming_lines():
+        page = plot.report(data.model, data.sequences, title or Path(data.name).name)
     write_text(page, output)

@@ -36,4 +36,4 @@ def sample(
     check_destination(output, model, given)
     fitted = load_fitted(model)
     planned = plan(fitted, rows, "--rows", given, Choices(time=time))
-    write_table(simulated(fitted, planned, sequences, seed), output, json)
+    write_table([simulated(fitted, planned, sequences, seed)], output, json)

@@ -22,24 +22,25 @@ def score(
     per: Annotated[
         Part | None, typer.Option(help="Score each sequence, or each row given those before it.")
     ] = None,
+    scheduler: options.Scheduler = None,
     output: options.Output = None,
     json: options.Json = False,
 ) -> None:
     """Give the log-likelihood of a file under a model."""
     from sojourn.cli import results
-    from sojourn.cli.observations import observing
+    from sojourn.cli.opening import observing
     from sojourn.cli.writing import write_json, write_table, write_text
 
-    with observing(model, file, choices, output) as data:
-        scores = data.model.log_likelihood(data.sequences, "step" if per is Part.ROW else per)
-    found = {"log_likelihood": scores}
-    if per:
-        layout = results.by_row if per is Part.ROW else results.by_sequence
-        write_table(layout(data, found), output, json)
-    elif json or suffix_of(output) == ".json":
-        write_json(found | {"rows": len(data.frame)}, output)
+    with observing(model, file, choices, output, scheduler) as data:
+        if per:
+            layout = results.row_scores if per is Part.ROW else results.sequence_scores
+            write_table(layout(data), output, json)
+            return
+        total = data.model.log_likelihood(data.sequences)
+    if json or suffix_of(output) == ".json":
+        write_json({"log_likelihood": total, "rows": data.rows}, output)
     elif suffix_of(output) == ".parquet":
-        write_table(results.beside([], {"log_likelihood": [scores]}), output)
+        write_table([results.beside([], {"log_likelihood": [total]})], output)
     else:
         check_suffix(output, *RESULT_SUFFIXES)
-        write_text(f"{scores}\n", output)
+        write_text(f"{total}\n", output)

@@ -30,6 +30,7 @@ def select(
     choices: Choices,
     restarts: options.Restarts = None,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
     output: options.ModelOutput = None,
     json: options.Json = False,
 ) -> None:
@@ -40,7 +41,8 @@ def select(
 
     counts, by = _counts(states), criterion.name.lower()
     check_model_output(output, file, start)
-    with learning(file, choices, family, start, max(counts)) as data:
+    in_memory_for = "--criterion held-out" if criterion is Criterion.HELD_OUT else None
+    with learning(file, choices, family, start, max(counts), scheduler, in_memory_for) as data:
         found = sj.select(data.model, data.sequences, counts, by, restarts=restarts, seed=seed)
     save(found.best.model, output)
     if json:

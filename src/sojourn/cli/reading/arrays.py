@@ -1,50 +1,60 @@
-"""Parquet and NumPy, whose columns have types."""
+"""NumPy's files."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from io import BytesIO
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 import polars as pl
+from numpy.lib.format import open_memmap
 
+from sojourn.cli.reading.book import Book, Needed, from_row
 from sojourn.cli.reading.sheet import Sheet, numbered
 from sojourn.cli.reading.source import Source
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 
-
-def read_parquet(source: Source) -> Sheet:
-    with source.read_as(
-        "Parquet", pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
-    ):
-        frame = pl.read_parquet(source.content())
-    return Sheet.of(source.name, frame.with_columns(map(_printable, frame)))
+_FAULTS = ValueError, TypeError, OSError, EOFError, BadZipFile
 
 
-def _printable(column: pl.Series) -> pl.Series:
-    """What a cell of CSV cannot hold becomes text, and a duration becomes seconds."""
-    if column.dtype == pl.Duration:
-        return column.dt.total_microseconds() / 1e6
-    if column.dtype.is_nested() or column.dtype == pl.Binary:
-        cells = [None if cell is None else str(cell) for cell in column.to_list()]
-        return pl.Series(column.name, cells, pl.String)
-    return column
+def open_numpy(source: Source) -> Sheet | Book:
+    if source.in_place:
+        with suppress(*_FAULTS):  # It is an archive, or else reading it will say what is wrong.
+            return _Mapped(source)
+    with source.read_as("NumPy", *_FAULTS):
+        return _sheet(source.name, _array(source))
 
 
-def read_numpy(source: Source) -> Sheet:
-    with source.read_as("NumPy", ValueError, TypeError, OSError, EOFError, BadZipFile):
-        array = _array(source)
-        names = array.dtype.names
-        if array.ndim not in ((1,) if names else (1, 2)):
-            raise SojournError(
-                f"{source.name} has the shape {array.shape}. Save rows, or rows × columns."
-            )
-        columns = [array[name] for name in names] if names else np.atleast_2d(array.T)
-        frame = pl.DataFrame(
-            pl.Series(name, _native(column))
-            for name, column in zip(names or numbered(len(columns)), columns, strict=True)
-        )
-    return Sheet.of(source.name, frame, named=bool(names))
+class _Mapped(Book):
+    def __init__(self, source: Source) -> None:
+        self.name, self._source, self._path = source.name, source, source.path.absolute()
+        array = open_memmap(self._path, "r")
+        self.rows, self.width = len(array), self.sheet(range(1)).cells.width
+
+    def reader(self, rows: range, needed: Needed) -> Callable[[], Sheet]:
+        return partial(self._read, rows, needed)
+
+    def _read(self, rows: range, needed: Needed) -> Sheet:
+        with self._source.read_as("NumPy", *_FAULTS):
+            array = np.asarray(open_memmap(self._path, "r"))[rows.start : rows.stop]
+            return from_row(_sheet(self.name, array, needed), rows.start)
+
+
+def _sheet(name: str, array: Any, needed: Needed = None) -> Sheet:
+    fields = array.dtype.names
+    if array.ndim not in ((1,) if fields else (1, 2)):
+        raise SojournError(f"{name} has the shape {array.shape}. Save rows, or rows × columns.")
+    columns = [array[field] for field in fields] if fields else np.atleast_2d(array.T)
+    frame = pl.DataFrame(
+        pl.Series(title, _native(columns[place]))
+        if needed is None or place in needed
+        else pl.Series(title).clear(len(array))
+        for place, title in enumerate(fields or numbered(len(columns)))
+    )
+    return Sheet.of(name, frame, named=bool(fields))
 
 
 def _array(source: Source) -> Any:

@@ -46,10 +46,15 @@ def numbers(sheet: Sheet, column: int, mark: DecimalMark | None) -> pl.Series:
 
 def is_numeric(sheet: Sheet, column: int) -> bool:
     """Whether at least half the cells are numbers. Any others are then mistakes, not categories."""
-    cells = sheet.cells.to_series(column)
-    spread = cells.gather_every(len(cells) // _JUDGED_ROWS + 1)
+    return column not in sheet.worded and surplus_of_numbers(sheet, column) >= 0
+
+
+def surplus_of_numbers(sheet: Sheet, column: int) -> int:
+    """About how many more of the cells are numbers than are text."""
+    step = sheet.rows // _JUDGED_ROWS + 1
+    spread = sheet.cells.to_series(column).gather_every(step)
     text = _present(spread.cast(pl.String).str.strip_chars().replace("", None))
-    return 2 * max(_read(text, mark).count() for mark in DecimalMark) >= text.count()
+    return step * (2 * max(_read(text, mark).count() for mark in DecimalMark) - text.count())
 
 
 def _present(text: pl.Series) -> pl.Series:

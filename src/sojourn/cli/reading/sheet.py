@@ -40,6 +40,8 @@ class Sheet:
         Whether the file itself gave the names.
     own_by : tuple of int
         Columns that the reader added: one that tells the sequences apart, and then any others.
+    worded : frozenset of int
+        If these are only some of the file's rows, the columns that others show to be text.
     """
 
     name: str
@@ -50,12 +52,21 @@ class Sheet:
     unit: str = "line"
     named: bool = True
     own_by: tuple[int, ...] = ()
+    worded: frozenset[int] = frozenset()
     _texts: dict[int, pl.Series] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, name: str, cells: pl.DataFrame, named: bool = True, unit: str = "row") -> Self:
         numbers = pl.int_range(1, len(cells) + 1, eager=True)
         return cls(name, cells.columns, cells, numbers, unit=unit, named=named)
+
+    @property
+    def rows(self) -> int:
+        return self.cells.height
+
+    @property
+    def width(self) -> int:
+        return self.cells.width
 
     @property
     def names(self) -> list[str]:

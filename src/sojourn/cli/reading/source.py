@@ -1,17 +1,21 @@
 """A file's bytes, and its text."""
 
 import gzip
+import os
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import webencodings
 
 from sojourn.cli.reading.choices import Choices
+from sojourn.data.lazy import windows
 from sojourn.errors import SojournError
+from sojourn.memory import available, fits
 
 
 class Source(NamedTuple):
@@ -29,15 +33,44 @@ class Source(NamedTuple):
     def name(self) -> str:
         return "standard input" if self.piped else str(self.path)
 
-    def content(self) -> bytes:
+    @property
+    def is_folder(self) -> bool:
+        return not self.piped and os.path.isdir(self.path)
+
+    @property
+    def in_place(self) -> bool:
+        """Whether any part of the content can be read straight from the file."""
+        return not (self.piped or self._zipped) and os.path.isfile(self.path)
+
+    @property
+    def _zipped(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
         try:
-            content = sys.stdin.buffer.read() if self.piped else self.path.read_bytes()
+            with (
+                nullcontext(sys.stdin.buffer) if self.piped else self.path.open("rb") as file,
+                self.read_as("gzip", gzip.BadGzipFile, EOFError, zlib.error),
+            ):
+                yield gzip.GzipFile(fileobj=file) if self._zipped else file
         except OSError as error:
             raise SojournError(f"Cannot read {self.name}: {error.strerror}.") from error
-        if self.path.suffix.lower() != ".gz":
-            return content
-        with self.read_as("gzip", OSError, EOFError, zlib.error):
-            return gzip.decompress(content)
+
+    def chunks(self) -> Iterator[bytes]:
+        with self._opened() as file:
+            yield from iter(partial(file.read, windows.NUMBERS // 4 + 1), b"")
+
+    def content(self) -> bytes:
+        with self._opened() as file:
+            # Its bytes are held, and then at least as much again for its cells.
+            if not self.piped and not fits(2 * (size := self.path.stat().st_size) // 8):
+                raise SojournError(
+                    f"{self.name} has {size / 1e9:,.1f} GB, which is too much to read into the "
+                    f"{available() / 1e9:,.1f} GB of memory that is available. Save it as Parquet, "
+                    "which is read in blocks."
+                )
+            return file.read()
 
     def utf8(self) -> bytes:
         """The text, with every line ended by a line feed."""

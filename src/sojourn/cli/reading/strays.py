@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 
@@ -75,8 +77,15 @@ def _without_remarks(sheet: Sheet) -> Sheet:
     return sheet.keeping(~remarks)
 
 
-def refuse_totals(sheet: Sheet, observed: dict[int, pl.Series]) -> None:
-    """A total at the foot of a table would pass for one very large observation."""
+def refuse_totals(
+    sheet: Sheet, observed: dict[int, pl.Series], sums: Mapping[int, float] | None = None
+) -> None:
+    """A total at the foot of a table would pass for one very large observation.
+
+    If the sheet is only the foot of its file, `sums` are those of the whole columns.
+    """
+    if sheet.own_by:
+        return
     rows = len(sheet.lines)
     others = sorted(set(range(len(sheet.names))) - observed.keys())
     for column in others[:2]:
@@ -85,7 +94,7 @@ def refuse_totals(sheet: Sheet, observed: dict[int, pl.Series]) -> None:
             continue
         for row in range(max(rows - _FOOTER_ROWS, 1), rows):
             label = (labels[row] or "").strip()
-            unlabelled_sum = column == others[0] and not label and _sums_up(observed, row)
+            unlabelled_sum = column == others[0] and not label and _sums_up(observed, row, sums)
             if (unlabelled_sum or _TOTAL.match(label)) and _stands_out(sheet, column, row):
                 raise SojournError(
                     f"{sheet.place(row)} looks like a row of totals"
@@ -93,12 +102,15 @@ def refuse_totals(sheet: Sheet, observed: dict[int, pl.Series]) -> None:
                 )
 
 
-def _sums_up(observed: dict[int, pl.Series], row: int) -> bool:
+def _sums_up(observed: dict[int, pl.Series], row: int, sums: Mapping[int, float] | None) -> bool:
+    def above(column: int, values: Any) -> float:
+        return sums[column] - values[row:].sum() if sums else values[:row].sum()
+
     return all(
         values.dtype.is_float()
         and values[row]
-        and math.isclose(values[row], values[:row].sum(), rel_tol=1e-6)
-        for values in observed.values()
+        and math.isclose(values[row], above(column, values), rel_tol=1e-6)
+        for column, values in observed.items()
     )
 
 

@@ -45,6 +45,8 @@ _MOST_DAYS = 50 * 366
 def times(sheet: Sheet, column: int, choices: Choices, exact: bool = False) -> pl.Series:
     """Numbers or moments. Unless they must be `exact`, any reading in the right order will do."""
     cells = sheet.cells.to_series(column)
+    if cells.dtype.is_float() and cells.is_finite().fill_null(False).all():
+        return cells.cast(pl.Float64)
     for usual in _USUAL if cells.dtype == pl.String else ():
         if not usual(cells[:1]).has_nulls() and not (found := usual(cells)).has_nulls():
             return found

@@ -21,7 +21,7 @@ def check_together(data: Windows) -> None:
     spans = list(workers.map(_span, calls))
     if None not in spans and _rises(list(chain.from_iterable(spans))):
         return
-    for suspect in _repeats(workers.map(_hashes, calls, bulky=True)):
+    for suspect in repeats(workers.map(_hashes, calls, bulky=True)):
         first_rows: dict[Any, int] = {}
         for name, row in chain.from_iterable(workers.map(partial(_with_hash, suspect), calls)):
             if first_rows.setdefault(name, row) != row:
@@ -31,7 +31,7 @@ def check_together(data: Windows) -> None:
                 )
 
 
-def _repeats(blocks: Iterable[Any]) -> Iterator[Any]:
+def repeats(blocks: Iterable[Any]) -> Iterator[Any]:
     """The hashes that occur again. They are sorted in a temporary file, as they may be many."""
     with TemporaryFile() as file:
         for block in blocks:

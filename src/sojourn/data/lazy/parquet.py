@@ -27,7 +27,7 @@ class Parquet(Rows):
 
     def __init__(self, paths: Any, wanted: Wanted) -> None:
         given = paths if isinstance(paths, list | tuple) else [paths]
-        self._paths = [file for path in given for file in _files(os.fspath(path))]
+        self._paths = [file for path in given for file in files(os.fspath(path))]
         counts, columns = zip(*(_outline(path, wanted.roles) for path in self._paths), strict=True)
         for path, own in zip(self._paths, columns, strict=True):
             if set(own) != set(columns[0]):
@@ -38,6 +38,9 @@ class Parquet(Rows):
         self._columns, self._bounds = wanted.among(columns[0]), [0, *accumulate(counts)]
         self.count = self._bounds[-1]
         self._reader: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_reader": None}
 
     @property
     def width(self) -> int:
@@ -105,12 +108,12 @@ def _outline(path: str, roles: Sequence[Any]) -> tuple[int, list[str]]:
         return file.metadata.num_rows, [n for n in schema.names if n in roles or n not in index]
 
 
-def _files(path: str) -> list[str]:
+def files(path: str) -> list[str]:
     """In the order of their names, with numbers by value, so that part.10 follows part.9."""
     if os.path.isfile(path):
         return [os.path.abspath(path)]
     found = map(str, Path(path).glob("*.parquet")) if os.path.isdir(path) else glob.glob(path)
-    files = sorted(found, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(30), name))
-    if not files:
+    names = sorted(found, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(30), name))
+    if not names:
         raise SojournError(f"There is no Parquet file at {path}. Check the path.")
-    return list(map(os.path.abspath, files))
+    return list(map(os.path.abspath, names))

@@ -235,8 +235,11 @@ def small(data: Any) -> Any:
     if containers.is_dask(given.data):
         return None
     rows = _rows(given, None)
-    if rows.count * rows.width > NUMBERS:
+    if rows.cuts is not None or rows.count * rows.width > NUMBERS:
         return None
+    for role in _BY_ROW:
+        if isinstance(values := getattr(given, role), Rows):
+            given = replace(given, **{role: made(values.window(0, values.count))})
     if isinstance(rows, Held):
         return replace(given, data=np.asarray(given.data))
     if rows.lengths is not None:

@@ -81,7 +81,7 @@ class _Verb(NamedTuple):
 
     def block(self, part: Part, found: Any) -> Block:
         layout = part.evidence.layout
-        numbers = layout.numbers or range(len(layout.restored(found[1])))
+        numbers = layout.numbers or range(len(layout.restored(found[1] if self.decodes else found)))
         data = layout.origin and layout.origin.data.to_native()
         return Block(numbers, self.result(part, found), data, part.continues)
 
@@ -121,12 +121,23 @@ def answer(model: Any, name: Any, data: Any, out: Any) -> Any:
 
 def in_blocks(model: Any, name: str, data: Any) -> Iterator[Block]:
     model._require()
-    if name not in ("filter", "smooth", "viterbi"):
-        raise SojournError(f'`verb` must be "filter", "smooth" or "viterbi", not {name!r:.40}.')
+    if name not in ("filter", "smooth", "viterbi", "log_likelihood"):
+        raise SojournError(
+            f'`verb` must be "filter", "smooth", "viterbi" or "log_likelihood", not {name!r:.40}.'
+        )
+    verb = _Verb("step" if name == "log_likelihood" else name, model.states)
+    return _unheld(model, verb, data, verb.block)
+
+
+def sequence_scores(model: Any, data: Any) -> Iterator[Any]:
+    """The log-likelihoods of the sequences, a block of them at a time."""
+    return _by_sequence(_unheld(model, _Verb("sequence", model.states), data, _sums))
+
+
+def _unheld(model: Any, verb: _Verb, data: Any, digest: Any) -> Iterator[Any]:
     if is_lazy(data) and (whole := lazy.small(data)) is not None:
         data = whole
-    verb = _Verb(name, model.states)
-    return _results(model, verb, _spread(model, verb, data, held=False), verb.block)
+    return _results(model, verb, _spread(model, verb, data, held=False), digest)
 
 
 def _spread(model: Any, verb: _Verb, data: Any, held: bool) -> Spread:
