@@ -123,3 +123,28 @@ def test_moves_that_vary_among_thousands_of_states():
     moves = sj.Logit("~ 1", np.zeros((states, states, 1)), allowed=np.eye(states))
     model = sj.HMM(initial=np.full(states, 1 / states), transitions=moves, emissions=sj.Poisson(1))
     assert model.log_likelihood([0, 0, 0]) == pytest.approx(-3)
+
+
+@pytest.mark.parametrize("far", [1e4, 1e9, 1e100])
+@pytest.mark.parametrize("sds", [[1, 2, 1], [1, 2, 2]], ids=["one widest", "two tied"])
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_an_extreme_outlier_does_not_round_away_the_chain(far, sds, rows):
+    """Only the widest states can emit it, so it says as much as an outlier of 200 does."""
+    model = sj.HMM(
+        initial=[0.5, 0.3, 0.2],
+        transitions=[[0.8, 0.1, 0.1], [0.02, 0.9, 0.08], [0.3, 0.2, 0.5]],
+        emissions=sj.Gaussian(0, sds),
+    )
+    x = np.random.default_rng(0).normal(0, 1.2, rows)
+    near, x = (np.where(np.arange(rows) % 7 == 1, outlier, x) for outlier in (200, far))
+    filtered, belief = model.filter(near), model.belief()
+    assert (model.viterbi(x).states == model.viterbi(near).states).all()
+    assert np.allclose(model.explain(x).filtered, filtered, rtol=0, atol=1e-12)
+    assert np.allclose(belief.update(x).probabilities, filtered[-1], rtol=0, atol=1e-12)
+    assert np.allclose(model.stream(0).update(x), filtered, rtol=0, atol=1e-12)
+    for row, expected in zip(x[:3], filtered, strict=False):
+        belief = belief.update(row)
+        assert np.allclose(belief.probabilities, expected, rtol=0, atol=1e-12)
+    assert (model.best_paths(x, 1)[0].states == model.viterbi(near).states).all()
+    decoder = model.decoder()
+    assert [*decoder.update(x), *decoder.pending()] == model.viterbi(near).states.tolist()

@@ -108,8 +108,6 @@ def use_belief(belief, path):
     belief.save(path)
     assert belief.model.load_belief(path) == belief, "It does not come back equal."
     repr(belief)
-    if belief.surprise is not None and np.min(belief.surprise) < -1e8:
-        return  # The rounding of such a score excuses weights that do not add up.
     assert np.isclose(belief.probabilities.sum(), 1), "Its probabilities do not sum to 1."
     for step in (advanced, lambda belief: belief.elapse(2, {"dose": 1})):
         with suppress(sj.SojournError):

@@ -18,7 +18,6 @@ from sojourn.engine.job import Ends, Job, Source, Tally
 from sojourn.engine.kernels import task
 from sojourn.engine.pieces import suits_lanes
 from sojourn.engine.schedule import solve
-from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, LOG, MAX
 from sojourn.engine.stack import can_stack, solve_stack
 from sojourn.engine.stepping import standing_still, step
@@ -132,29 +131,22 @@ def best_path(
     return best, cells // ages if ages > 1 else cells
 
 
-def _records(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Floats, Floats]:
-    """The logarithms of the forward sweep's totals, filtered weights and predicted weights."""
-    job, cells = Job(chain, source, offsets, task.RECORDS, ring=LOG), chain.cells
-    across = not suits_lanes(job) or (len(offsets) == 2 and 2 * chain.cost_across < chain.cost)
-    width = cells + -cells % LANES if across else cells
-    record = np.empty((offsets[-1], 2 * width + 1))
-    solve(job._replace(output=record, across=across))
-    return record[:, -1], record[:, :cells], record[:, width : width + cells]
-
-
 def log_beliefs(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Floats, Floats]:
     """For each row, and exact however small: log P(row | earlier rows), then the logarithms of
     P(cell | rows so far) and of P(next cell | rows so far)."""
-    scores, filtered, predicted = _records(chain, source, offsets)
-    totals = np.maximum(scores[:, None], LOWEST)
-    order: Any = "F" if chain.cells <= LANES else "C"  # NumPy is slow along a short last axis.
-    filtered, predicted = (np.subtract(each, totals, order=order) for each in (filtered, predicted))
-    return scores, filtered, predicted
+    job, cells = Job(chain, source, offsets, task.RECORDS, ring=LOG), chain.cells
+    across = not suits_lanes(job) or (len(offsets) == 2 and 2 * chain.cost_across < chain.cost)
+    width = cells + -cells % LANES if across else cells
+    order: Any = "F" if width < LANES else "C"  # NumPy is slow along a short last axis.
+    record = np.empty((offsets[-1], 2 * width + 1), order=order)
+    solve(job._replace(output=record, across=across))
+    return record[:, -1].copy(), record[:, :cells], record[:, width : width + cells]
 
 
 def log_densities(source: Source, rows: int, states: int) -> Floats:
     """log P(row | state): the first step of a chain in which every state has weight 1."""
-    return _records(standing_still(states), source, np.arange(rows + 1))[1]
+    totals, shares, _ = log_beliefs(standing_still(states), source, np.arange(rows + 1))
+    return shares + totals[:, None]
 
 
 def expect(

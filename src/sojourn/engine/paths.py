@@ -13,6 +13,7 @@ from sojourn.arrays import Flags, Floats, Ints
 from sojourn.engine.chains.edges import Edges, Listing
 from sojourn.engine.compiler import entry_point
 from sojourn.engine.kernels.sweeps import SAFE
+from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import REAL
 
 _TABLE, _FLOATS, _INTS = types.float64[:, ::1], types.float64[::1], types.int64[::1]
@@ -37,23 +38,24 @@ def rank(into: Incoming, densities: Floats, first: Flags, initial: Floats, score
     """Take `scores` (cells, k), those of the k best paths into each cell, through more rows.
 
     `densities` are logarithms, (rows, states). A `first` row may follow any cell, and begins with
-    the log-weights `initial`. Returns each path's place in the flattened scores of the row before.
+    the log-weights `initial`. Returns each path's place in the flattened scores of the row before,
+    and the amount by which `scores` have been lowered to keep the best near zero.
     """
-    origins = np.zeros((len(densities), scores.size), np.int32)
+    origins, levels = np.zeros((len(densities), scores.size), np.int32), np.empty(len(densities))
     arguments = _INTS, _TABLE, _INTS, _TABLE, _FLAGS, _FLOATS, _TABLE, types.int32[:, ::1]
-    entry_point(_rank, *arguments)(
+    entry_point(_rank, *arguments, _FLOATS)(
         into.links, into.logs, into.codes, np.ascontiguousarray(densities),
-        first, initial, scores, origins,
+        first, initial, scores, origins, levels,
     )  # fmt: skip
-    return origins
+    return origins, levels.sum()
 
 
 def _rank(
     links: Any, moves: Any, codes: Any, densities: Any, first: Any, initial: Any, scores: Any,
-    origins: Any,
+    origins: Any, levels: Any,
 ) -> int:  # fmt: skip
     cells, count = scores.shape
-    ages = cells // densities.shape[1]
+    states = np.arange(cells) // (cells // densities.shape[1])
     later, taken = np.empty_like(scores), np.empty(cells, np.int64)
     for t in range(len(densities)):
         code = codes[t] if len(codes) else 0
@@ -72,12 +74,17 @@ def _rank(
                 later[j, r] = best
                 if winner >= 0:
                     taken[winner - low] += 1
+        level = LOWEST
         for j in range(cells):
             for r in range(count):
                 if first[t]:
                     origins[t, j * count + r] = origins[t, r]
-                before = later[0, r] + initial[j] if first[t] else later[j, r]
-                scores[j, r] = before + densities[t, j // ages]
+                scores[j, r] = later[0, r] + initial[j] if first[t] else later[j, r]
+            level = max(level, scores[j, 0] + densities[t, states[j]])
+        levels[t] = level
+        for j in range(cells):
+            for r in range(count):
+                scores[j, r] += densities[t, states[j]] - level
     return 1
 
 

@@ -33,7 +33,7 @@ def _single_rows(count: int) -> Ints:
 def step(chain: Chain, block: Block, priors: Floats) -> tuple[Floats, Floats, Floats]:
     """Take a row for each of `priors` (rows, cells), or one row for `priors` (cells,).
 
-    Returns the rows' scores, the weights that then add up to those, and the next priors.
+    Returns the rows' scores, the beliefs given those rows, and the next priors.
     """
     count, cells = len(block.values), chain.cells
     across = chain.cost_across * min(count, LANES) < chain.cost

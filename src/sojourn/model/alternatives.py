@@ -56,14 +56,19 @@ def ranked(
     initial[:, 0], scores[0, 0] = log(runs.chain.initial), 0.0
     densities, into = given.log_densities(emissions, dynamics), None
     origins: Any = np.empty((rows, scores.size), np.int32)
-    size = max(1, _BLOCK // cells)
+    size, level = max(1, _BLOCK // cells), 0.0
     for part in np.split(np.arange(rows), np.arange(size, rows, size)):
         if into is None or drivers is not None:
             into = _incoming(dynamics, runs, drivers, part - 1)
-        origins[part] = paths.rank(into, densities[part], first[part], initial.ravel(), scores)
+        origins[part], lowered = paths.rank(
+            into, densities[part], first[part], initial.ravel(), scores
+        )
+        level += lowered
     ends = np.argsort(-scores.ravel(), kind="stable")[:count]
     ends = ends[scores.ravel()[ends] > -np.inf]
-    return scores.ravel()[ends], paths.trace(origins, ends) // (count * cells // dynamics.states)
+    return level + scores.ravel()[ends], paths.trace(origins, ends) // (
+        count * cells // dynamics.states
+    )
 
 
 def drawn(

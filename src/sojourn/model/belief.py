@@ -177,7 +177,7 @@ class Belief(NamedTuple):
         if not (score := scores.item()) > -np.inf:
             return None
         return Belief(
-            model, weights[0], score, following[0], before + score, score, step + moving, True
+            model, weights[0], 0.0, following[0], before + score, score, step + moving, True
         )
 
     def after(self, ahead: Continuation, last: Passage, scores: Floats, single: bool) -> "Belief":

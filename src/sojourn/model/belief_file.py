@@ -35,13 +35,11 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
         total, surprise, following = _number("total", saved.total), None, None
         if saved.surprise is not None:
             surprise = _number("surprise", saved.surprise, (0, 1))
-        # A row far from every state has a score so low that its rounding shows in the weights.
-        slack = 1e-8 - 1e-14 * min(0.0, total, 0.0 if surprise is None else np.min(surprise))
         weights = _with_nulls("weights", saved.weights, -np.inf, cells)
-        _check_sum("weights", weights, total, slack)
+        _check_sum("weights", weights, total)
         if saved.following is not None:
             following = _with_nulls("following", saved.following, -np.inf, cells)
-            _check_sum("following", following, 0.0, slack, model.parts[1].ends)
+            _check_sum("following", following, 0.0, model.parts[1].ends)
         earlier = _earlier(saved.earlier, model.parts[0])
         complete = () if earlier is None else np.flatnonzero(~np.isnan(earlier).any(axis=0))
         under_way = entries.get("under_way", complete)
@@ -83,11 +81,11 @@ def _with_nulls(name: str, values: Any, null: float, needed: int) -> Any:
     return np.where([value is None for value in values], null, found)
 
 
-def _check_sum(name: str, logs: Any, total: float, slack: float, may_end: bool = False) -> None:
+def _check_sum(name: str, logs: Any, total: float, may_end: bool = False) -> None:
     """They add up to `total`, or to less if the chain may have ended."""
     with np.errstate(over="ignore"):
         excess = np.logaddexp.reduce(logs - total)
-    if excess > min(slack, 1 + np.log(len(logs))) or (excess < -slack and not may_end):
+    if excess > 1e-8 or (excess < -1e-8 and not may_end):
         raise SojournError(
             f"The probabilities in `{name}` do not sum to 1. Restore the file, or start afresh "
             "with model.belief()."

@@ -65,9 +65,9 @@ class Beliefs:
             each[stream].item()
             for each in (self.log_likelihood, self.surprise, self.step, self.observed)
         )
-        following, total = (self._following[stream], surprise) if observed else (None, 0.0)
+        following = self._following[stream] if observed else None
         return Belief(
-            self.model, self._weights[stream], total, following, score, surprise, step, observed
+            self.model, self._weights[stream], 0.0, following, score, surprise, step, observed
         )
 
     @property
@@ -76,7 +76,7 @@ class Beliefs:
 
     @property
     def probabilities(self) -> Floats:
-        cells = np.exp(self._weights - np.nan_to_num(self.surprise)[:, None])
+        cells = np.exp(self._weights)
         return cells.reshape(len(cells), len(self.states), -1).sum(axis=2)
 
     def update(self, rows: Any, streams: Any = None) -> "Beliefs":

@@ -128,14 +128,14 @@ class Decoder(_Stream):
             emissions, dynamics, ended=False
         )
         into = paths.Incoming.of(graph.edges, cells, graph.logs, graph.codes)
-        origins = np.vstack([origins, paths.rank(into, densities, first, ahead.prior, scores)])
+        origins = np.vstack([origins, paths.rank(into, densities, first, ahead.prior, scores)[0]])
 
         survivors, agreed = np.flatnonzero(scores[:, 0] > -np.inf), len(origins)
         while agreed and (survivors != survivors[0]).any():
             agreed -= 1
             survivors = origins[agreed, survivors]
         ready = paths.trace(origins[:agreed], survivors[:1])[0] if agreed else survivors[:0]
-        return (scores - scores.max(), origins[agreed:].copy()), ready.astype(np.int64)
+        return (scores, origins[agreed:].copy()), ready.astype(np.int64)
 
     def _shown(self, answers: Ints) -> Any:
         return named(answers // (len(self.belief.weights) // len(self._states)), self._states)

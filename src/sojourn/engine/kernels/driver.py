@@ -186,6 +186,8 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
             work.score[0] += score
         if kind == FILTERED and task.span:
             traffic.fold_ages(given, work, n)
+        if kind == RECORDS:
+            traffic.normalise(given, work, n)
         if NOTHING < kind < SMOOTHED:
             tile, size = work.beliefs, vectors
             if kind != FILTERED:

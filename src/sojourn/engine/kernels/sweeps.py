@@ -25,6 +25,7 @@ from sojourn.engine.simd.memory import (
     pointers_are_disjoint,
 )
 from sojourn.engine.simd.rings import (
+    LOWEST,
     from_real,
     largest,
     multiplied,
@@ -53,6 +54,8 @@ IDLE, LAST, FIRST = 0, 16, 32
 #: Underflow loses less than 1e-307 of any sum, which is below the rounding of one this large.
 SAFE = 1e-280
 _POOL = TINY / SAFE
+# A log-density beyond this would round away the priors and moves that are added to it.
+_FAR = 1000.0
 
 
 def forward(
@@ -88,12 +91,17 @@ def forward(
         predicted = filtered + states
 
         likelihood = whole_total(multiplied(prior, density, states, filtered), links)
+        scores[t] = score = plain(where(idle, one(prior), likelihood))
+        far = (score * score > _FAR * _FAR) & (score > LOWEST)
+        if not is_real(prior) and any_lane(far):
+            for i in range(states):
+                density[i] = plain(density[i]) - where(far, score, 0.0)
+            likelihood = whole_total(multiplied(prior, density, states, filtered), links)
         normaliser = reciprocal(likelihood)
         product(
             moves + t * edges.stride(links, states), links, states, filtered, predicted, scratch
         )
         predicted[states] = likelihood
-        scores[t] = plain(where(idle, one(prior), likelihood))
 
         least = likelihood
         for j in range(states):

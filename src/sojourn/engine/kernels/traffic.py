@@ -9,7 +9,7 @@ from sojourn.engine.kernels.tiles import deinterleave, interleave
 from sojourn.engine.simd.across import lane_sum
 from sojourn.engine.simd.elementary import log
 from sojourn.engine.simd.memory import Integers, Lanes, address, call, floats, shared
-from sojourn.engine.simd.rings import largest, positive_exp
+from sojourn.engine.simd.rings import LOWEST, largest, positive_exp
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import LANES, from_integers, in_lane, larger, splat, where
 
@@ -64,6 +64,17 @@ def fold_ages(given: Inputs, work: Work, steps: int) -> None:
         for at in range(k * span, (k + 1) * span):
             total += work.beliefs[at]
         work.beliefs[k] = total
+
+
+@inlined
+def normalise(given: Inputs, work: Work, steps: int) -> None:
+    """Divide a record of logarithms by each step's total, whose place the row's score takes."""
+    size = 2 * given.task.vectors
+    for t in range(steps):
+        record = work.record + t * (size + 1)
+        total, record[size] = larger(record[size], LOWEST), work.row_scores[t]
+        for i in range(size):
+            record[i] = record[i] - total
 
 
 @inlined
