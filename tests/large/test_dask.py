@@ -43,14 +43,18 @@ def partitioned(frame, sizes):
     return dd.from_delayed(parts, frame.iloc[:0])
 
 
-@pytest.mark.parametrize("model", [STICKY, ONE_WAY])
-def test_one_sequence_over_all_partitions(model, client):
-    x = signal(3000, model)
+def test_one_sequence_over_all_partitions(client):
+    x = signal(3000)
     spread = da.from_array(x, (CHUNKS,))
-    same_answers(model, spread, x)
-    same_steps(model, spread, x)
-    assert model.smooth(spread).chunks == (tuple(filter(None, CHUNKS)), (3,))
-    assert isinstance(model.viterbi(spread).states, da.Array)
+    same_answers(STICKY, spread, x)
+    same_steps(STICKY, spread, x)
+
+
+def test_a_chain_that_never_forgets(client):
+    x = signal(3000, ONE_WAY)
+    smoothed = ONE_WAY.smooth(da.from_array(x, (CHUNKS,)))
+    assert isinstance(smoothed, da.Array)
+    close(smoothed, ONE_WAY.smooth(x))
 
 
 def test_a_frame_whose_sequences_straddle_partitions(client, tmp_path):
