@@ -44,6 +44,15 @@ def test_a_chain_that_must_be_entered_at_its_start(window, mapped):
     same_optimum(model, mapped(x), x, truth)
 
 
+def test_such_a_chain_on_long_sequences(window, mapped):
+    window(100_000)
+    means = np.tile([2.0, -1.0, 5.0], 2).repeat([50_000, 20_000, 10_000, 45_000, 9000, 20_000])
+    x = means + np.random.default_rng(0).normal(size=len(means))
+    model = sj.HMM(initial=[1, 0, 0], transitions=sj.left_to_right(3), emissions=sj.Gaussian())
+    fit = sj.fit(model, sj.Sequences(mapped(x), [80_000, 74_000]), restarts=4)
+    assert_allclose(fit.model.emissions.mean, [2, -1, 5], atol=0.03)
+
+
 @pytest.mark.parametrize("unknown", [None, "rare"])
 def test_every_symbol_and_state_is_learnt(unknown, window, parquet):
     window(1000)

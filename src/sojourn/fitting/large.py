@@ -91,9 +91,12 @@ class _Gleanings:
     def __init__(self, given: Surveyed, dynamics: Dynamics, rng: np.random.Generator) -> None:
         self.given, self.rng, self.midway = given, rng, can_be_entered_midway(dynamics)
         self.enough = enough_rows(dynamics.states)
-        self.length = self.enough // WINDOWS
-        if not self.midway:  # Each stretch should hold a whole sequence.
-            self.length = min(max(self.length, 3 * given.rows // given.sequences), self.enough)
+        self.length, self.bounds = self.enough // WINDOWS, None
+        room = 3 * given.rows // given.sequences  # A stretch this long holds a whole sequence.
+        if not self.midway and room <= self.enough:
+            self.length = max(self.length, room)
+        elif not self.midway:
+            self.bounds = np.concatenate([*given.each(_first_rows), given.windows.cuts[-1:]])
 
     def sample(self) -> Evidence:
         return self._taken(self._spread(1))
@@ -113,10 +116,26 @@ class _Gleanings:
         return starts if self.midway else np.append(starts, 0)
 
     def _taken(self, starts: Ints) -> Evidence:
+        if self.bounds is not None:
+            sequences = np.unique(self.bounds.searchsorted(starts, "right") - 1)
+            chosen = self.rng.permutation(sequences)[: max(4, len(starts) // 8)]
+            return self.given.held([self._thinned(self.bounds[k : k + 2], starts) for k in chosen])
         stretches = excerpts.stretches(self.given.windows, starts, self.length)
         if not self.midway:
             stretches = [whole for each in stretches if (whole := _from_first_rows(each))]
         return self.given.held(stretches)
+
+    def _thinned(self, bounds: Ints, wanted: Ints) -> Arranged:
+        """A long sequence as stretches from its beginning to its end, with any that are wanted."""
+        start, stop = bounds.tolist()
+        length = min(self.length, stop - start)
+        even = np.linspace(start, stop - length, WINDOWS).astype(np.int64)
+        starts = np.append(even, wanted[(wanted >= start) & (wanted <= stop - length)])
+        return excerpts.joined(excerpts.stretches(self.given.windows, starts, length), mended=True)
+
+
+def _first_rows(part: Part) -> Ints:
+    return part.evidence.layout.number(part.evidence.offsets[int(part.continues) : -1])
 
 
 def _from_first_rows(stretch: Arranged) -> Arranged | None:
