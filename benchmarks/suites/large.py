@@ -141,7 +141,7 @@ def cluster(path: Path, rows: int, _: list[str]) -> Iterator[dict]:
     signal = da.map_blocks(partial(read_rows, path), chunks=chunks, meta=np.empty(0))
     for workers in (1, 2):
         options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-        with LocalCluster(workers, **options) as local, Client(local):
+        with LocalCluster(n_workers=workers, **options) as local, Client(local):
             step, sent = typical_step(signal)
             whole, found = time_once(partial(em, signal, CLUSTER_STEPS))
         alone = alone or (step, whole)

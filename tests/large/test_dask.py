@@ -25,7 +25,9 @@ CHUNKS = (0, 900, 1, 0, 0, 1300, 799, 0)
 @pytest.fixture(scope="module")
 def cluster():
     with (
-        LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
