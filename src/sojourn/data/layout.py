@@ -1,6 +1,7 @@
 """Where each sequence lies among the rows, and how results get back into the user's order."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -88,6 +89,12 @@ class Layout(NamedTuple):
     def column(self, results: Any, name: str) -> Any:
         results = self.restored(results)
         return results if self.origin is None else self.origin.series(results, name)
+
+
+@lru_cache(64)
+def one_sequence(rows: int) -> Layout:
+    """The result is shared, so it must not be changed."""
+    return Layout(np.array([0, rows]))
 
 
 class Arranged(NamedTuple):

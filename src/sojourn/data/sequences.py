@@ -8,7 +8,7 @@ import numpy as np
 from sojourn.arrays import Floats, Ints
 from sojourn.data import containers, ordering
 from sojourn.data.containers import Expected
-from sojourn.data.layout import Arranged, Layout
+from sojourn.data.layout import Arranged, Layout, one_sequence
 from sojourn.data.source import Source
 from sojourn.data.table import coded, taken
 from sojourn.errors import SojournError
@@ -89,7 +89,7 @@ def arrange(data: Any, expected: Expected) -> Arranged:
     """Any data that a verb takes, in sojourn's order."""
     if type(data) is np.ndarray and data.dtype.kind != "O" and 0 < data.ndim < 3:
         table = containers.from_array(data)[0]
-        return Arranged(table, Layout(np.array([0, table.rows])))
+        return Arranged(table, one_sequence(table.rows))
     given = wrapped(data)
     if containers.is_lazy(given.data):
         from sojourn.data.lazy import in_memory

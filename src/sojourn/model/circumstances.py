@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.data import Arranged, Expected, Layout, Table, arrange, ordering
+from sojourn.data import Arranged, Expected, Table, arrange, ordering
 from sojourn.data.containers import as_array
+from sojourn.data.layout import one_sequence
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 
@@ -37,7 +38,7 @@ def circumstances(
         single, table = False, arrange(covariates, Expected(len(needed))).table
     if rows not in (None, table.rows):
         raise SojournError(f"`covariates` has {table.rows} rows, but {rows} are needed.")
-    layout = Layout(np.array([0, table.rows]))
+    layout = one_sequence(table.rows)
     if times is None:
         return Arranged(table, layout, times=np.zeros(table.rows), continued=True), single
     return Arranged(table, layout, times=checked_times(times, table.rows), continued=True), single

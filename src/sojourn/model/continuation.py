@@ -9,7 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.data import Arranged, Layout, Table, arrange
+from sojourn.data import Arranged, Table, arrange
+from sojourn.data.layout import one_sequence
 from sojourn.data.row import is_block, one_row
 from sojourn.emissions import Emissions
 from sojourn.errors import ImpossibleSequenceError, SojournError
@@ -23,7 +24,7 @@ from sojourn.transitions import Graph, long_run
 _BLOCK = 500_000
 # From this many rows, skimming saves more than its further call costs.
 _SKIMMED = 2000
-ONE_ROW = Layout(np.array([0, 1]))
+ONE_ROW = one_sequence(1)
 
 
 def arranged_for(model: Any, data: Any, time: Any) -> tuple[Arranged, bool]:

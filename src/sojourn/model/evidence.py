@@ -8,6 +8,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Bundle, Floats, Ints, log
 from sojourn.data import Arranged, BadValueError, Coded, Layout, Table
+from sojourn.data.layout import one_sequence
 from sojourn.emissions import Emissions
 from sojourn.errors import ImpossibleSequenceError
 from sojourn.labels import listed
@@ -141,7 +142,7 @@ class Evidence(NamedTuple):
             None if each is None else each[rows] for each in (self.labels, self.drivers.moves)
         )
         x = self.x[rows]
-        layout = self.layout if len(x) == len(self.x) else Layout(np.array([0, len(x)]))
+        layout = self.layout if len(x) == len(self.x) else one_sequence(len(x))
         return Evidence(x, self.table, layout, labels, drivers=Drivers(None, moves))
 
     def log_densities(self, emissions: Emissions, dynamics: Dynamics, ended: bool = True) -> Floats:

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.data import Arranged, Layout, arrange
+from sojourn.data import Arranged, arrange
+from sojourn.data.layout import one_sequence
 from sojourn.errors import whole_number
 from sojourn.model import evidence
 from sojourn.model.belief import Belief
@@ -107,4 +108,4 @@ def _without_blank_end(model: Any, arranged: Arranged) -> tuple[Arranged, int]:
     if not blank:
         return arranged, 0
     rows = len(x) - blank
-    return Arranged(arranged.table.take(np.arange(rows)), Layout(np.array([0, rows]))), blank
+    return Arranged(arranged.table.take(np.arange(rows)), one_sequence(rows)), blank
