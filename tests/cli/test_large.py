@@ -155,7 +155,7 @@ def test_fasta(both, genome, verb):
     same_tables(*both(f"{verb} model.json a.fa"))
 
 
-@pytest.mark.parametrize("numbers", [30, 400])
+@pytest.mark.parametrize("numbers", [100, 400])
 def test_gzipped_fasta_to_bed(run, shrunk, genome, numbers):
     model, expected = sj.load("model.json"), ""
     for name, text in filter(lambda record: record[1], genome.items()):
@@ -164,6 +164,20 @@ def test_gzipped_fasta_to_bed(run, shrunk, genome, numbers):
     Path("a.fa.gz").write_bytes(gzip.compress(Path("a.fa").read_bytes()))
     with shrunk(numbers):
         assert run("decode model.json a.fa.gz --segments") == (0, expected, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (">a\nA\n>\nC", "Record 2 of a.fa has no name"),
+        (">a\nA\n>a\nC", "several records named 'a'"),
+        ("A\n>a\nC", "does not begin with"),
+        (">a\nAé", "'a' is not all in ASCII"),
+    ],
+)
+def test_unusable_fasta(run, text, message):
+    Path("a.fa").write_bytes(text.encode())
+    assert message in run("fit a.fa -k 1").err
 
 
 def test_a_block_of_bases_in_a_protein_is_amino_acids(run, shrunk):
@@ -197,7 +211,11 @@ def test_other_kinds_of_model(both, save, table, model, numbers):
 
 
 @pytest.mark.parametrize(
-    "line", ["fit a.parquet -c x --by site --time when -k 2", "select a.parquet -c x -k 1-2"]
+    "line",
+    [
+        "fit a.parquet -c x --by site --time when -k 2 --intervals",
+        "select a.parquet -c x -k 1-2 --criterion icl",
+    ],
 )
 def test_learning(both, table, line):
     same_fits(*both(f"{line} --restarts 2 --json", numbers=1000))
@@ -378,5 +396,6 @@ def test_no_scheduler_or_no_dask(run, table, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         line = f"score model.json a.parquet --scheduler tcp://127.0.0.1:{deaf.getsockname()[1]}"
         assert run(line).err.startswith("Error: Cannot reach a Dask scheduler")
+        assert "missing port" in run(line.rpartition(":")[0]).err
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert 'pip install "sojourn[dask]"' in run(line).err

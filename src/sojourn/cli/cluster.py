@@ -20,13 +20,15 @@ def connected(address: str | None) -> Iterator[Any]:
         return
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise SojournError(
             '--scheduler needs Dask. Install it: pip install "sojourn[dask]"'
         ) from None
     try:
+        get_address_host_port(address)  # A client that is given a malformed one hangs at exit.
         client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, RuntimeError, TypeError, ValueError) as error:
+    except (OSError, OverflowError, RuntimeError, TypeError, ValueError) as error:
         raise SojournError(
             f"Cannot reach a Dask scheduler at {address!r}: {str(error).rstrip('.'):.200}. Check "
             "that it is running, and give the address that it printed, such as tcp://HOST:8786."

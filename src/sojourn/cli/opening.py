@@ -11,7 +11,7 @@ from sojourn.cli.data import Data
 from sojourn.cli.destination import check_destination
 from sojourn.cli.models import load_fitted
 from sojourn.cli.observations import Observations
-from sojourn.cli.reading.book import CELL, Book
+from sojourn.cli.reading.book import Book
 from sojourn.cli.reading.choices import Choices
 from sojourn.cli.reading.formats import open_file
 from sojourn.cli.reading.sheet import Sheet
@@ -21,8 +21,8 @@ from sojourn.errors import SojournError
 from sojourn.memory import available, fits
 from sojourn.model import HMM
 
-# The numbers that are held for each row besides its cells: its values, and its place in the order.
-_FOR_ROW = 6
+# The 64-bit numbers that are held for each cell, and for each row's values and place in the order.
+_FOR_CELL, _FOR_ROW = 2, 6
 
 
 @contextmanager
@@ -86,4 +86,4 @@ def data_in(
 
 
 def _numbers(book: Book, made: int) -> int:
-    return book.rows * (CELL * book.width + _FOR_ROW + made)
+    return book.rows * (_FOR_CELL * book.width + _FOR_ROW + made)

@@ -65,6 +65,10 @@ class Fasta(Book):
             parts, kept = [b"", b"", *_MARKED.split(text)], []
             for mark, name, lines in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
                 if mark == b">":
+                    if not name:
+                        raise SojournError(
+                            f"Record {len(starts) + 1} of {self.name} has no name. Put one after >."
+                        )
                     if name in starts:
                         raise SojournError(
                             f"{self.name} has several records named {name.decode()!r}. Rename them."
