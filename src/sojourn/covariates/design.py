@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sojourn import engine
 from sojourn.arrays import Flags, Floats
 from sojourn.covariates.encoding import Encoding, checked
 from sojourn.covariates.factors import Factor, Reader, columns_of, missing, refuse
@@ -83,8 +84,9 @@ class Design(Value):
         self._factors(Reader(_only(columns, rows), rows, encoding, learns=True))
         return Design(self.formula, encoding)
 
-    def matrix(self, table: Table, excused: Flags | None = None) -> Floats:
-        """(rows, columns). Rows that are `excused` are not read, and are all zero."""
+    def matrix(self, table: Table, excused: Flags | None = None, *beside: Any) -> Floats:
+        """(rows, columns), and then any tables `beside` it. Rows that are `excused` are not read,
+        and are zero in its own columns."""
         columns, rows = self._columns(table), np.arange(table.rows)
         if excused is not None and excused.any():
             rows = np.flatnonzero(~excused)
@@ -95,12 +97,12 @@ class Design(Value):
                 raise refuse(rows[absent], None, "is missing", remedy, name)
         factors = self._factors(Reader(columns, rows, self.encoding or {}))
         terms = [_multiplied(term, factors, len(rows)) for term in self._products(factors)]
-        matrix = np.concatenate(terms, axis=1)
-        if len(rows) == table.rows:
-            return matrix
-        whole = np.zeros((table.rows, matrix.shape[1]))
-        whole[rows] = matrix
-        return whole
+        if len(rows) < table.rows:
+            wholes = [np.zeros((table.rows, term.shape[1])) for term in terms]
+            for whole, term in zip(wholes, terms, strict=True):
+                whole[rows] = term
+            terms = wholes
+        return engine.side_by_side([*terms, *beside])
 
     def _columns(self, table: Table) -> dict[str, Any]:
         if not self.variables:
@@ -133,8 +135,10 @@ def _only(columns: dict[str, Any], rows: Any) -> dict[str, Any]:
 
 def _multiplied(term: Product, factors: list[Factor], rows: int) -> Floats:
     """Every product of one column from each factor. The first factor's change fastest."""
-    result = np.ones((rows, 1))
-    for number, reduced in term:
-        pairs = factors[number].columns(reduced)[:, :, None] * result[:, None, :]
+    if not term:
+        return np.broadcast_to(1.0, (rows, 1))
+    result, *others = (factors[number].columns(reduced) for number, reduced in term)
+    for columns in others:
+        pairs = columns[:, :, None] * result[:, None, :]
         result = pairs.reshape(rows, pairs.shape[1] * pairs.shape[2])
     return result

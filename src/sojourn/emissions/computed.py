@@ -86,12 +86,18 @@ class Likelihoods(Emissions):
 
     def encode(self, x: Any) -> Floats:
         self.check(x, None)
-        return x.astype(np.float64) if self.log else log(x.astype(np.float64, copy=False))
+        x = x.astype(np.float64, copy=False)
+        return x if self.log else log(x)
 
     def block(self, encoded: Floats) -> engine.Block:
-        densities = np.tile(encoded, len(self.prior) // encoded.shape[1]) - np.log(self.prior)
-        codes = np.where(np.isnan(encoded[:, :1]), np.nan, np.arange(len(encoded))[:, None])
-        return engine.Block(engine.table(np.fmax(densities, -np.inf)), codes, lambda _: 0.0)
+        densities, codes = encoded, np.arange(len(encoded), dtype=np.float64)
+        if len(missing := np.flatnonzero(np.isnan(encoded[:, 0]))):
+            densities, codes[missing] = np.fmax(densities, -np.inf), np.nan
+        if (models := len(self.prior) // encoded.shape[1]) > 1:
+            densities = np.tile(densities, models)
+        if (self.prior != 1).any():
+            densities = np.subtract(densities, np.log(self.prior), order="F")
+        return engine.Block(engine.table(densities), codes[:, None], lambda _: 0.0)
 
     def embed(self, x: Any, rng: np.random.Generator) -> Floats:
         """Only the ratios within a row say anything about its state."""

@@ -1,6 +1,6 @@
 """Families whose log-density sums features of the value times functions of the parameters."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,25 +15,16 @@ _LARGEST_TERM = 1e9
 class ExponentialFamily(Scalar, abstract=True):
     """log f(x) = natural[0] + Σ natural[i] · features[i − 1]. Its statistics are their sums."""
 
-    def features(self, x: Floats) -> tuple[Floats, ...]:
-        raise NotImplementedError
+    #: The term that makes a value's features. "linear" takes them from `encode`, after a 1.
+    kind: ClassVar[str]
 
     def natural(self, *values: Any, **named: Any) -> tuple[Floats, ...]:
         raise NotImplementedError
 
-    def encode(self, x: Any) -> Floats:
-        gaps = self.support.check(x, None, type(self).__name__)
-        features = (1.0, *self.features(x.astype(np.float64, copy=False)))
-        encoded = np.empty((*x.shape, len(features)))
-        for index, feature in enumerate(features):
-            encoded[..., index] = feature
-        if gaps:
-            encoded[np.isnan(x)] = 0.0
-        return encoded.reshape(len(x), -1)
-
     def term(self, *values: Any, **named: Any) -> engine.Term:
         natural = np.array(self.natural(*values))
-        return engine.Term("linear", natural, len(natural), len(natural))
+        columns = len(natural) if self.kind == "linear" else 1
+        return engine.Term(self.kind, natural, columns, len(natural))
 
     def objective(self, statistics: Floats, *values: Any, **named: Any) -> Any:
         pairs = zip(statistics, self.natural(*values), strict=True)

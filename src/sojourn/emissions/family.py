@@ -1,5 +1,6 @@
 """`Family`: a scalar family that is defined by its log-density in NumPy."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from sojourn.parameters import newton
 _SMALL_COUNT = 256
 # Sorting out the distinct values costs little beside the rest up to this many rows.
 _SORTED_ROWS = 20_000
+# A formula's intermediate arrays stay in the cache if they are no larger than this.
+_CACHED_NUMBERS = 32_768
 
 
 class Family(Scalar, abstract=True):
@@ -50,10 +53,16 @@ class Family(Scalar, abstract=True):
         """Those of values (n, 1) with weights (n, states). By default, the total weight, and the
         gradient and Hessian of the weighted log-density."""
         own = [p.holding(v[:, column]) for p, v in zip(self.own, self.by_column, strict=True)]
+        by_state = np.ascontiguousarray(weights.T)
 
         def weighted(*values: Floats) -> Floats:
-            densities = self.log_density(x, *(each[..., None, :] for each in values))
-            return np.where(weights > 0, weights * densities, 0.0).sum(axis=-2)
+            total = np.zeros(values[0].shape)
+            for rows, densities in self._in_stretches(x[:, 0], values):
+                shares = by_state[:, rows]
+                if not np.isfinite(part := np.vecdot(densities, shares)).all():
+                    part = np.vecdot(np.where(shares > 0, densities, 0.0), shares)
+                total += part
+            return total
 
         _, gradient, hessian = newton.expand(weighted, own)
         return np.concatenate([weights.sum(axis=0, keepdims=True), gradient, *hessian])
@@ -95,12 +104,23 @@ class Family(Scalar, abstract=True):
             self._table(x, column), codes[:, None], lambda sums: self._tally(x, sums, column)
         )
 
+    def _in_stretches(self, x: Floats, values: Sequence[Floats]) -> Iterator[tuple[slice, Floats]]:
+        """Log-densities with the rows on the last axis, along which NumPy is quick."""
+        shape, values = values[0].shape, [each[..., None] for each in values]
+        length = max(_CACHED_NUMBERS // values[0].size, 256)
+        for start in range(0, len(x), length):
+            part = x[rows := slice(start, start + length)]
+            yield rows, np.broadcast_to(self.log_density(part, *values), (*shape, len(part)))
+
     def _table(self, x: Floats, column: int) -> engine.Term:
+        values = [each[:, column] for each in self.by_column]
+        densities = np.empty((len(x), len(values[0])), order="F")
         with np.errstate(all="ignore"):
-            densities = self.log_density(x[:, None], *(v[:, column] for v in self.by_column))
+            for rows, part in self._in_stretches(x, values):
+                densities[rows] = part.T
         if not (allowed := self.support.allows(x)).all():
-            otherwise = np.where(np.isnan(x), 0.0, -np.inf)
-            densities = np.where(allowed[:, None], densities, otherwise[:, None])
+            others = np.flatnonzero(~allowed)
+            densities[others] = np.where(np.isnan(x[others, None]), 0.0, -np.inf)
         if not densities.max() < np.inf:
             densities = self._without_faults(x, densities)
         return engine.table(densities)
@@ -117,5 +137,7 @@ class Family(Scalar, abstract=True):
         return np.where(faults, -np.inf, densities)
 
     def _tally(self, x: Floats, histogram: Floats, column: int) -> Floats:
-        used = self.support.allows(x) & histogram[:-2].any(axis=1)
-        return self.statistics(x[used, None], histogram[:-2][used], column)
+        weights = np.ascontiguousarray(histogram[:-2].T)
+        if not (used := self.support.allows(x) & weights.any(axis=0)).all():
+            x, weights = x[used], weights.compress(used, axis=1)
+        return self.statistics(x[:, None], weights.T, column)

@@ -1,5 +1,7 @@
 """The paddings that the kernels expect: states to quads, and models to banks of sixteen."""
 
+from typing import Any
+
 import numpy as np
 
 from sojourn.arrays import Floats
@@ -7,14 +9,28 @@ from sojourn.engine.simd.vectors import LANES, QUAD
 
 #: What differs from lane to lane in a table of parameters: nothing, the model, or the state.
 SHARED, BY_MODEL, BY_STATE = range(3)
+# This many narrow rows stay in the cache.
+_STRETCH = 8192
+
+
+def assign(target: Floats, source: Any) -> None:
+    """NumPy is slow along short rows, so a tall and narrow table is copied column by column."""
+    if len(target) < 1000 or target.ndim == 1 or not 1 < target.shape[-1] <= QUAD:
+        target[...] = source
+        return
+    source = np.broadcast_to(source, target.shape)
+    for start in range(0, len(target), _STRETCH):
+        for column in range(target.shape[-1]):
+            cells = slice(start, start + _STRETCH), ..., column
+            target[cells] = source[cells]
 
 
 def pad(table: Floats, filler: float | Floats = 0.0, multiple: int = QUAD) -> Floats:
     """A contiguous copy whose last axis is filled up to a multiple."""
     size = table.shape[-1]
     padded = np.empty((*table.shape[:-1], size + -size % multiple))
-    padded[..., :size] = table
-    padded[..., size:] = filler
+    assign(padded[..., :size], table)
+    assign(padded[..., size:], filler)
     return padded
 
 

@@ -12,7 +12,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.engine.compiler import routine
 from sojourn.engine.densities import KINDS
 from sojourn.engine.densities.fields import DESCENDANTS
-from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, in_banks, pad
+from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, assign, in_banks, pad
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
 from sojourn.engine.simd.rings import LOWEST
@@ -84,7 +84,16 @@ class Term:
         fill = _address("fill", self.kind, by_lane)
         tally = _address("tally", self.kind, by_lane) if tallied else 0
         parameters = sum(map(len, blocks)), len(self.parameters)
-        row = [fill, tally, column, self.columns, *parameters, first_sum, 0]
+        row = [
+            fill,
+            tally,
+            KINDS[self.kind].variant,
+            column,
+            self.columns,
+            *parameters,
+            first_sum,
+            0,
+        ]
         rows.append(row)
         blocks.append(self.parameters)
         listed, first_sum = len(rows), first_sum + self.sums
@@ -107,7 +116,7 @@ def _address(action: str, kind: str, by_lane: bool) -> int:
     lanes, parameters, integer = PointerType(), PointerType(shared=not by_lane), types.int64
     last = integer if action == "fill" else parameters
     arguments = INTEGER_POINTER, lanes, integer, integer, integer, parameters, lanes, last
-    return routine(KINDS[kind][action == "tally"], *arguments).address
+    return routine(getattr(KINDS[kind], action), *arguments).address
 
 
 def table(log_densities: Floats) -> Term:
@@ -116,7 +125,8 @@ def table(log_densities: Floats) -> Term:
     A code that is not in the table is impossible, and NaN is missing. Its sums are the weight of
     each code, and then two rows that mean nothing.
     """
-    rows = np.empty((len(log_densities) + 2, log_densities.shape[1]))
+    codes, states = log_densities.shape
+    rows = np.empty_like(log_densities, np.float64, shape=(codes + 2, states))
     rows[:-2], rows[-2], rows[-1] = log_densities, -np.inf, 0.0
     return Term("table", rows, 1, len(rows))
 
@@ -175,10 +185,8 @@ def together(
 
 def side_by_side(tables: Sequence[Any]) -> Floats:
     """Join tables into one of floats. For narrow ones this is far quicker than `np.hstack`."""
-    columns = [column for part in tables for column in part.T]
-    joined = np.empty((len(columns[0]), len(columns)))
-    if len(columns) > 4 * len(tables):
-        return np.concatenate(tables, axis=1, out=joined)
-    for index, column in enumerate(columns):
-        joined[:, index] = column
+    joined, start = np.empty((len(tables[0]), sum(part.shape[1] for part in tables))), 0
+    for part in tables:
+        assign(joined[:, start : start + part.shape[1]], part)
+        start += part.shape[1]
     return joined

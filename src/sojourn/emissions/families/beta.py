@@ -25,9 +25,7 @@ class Beta(ExponentialFamily):
 
     domains = {"a": POSITIVE, "b": POSITIVE}
     support = FRACTIONS
-
-    def features(self, x: Floats) -> tuple[Floats, Floats]:
-        return np.log(x), np.log1p(-x)
+    kind = "beta"
 
     def natural(self, a: Floats, b: Floats) -> tuple[Floats, ...]:
         return -special.betaln(a, b), a - 1, b - 1

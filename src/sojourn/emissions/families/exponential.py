@@ -25,9 +25,7 @@ class Exponential(ExponentialFamily):
 
     domains = {"rate": POSITIVE}
     support = NOT_NEGATIVE
-
-    def features(self, x: Floats) -> tuple[Floats]:
-        return (x,)
+    kind = "exponential"
 
     def natural(self, rate: Floats) -> tuple[Floats, Floats]:
         return np.log(rate), -rate

@@ -25,9 +25,7 @@ class Gamma(ExponentialFamily):
 
     domains = {"mean": POSITIVE, "sd": POSITIVE}
     support = POSITIVES
-
-    def features(self, x: Floats) -> tuple[Floats, Floats]:
-        return x, np.log(x)
+    kind = "gamma"
 
     def natural(self, mean: Floats, sd: Floats) -> tuple[Floats, ...]:
         shape = (mean / sd) ** 2

@@ -29,12 +29,21 @@ class VonMises(ExponentialFamily):
     """
 
     domains = {"mean": ANGLE, "concentration": POSITIVE.or_zero()}
+    kind = "linear"
 
     def features(self, x: Floats) -> tuple[Floats, Floats]:
         # One tangent is quicker than a sine and a cosine.
         half = np.tan(x / 2)
         scale = 2 / (1 + half * half)
         return scale - 1, scale * half
+
+    def encode(self, x: Any) -> Floats:
+        gaps = self.support.check(x, None, "VonMises")
+        encoded = np.ones((*x.shape, 3))
+        encoded[..., 1], encoded[..., 2] = self.features(x.astype(np.float64, copy=False))
+        if gaps:
+            encoded[np.isnan(x)] = 0.0
+        return encoded.reshape(len(x), -1)
 
     def natural(self, mean: Floats, concentration: Floats) -> tuple[Floats, ...]:
         constant = -concentration - np.log(2 * np.pi * special.i0e(concentration))

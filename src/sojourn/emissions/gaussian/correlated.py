@@ -7,7 +7,6 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats, Ints
-from sojourn.emissions.gaussian.gaps import with_gaps
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.resolution import Resolution, sample_of, too_few
 from sojourn.parameters import Parameter, Slope
@@ -72,11 +71,16 @@ class Correlated:
         rows = np.concatenate([peak, self.mean, self.centre, whitener], axis=1).T
         return engine.Term("correlated", rows, width, (width + 1) * (width + 2) // 2)
 
+    @cached_property
+    def term_with_gaps(self) -> engine.Term:
+        sd, whole = self.sd.T, self.term
+        correlations = (self.cov / _outer(self.sd)).reshape(len(self.cov), -1).T
+        rows = [whole.parameters, sd, 1 / sd, -np.log(sd * (2 * np.pi) ** 0.5), correlations]
+        return engine.Term("correlated with gaps", np.concatenate(rows), whole.columns, whole.sums)
+
     def block(self, encoded: Any) -> engine.Block:
-        block = engine.Block(self.term, encoded, self._moments)
-        if np.isnan(encoded.max()):
-            return with_gaps(block, self.mean, self.cov, self.centre)
-        return block
+        term = self.term_with_gaps if np.isnan(encoded.max()) else self.term
+        return engine.Block(term, encoded, self._moments)
 
     def _moments(self, sums: Floats) -> Floats:
         size = self.mean.shape[1] + 1

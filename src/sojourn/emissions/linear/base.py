@@ -224,7 +224,7 @@ class Linear(Emissions, abstract=True):
 
     @property
     def cost(self) -> float:
-        return self._places.size * (1 if self._noise_kind is Normal else 10)
+        return self._places.size * (1 if self._noise_kind is Normal else 2)
 
     def positions(self) -> Floats:
         """The linear predictor at the mean of the predictors."""

@@ -1,5 +1,6 @@
 """Noise that is not Gaussian: generalised linear models, by weighted least squares."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from sojourn.emissions.families.gamma import Gamma
 from sojourn.emissions.families.poisson import Poisson
 from sojourn.emissions.linear.noise import Noise, Sums
 from sojourn.emissions.scalar import Scalar
+from sojourn.engine.densities.links import LARGEST_EXPONENT
 from sojourn.parameters import POSITIVE, Parameter, Slope
 from sojourn.parameters.distributions import NO_WEIGHT
 
@@ -20,49 +22,34 @@ SHAPE = POSITIVE.up_to(1e8)
 
 
 def _exp(linear: Floats) -> Floats:
-    """Kept small enough that a row with no weight adds zero to a sum, and not NaN."""
-    return np.exp(np.minimum(linear, 400.0))
+    return np.exp(np.minimum(linear, LARGEST_EXPONENT))
 
 
 class Linked(Noise):
     """One response, whose mean is a function of the linear predictor η.
 
     Its `moments` hold the information, bordered by the gradient, with the spread's statistic in the
-    corner. `y` is (rows, 1), and η is (rows, states).
+    corner.
     """
 
     family: ClassVar[Scalar]
+    #: That of its term.
+    kind: ClassVar[str]
 
-    def log_density(self, y: Floats, linear: Floats) -> Floats:
-        raise NotImplementedError
-
-    def derivatives(self, y: Floats, linear: Floats) -> tuple[Floats, Floats, Any]:
-        """The log-density's slope in η, its curvature negated, and the spread's statistic."""
-        raise NotImplementedError
+    @property
+    def peak_and_shape(self) -> tuple[Any, Any]:
+        return 0.0, 1.0
 
     def natural(self, linear: Floats, states: Any) -> tuple[Floats, ...]:
         """The parameters of `family`."""
         raise NotImplementedError
 
-    def block(self, encoded: Floats) -> engine.Block:
-        scored = encoded[:, 0] == encoded[:, 0]
-        rows = encoded if scored.all() else encoded[scored]
-        predictors, y = rows[:, :-1], rows[:, -1:]
-        linear = predictors @ self.weights[:, 0].T
-        codes = np.where(scored, scored.cumsum() - 1, np.nan)[:, None]
-
-        def statistics(sums: Floats) -> Sums:
-            posteriors, gaps = sums[:-2], predictors - self.centre
-            slope, bend, extra = self.derivatives(y, linear)
-            moments = np.empty((len(self.weights), self.size + 1, self.size + 1))
-            bend = (posteriors * bend).T
-            for index, column in enumerate(gaps.T):
-                moments[:, index, :-1] = bend @ (gaps * column[:, None])
-            moments[:, -1, :-1] = moments[:, :-1, -1] = (posteriors * slope).T @ gaps
-            moments[:, -1, -1] = (posteriors * extra).sum(axis=0)
-            return Sums(posteriors.sum(axis=0), moments)
-
-        return engine.Block(engine.table(self.log_density(y, linear)), codes, statistics)
+    @cached_property
+    def term(self) -> engine.Term:
+        size, rows = self.size, np.empty((2 + 2 * self.size, len(self.weights)))
+        rows[0], rows[1] = self.peak_and_shape
+        rows[2 : 2 + size], rows[2 + size :] = self.weights[:, 0].T, self.centre[:, None]
+        return engine.Term(self.kind, rows, size + 1, 1 + (size + 1) * (size + 2) // 2)
 
     def curvature(self, sums: Sums) -> tuple[Floats, Floats]:
         return sums.moments[:, -1, :-1], sums.moments[:, :-1, :-1]
@@ -86,18 +73,12 @@ class Linked(Noise):
 
 class LogPoisson(Linked):
     family = Poisson()
+    kind = "poisson regression"
     support = family.support
 
     @staticmethod
     def linearised(responses: Floats) -> Floats:
         return np.log(responses + 0.5)
-
-    def log_density(self, y: Floats, linear: Floats) -> Floats:
-        return y * linear - _exp(linear) - special.gammaln(y + 1)
-
-    def derivatives(self, y: Floats, linear: Floats) -> tuple[Floats, Floats, Any]:
-        rate = _exp(linear)
-        return y - rate, rate, 0.0
 
     def natural(self, linear: Floats, states: Any) -> tuple[Floats, ...]:
         return (_exp(linear),)
@@ -105,19 +86,12 @@ class LogPoisson(Linked):
 
 class Logistic(Linked):
     family = Bernoulli()
+    kind = "logistic regression"
     support = family.support
 
     @staticmethod
     def linearised(responses: Floats) -> Floats:
         return 4 * responses - 2
-
-    def log_density(self, y: Floats, linear: Floats) -> Floats:
-        return special.log_expit((2 * y - 1) * linear)
-
-    def derivatives(self, y: Floats, linear: Floats) -> tuple[Floats, Floats, Any]:
-        sign = 2 * y - 1
-        otherwise = special.expit(-sign * linear)
-        return sign * otherwise, otherwise * (1 - otherwise), 0.0
 
     def natural(self, linear: Floats, states: Any) -> tuple[Floats, ...]:
         return (special.expit(linear),)
@@ -127,6 +101,7 @@ class LogGamma(Linked):
     """Its spread is the shape, whose statistic is 1 + log r − r, where r = y / mean."""
 
     family: ClassVar[Gamma] = Gamma()
+    kind = "gamma regression"
     support = family.support
 
     @property
@@ -141,15 +116,9 @@ class LogGamma(Linked):
     def first_spread(spread: Parameter, squares: Floats) -> Floats:
         return np.minimum(1 / squares[:, 0, 0], 1e4)
 
-    def log_density(self, y: Floats, linear: Floats) -> Floats:
-        shape, log_y = self.shape, np.log(y)
-        constant = shape * np.log(shape) - special.gammaln(shape)
-        return constant + shape * (log_y - linear - _exp(log_y - linear)) - log_y
-
-    def derivatives(self, y: Floats, linear: Floats) -> tuple[Floats, Floats, Any]:
-        log_ratio = np.log(y) - linear
-        ratio = _exp(log_ratio)
-        return self.shape * (ratio - 1), self.shape * ratio, 1 + log_ratio - ratio
+    @property
+    def peak_and_shape(self) -> tuple[Floats, Floats]:
+        return self.shape * np.log(self.shape) - special.gammaln(self.shape), self.shape
 
     def natural(self, linear: Floats, states: Any) -> tuple[Floats, ...]:
         mean = _exp(linear)

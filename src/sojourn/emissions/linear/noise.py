@@ -1,5 +1,6 @@
 """How responses lie about their linear predictor."""
 
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from sojourn.emissions.linear.survey import Survey
 from sojourn.emissions.resolution import too_few
 from sojourn.emissions.support import REALS, Support
 from sojourn.parameters import Parameter, Slope
+
+_triangle = cache(np.tril_indices)
 
 
 class Sums(NamedTuple):
@@ -51,8 +54,19 @@ class Noise:
         """From the (states, responses, responses) mean squares of `linearised` residuals."""
         raise NotImplementedError
 
-    def block(self, encoded: Floats) -> engine.Block:
+    @cached_property
+    def term(self) -> engine.Term:
+        """Its sums are the weight of rows, and then the lower triangle of the moments."""
         raise NotImplementedError
+
+    def block(self, encoded: Floats) -> engine.Block:
+        return engine.Block(self.term, encoded, self.unpacked)
+
+    def unpacked(self, sums: Floats) -> Sums:
+        size = sum(self.weights.shape[1:])
+        moments, (rows, columns) = np.empty((sums.shape[1], size, size)), _triangle(size)
+        moments[:, rows, columns] = moments[:, columns, rows] = sums[1:].T
+        return Sums(sums[0], moments)
 
     def curvature(self, sums: Sums) -> tuple[Floats, Floats]:
         """The gradient in the weights, flattened for each state, and its information matrix."""

@@ -1,6 +1,6 @@
 """Gaussian noise, for which least squares is exact."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,6 @@ from sojourn.emissions.gaussian.correlated import Correlated
 from sojourn.emissions.gaussian.independent import Independent
 from sojourn.emissions.linear.noise import Noise, Sums
 from sojourn.parameters import REAL, Parameter, Slope
-
-_triangle = cache(np.tril_indices)
 
 
 class Normal(Noise):
@@ -45,15 +43,6 @@ class Normal(Noise):
     @cached_property
     def term(self) -> engine.Term:
         return regression_term(self.weights, self.whitener, self.centre)
-
-    def block(self, encoded: Floats) -> engine.Block:
-        return engine.Block(self.term, encoded, self.unpacked)
-
-    def unpacked(self, sums: Floats) -> Sums:
-        size = sum(self.weights.shape[1:])
-        moments, (rows, columns) = np.empty((sums.shape[1], size, size)), _triangle(size)
-        moments[:, rows, columns] = moments[:, columns, rows] = sums[1:].T
-        return Sums(sums[0], moments)
 
     def curvature(self, sums: Sums) -> tuple[Floats, Floats]:
         size, precision = self.size, self.whitener.mT @ self.whitener

@@ -248,24 +248,18 @@ class Regression(Linear):
 
     def read(self, table: Table) -> Floats:
         gaps = self._gaps(table)
-        predictors = self.design.matrix(table, gaps)
-        self._check_size(predictors.shape[1])
-        x = np.hstack([predictors, table.only([0]).numbers()])
-        x[gaps, 0] = np.nan
+        x = self.design.matrix(table, gaps, table.only([0]).numbers())
+        self._check_size(x.shape[1] - 1)
+        x[np.flatnonzero(gaps), 0] = np.nan
         return x
 
-    def check(self, x: Floats, table: Table | None) -> None:
+    def check(self, x: Floats, table: Table) -> None:
         self._noise_kind.support.check(x[:, -1:], table, self._family.__name__)
 
-    def encode(self, x: Floats) -> Floats:
-        if self._noise_kind is not Normal:
-            self.check(x, None)
-        return super().encode(x)
-
     def unseen(self, covariates: Table) -> Floats:
-        predictors = self.design.matrix(covariates)
-        self._check_size(predictors.shape[1])
-        return np.hstack([predictors, super().unseen(covariates)])
+        x = self.design.matrix(covariates, None, super().unseen(covariates))
+        self._check_size(x.shape[1] - 1)
+        return x
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         return self.sample_given(states, rng)

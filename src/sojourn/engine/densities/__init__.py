@@ -6,17 +6,45 @@ column for each state, padded to quads, and kernels work on a quad of states at 
 they compute for the padding is never used. A `term` is a row of integers that locates its data.
 """
 
-from sojourn.engine.densities import compound, gaussian, linear, regression, skewed, table
+from collections.abc import Callable
+from typing import NamedTuple
 
-#: The fill and the tally of each kind.
+from sojourn.engine.densities import (
+    compound,
+    features,
+    gaps,
+    gaussian,
+    linear,
+    links,
+    regression,
+    skewed,
+    table,
+)
+
+
+class Kind(NamedTuple):
+    """`variant` tells apart the kinds that share their kernels."""
+
+    fill: Callable[..., int]
+    tally: Callable[..., int]
+    variant: int = 0
+
+
 KINDS = {
-    "table": (table.fill_table, table.tally_table),
-    "linear": (linear.fill_linear, linear.tally_linear),
-    "diagonal": (gaussian.fill_diagonal, gaussian.tally_diagonal),
-    "correlated": (gaussian.fill_correlated, gaussian.tally_correlated),
-    "regression": (regression.fill_regression, regression.tally_regression),
-    "student": (skewed.fill_student, skewed.tally_student),
-    "weibull": (skewed.fill_weibull, skewed.tally_weibull),
-    "sum": (compound.fill_sum, compound.tally_sum),
-    "mixture": (compound.fill_mixture, compound.tally_mixture),
+    "table": Kind(table.fill_table, table.tally_table),
+    "linear": Kind(linear.fill_linear, linear.tally_linear),
+    "exponential": Kind(features.fill_features, features.tally_features, features.EXPONENTIAL),
+    "gamma": Kind(features.fill_features, features.tally_features, features.GAMMA),
+    "beta": Kind(features.fill_features, features.tally_features, features.BETA),
+    "diagonal": Kind(gaussian.fill_diagonal, gaussian.tally_diagonal),
+    "correlated": Kind(gaussian.fill_correlated, gaussian.tally_correlated),
+    "correlated with gaps": Kind(gaps.fill_gaps, gaps.tally_gaps),
+    "regression": Kind(regression.fill_regression, regression.tally_regression),
+    "poisson regression": Kind(links.fill_linked, links.tally_linked, links.POISSON),
+    "logistic regression": Kind(links.fill_linked, links.tally_linked, links.LOGISTIC),
+    "gamma regression": Kind(links.fill_linked, links.tally_linked, links.GAMMA),
+    "student": Kind(skewed.fill_student, skewed.tally_student),
+    "weibull": Kind(skewed.fill_weibull, skewed.tally_weibull),
+    "sum": Kind(compound.fill_sum, compound.tally_sum),
+    "mixture": Kind(compound.fill_mixture, compound.tally_mixture),
 }

@@ -7,9 +7,9 @@ from sojourn.engine.simd.memory import (
 )
 from sojourn.engine.simd.vectors import Vector
 
-# The fields of a term: its routines; its columns of x; its rows of parameters and of sums; and
-# how many terms lie beneath it, which follow it in the table.
-FILL, TALLY, COLUMN, COLUMNS, PARAMETER, PARAMETERS, SUM, DESCENDANTS, FIELDS = range(9)
+# The fields of a term: its routines, and which of the kinds that share them it is; its columns of
+# x; its rows of parameters and of sums; and how many terms lie beneath it, which follow it.
+FILL, TALLY, VARIANT, COLUMN, COLUMNS, PARAMETER, PARAMETERS, SUM, DESCENDANTS, FIELDS = range(10)
 
 
 @inlined

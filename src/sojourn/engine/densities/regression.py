@@ -10,21 +10,13 @@ import numpy as np
 from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, COLUMNS, PARAMETER, PARAMETERS, SUM, put
 from sojourn.engine.simd.memory import Integers, Lanes, Parameters, accumulate, address, lanes, quad
-from sojourn.engine.simd.tables import padded
-from sojourn.engine.simd.vectors import LANES, QUAD, Vector, larger, quadruple, where
+from sojourn.engine.simd.tables import dot, padded
+from sojourn.engine.simd.vectors import LANES, QUAD, larger, quadruple, where
 
 
 @inlined
 def _responses(term: Integers) -> int:
     return (term[PARAMETERS] - 1 - term[COLUMNS]) // (2 * term[COLUMNS])
-
-
-@inlined
-def _dot(row: Lanes, size: int, factors: Parameters, width: int) -> Vector:
-    total = quadruple(0.0)
-    for j in range(size):
-        total += quad(factors, j * width) * row[j]
-    return total
 
 
 def fill_regression(
@@ -40,7 +32,7 @@ def fill_regression(
         for t in range(steps):
             row, value = x + (t * columns + term[COLUMN]), quad(peak, 0)
             for i in range(responses):
-                z = _dot(row, size, whitened + i * size * width, width)
+                z = dot(row, size, whitened + i * size * width, width)
                 value = value - z * z
             value = larger(value, -np.inf)  # An infinite x can give NaN.
             put(densities, t * stride + k, where(row[0] == row[0], value, 0.0), add)
@@ -69,7 +61,7 @@ def tally_regression(
             for i in range(covariates):
                 g[i * tile + t * QUAD] = where(seen, row[i] - quad(centres, i * width), 0.0)
             for i in range(covariates, size):
-                residual = _dot(row, size, centres + (1 + i - covariates) * size * width, width)
+                residual = dot(row, size, centres + (1 + i - covariates) * size * width, width)
                 g[i * tile + t * QUAD] = where(seen, residual, 0.0)
         accumulate(own, 0, count)
         for i in range(size):

@@ -37,8 +37,8 @@ def _fill(counts: Any, trials: int, rows: Any) -> int:
         total = ways = gaps = 0.0
         for d in range(size):
             rows[t, d] = count = counts[t, d]
-            if 0 <= count <= 2**53 and count == int(count):
-                total, ways = total + count, ways - _log_factorial(count)
+            if is_count(count):
+                total, ways = total + count, ways - log_factorial(count)
             elif count == count:
                 return t
             else:
@@ -48,12 +48,17 @@ def _fill(counts: Any, trials: int, rows: Any) -> int:
             for d in range(size + 1):
                 rows[t, d] = 0.0
         elif (trials and rest >= 0) if gaps else rest == 0:
-            rows[t, size] = ways + _log_factorial(total + rest) - _log_factorial(rest)
+            rows[t, size] = ways + log_factorial(total + rest) - log_factorial(rest)
         else:
             return t
     return len(counts)
 
 
 @inlined
-def _log_factorial(count: Any) -> float:
+def is_count(value: Any) -> bool:
+    return 0 <= value <= 2**53 and value == int(value)
+
+
+@inlined
+def log_factorial(count: Any) -> float:
     return _LOG_FACTORIALS[int(count)] if count < len(_LOG_FACTORIALS) else math.lgamma(count + 1)

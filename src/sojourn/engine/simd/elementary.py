@@ -77,3 +77,17 @@ def log(builder: Any, x: Any) -> Any:
     series = _polynomial(builder, builder.fmul(s, s), [2 / (2 * k + 1) for k in range(10)])
     value = _fused(builder, n, _floats(math.log(2)), builder.fmul(s, series))
     return builder.select(builder.fcmp_ordered(">", x, _floats(0.0)), value, _floats(-math.inf))
+
+
+@inlined
+def log_of_any(x: Vector) -> Vector:
+    """`log` for users' values, which may be below TINY."""
+    small = x < TINY
+    return log(where(small, x * 2.0**54, x)) - where(small, 54 * math.log(2), 0.0)
+
+
+@inlined
+def log_one_plus(x: Vector) -> Vector:
+    """log(1 + x) for x from −1 to 1. What the sum loses to rounding is added back."""
+    total = 1.0 + x
+    return log(total) + (x - (total - 1.0))

@@ -29,6 +29,15 @@ def look_up(table: Parameters, row: Vector, rows: int, width: int) -> Vector:
 
 
 @inlined
+def dot(row: Lanes, size: int, table: Parameters, width: int) -> Vector:
+    """Σⱼ row[j] · the first quad of the table's row j."""
+    total = quadruple(0.0)
+    for j in range(size):
+        total += quad(table, j * width) * row[j]
+    return total
+
+
+@inlined
 def cross(
     left: Lanes,
     left_count: int,
