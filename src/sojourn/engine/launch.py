@@ -66,9 +66,7 @@ def launch(
     models, integral = LANES if stacked else 1, values.dtype != _FLOAT
     scores, counts, sums, edges = np.empty(len(pieces) * models), _UNUSED, _UNUSED, 0
     while True:
-        # Scaling a table in advance pays once its rows are used more than once.
-        scaled = term.kind == "table" and len(term.parameters) < len(values)
-        scaled = scaled and ring == REAL and not across
+        scaled = ring == REAL and not across and term.scales(len(values))
         terms, parameters = term.packed(states, layout, tallied, scaled)
         if block.moves is None:
             packed, least_move = chain.packed(ring, across), chain.least_move

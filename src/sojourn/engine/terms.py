@@ -54,6 +54,13 @@ class Term:
         """The term's own rows of `sums`, followed by each child's."""
         return np.split(sums, np.cumsum([self.sums, *(c.all_sums for c in self.children)])[:-1])
 
+    def scales(self, rows: int) -> bool:
+        """Whether it is quicker for the term to scale the densities of `rows` than for a sweep.
+
+        For a table, that is once its rows are used more than once.
+        """
+        return self.kind == "mixture" or (self.kind == "table" and len(self.parameters) < rows)
+
     def packed(self, states: int, layout: int, tallied: bool, scaled: bool) -> tuple[Ints, Floats]:
         """The table of terms and, for each bank of models, the parameters."""
         key = layout, tallied, scaled
@@ -66,7 +73,7 @@ class Term:
             if layout == BY_STATE:  # Spare lanes repeat a state, so their densities do no harm.
                 table = pad(table, table[..., -1:], QUAD * LANES)
             else:
-                table = pad(_scaled(table) if scaled else table)
+                table = pad(_scaled(table) if scaled and self.kind == "table" else table)
             banks = in_banks(table.swapaxes(0, 1)) if layout == BY_MODEL else table.reshape(1, -1)
             self._packed[key] = np.array(rows), banks
         return self._packed[key]

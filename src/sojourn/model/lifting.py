@@ -112,7 +112,8 @@ class Runs:
 
 def _folded(amounts: Floats, count: int) -> Floats:
     """The sum over each state's runs, on the last axis."""
-    return amounts.reshape(*amounts.shape[:-1], amounts.shape[-1] // count, count).sum(axis=-1)
+    by_run = amounts.reshape(*amounts.shape[:-1], amounts.shape[-1] // count, count)
+    return np.einsum("...r->...", by_run)  # Far quicker than `sum` along so short an axis.
 
 
 def _lifted_moves(edges: engine.Edges, states: int, count: int) -> tuple[engine.Edges, Ints]:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import special
 
+from sojourn import engine
 from sojourn.arrays import Floats, Ints
 from sojourn.emissions.family import Family
 from sojourn.emissions.support import counts_up_to
@@ -100,3 +101,6 @@ class Bernoulli(Binomial):
 
     def __init__(self, p: Any = None, *, columns: Any = None) -> None:
         super().__init__(1, p, columns=columns)
+
+    def block(self, encoded: Any) -> engine.Block:
+        return self._counts_block(encoded, 2)

@@ -25,9 +25,9 @@ from sojourn.engine.simd.memory import (
     lanes,
     quad,
 )
-from sojourn.engine.simd.rings import LOWEST
+from sojourn.engine.simd.rings import LOWEST, positive_exp
 from sojourn.engine.simd.tables import padded
-from sojourn.engine.simd.vectors import LANES, QUAD, larger, quadruple
+from sojourn.engine.simd.vectors import LANES, QUAD, larger, quadruple, smaller, splat
 
 
 @inlined
@@ -65,51 +65,63 @@ def tally_sum(
 
 
 @inlined
-def _mix(
+def _components(
     term: Integers, x: Lanes, columns: int, steps: int, states: int,
-    parameters: Parameters, shares: Lanes, normalised: bool,
+    parameters: Parameters, tiles: Lanes,
 ) -> None:  # fmt: skip
-    """Fill a tile for each component with its share of the density, then one with the log-total.
-
-    Only one of the two is made right: the shares if `normalised`, and otherwise the total.
-    """
-    components, width, stride = term[PARAMETERS], padded(states), padded(states + 1)
-    tile, child = steps * stride, _first_child(term)
-    for m in range(components):
-        call(child[FILL], child, x, columns, steps, states, parameters, shares + m * tile, 0)
+    """Fill a tile with the log-densities of each component."""
+    tile, child = steps * padded(states + 1), _first_child(term)
+    for m in range(term[PARAMETERS]):
+        call(child[FILL], child, x, columns, steps, states, parameters, tiles + m * tile, 0)
         child = _next(child)
-    for t in range(steps):
-        for k in range(0, states, QUAD):
-            share = shares + (t * stride + k)
-            log_weight = parameters + (term[PARAMETER] * width + k)
-            top, total = quadruple(LOWEST), quadruple(0.0)
-            for m in range(components):
-                top = larger(quad(share, m * tile) + quad(log_weight, m * width), top)
-            for m in range(components):
-                share[m * tile] = part = exp(
-                    quad(share, m * tile) + quad(log_weight, m * width) - top
-                )
-                total += part
-            if normalised:
-                normaliser = 1.0 / larger(total, 1.0)
-                for m in range(components):
-                    share[m * tile] = quad(share, m * tile) * normaliser
-            else:
-                share[components * tile] = log(total) + top
 
 
 def fill_mixture(
     term: Integers, x: Lanes, columns: int, steps: int, states: int,
     parameters: Parameters, densities: Lanes, add: int,
 ) -> int:  # fmt: skip
-    """The terms beneath are components, and the parameters are their log-weights."""
-    tile = steps * padded(states + 1)
-    scratch = np.empty(((term[PARAMETERS] + 1) * tile + 1) * LANES)
-    shares = lanes(address(scratch) + 63 & -64)
-    _mix(term, x, columns, steps, states, parameters, shares, False)
-    for at in range(0, tile, QUAD):
-        put(densities, at, quad(shares, term[PARAMETERS] * tile + at), add)
+    """The terms beneath are components, and the parameters are their log-weights.
+
+    If `add` < 0 it gives scaled densities, which saves a logarithm that the sweep would undo.
+    """
+    components, width, stride = term[PARAMETERS], padded(states), padded(states + 1)
+    tile, log_weights = steps * stride, parameters + term[PARAMETER] * width
+    scratch = np.empty((components * tile + 1) * LANES)
+    tiles = lanes(address(scratch) + 63 & -64)
+    _components(term, x, columns, steps, states, parameters, tiles)
+    for row in range(0, tile, stride):
+        if add < 0:
+            _scaled_mix(tiles + row, tile, components, states, log_weights, densities + row)
+            continue
+        for k in range(0, states, QUAD):
+            part = tiles + (row + k)
+            # The largest is taken out, since its share is known to be e⁰.
+            top, total = quad(part, 0) + quad(log_weights, k), quadruple(1.0)
+            for m in range(1, components):
+                value = quad(part, m * tile) + quad(log_weights, m * width + k)
+                part[m * tile], top = smaller(value, top), larger(value, top)
+            for m in range(1, components):
+                total += exp(quad(part, m * tile) - top)
+            put(densities, row + k, log(total) + top, add)
     return len(scratch)
+
+
+@inlined
+def _scaled_mix(
+    parts: Lanes, tile: int, components: int, states: int, log_weights: Parameters, densities: Lanes
+) -> None:
+    """One row's densities relative to its largest part, whose logarithm follows them."""
+    width, top = padded(states), splat(LOWEST)
+    for m in range(components):
+        for k in range(states):
+            top = larger(parts[m * tile + k] + log_weights[m * width + k], top)
+    for k in range(0, states, QUAD):
+        total = quadruple(0.0)
+        for m in range(components):
+            value = quad(parts, m * tile + k) + quad(log_weights, m * width + k)
+            total += positive_exp(value - top)
+        densities[k] = total
+    densities[states] = top
 
 
 def tally_mixture(
@@ -117,22 +129,29 @@ def tally_mixture(
     parameters: Parameters, posteriors: Lanes, sums: Parameters,
 ) -> int:  # fmt: skip
     """Each component's weight. Its share of the posteriors is passed on to it."""
-    stride, child = padded(states + 1), _first_child(term)
-    tile = steps * stride
-    scratch = np.empty(((term[PARAMETERS] + 1) * tile + 1) * LANES)
-    shares = lanes(address(scratch) + 63 & -64)
-    _mix(term, x, columns, steps, states, parameters, shares, True)
-    passed = shares + term[PARAMETERS] * tile
-    for m in range(term[PARAMETERS]):
-        for t in range(steps):
-            for k in range(states):
-                at = t * states + k
-                passed[at] = posteriors[at] * shares[m * tile + t * stride + k]
+    components, width, stride = term[PARAMETERS], padded(states), padded(states + 1)
+    tile, log_weights = steps * stride, parameters + term[PARAMETER] * width
+    scratch = np.empty((components * tile + 1) * LANES)
+    tiles, child = lanes(address(scratch) + 63 & -64), _first_child(term)
+    _components(term, x, columns, steps, states, parameters, tiles)
+    for t in range(steps):
+        for k in range(0, states, QUAD):
+            part, top, total = tiles + (t * stride + k), quadruple(LOWEST), quadruple(0.0)
+            for m in range(components):
+                top = larger(quad(part, m * tile) + quad(log_weights, m * width + k), top)
+            for m in range(components):
+                share = exp(quad(part, m * tile) + quad(log_weights, m * width + k) - top)
+                part[m * tile], total = share, total + share
+            weight = quad(posteriors, t * states + k) / larger(total, 1.0)
+            for m in range(components):  # Posteriors lie closer, so this overwrites nothing unread.
+                tiles[m * tile + t * states + k] = quad(part, m * tile) * weight
+    for m in range(components):
+        passed = tiles + m * tile
         for k in range(0, states, QUAD):
             count = quadruple(0.0)
             for t in range(steps):
                 count += quad(passed, t * states + k)
-            accumulate(sums, (term[SUM] + m) * padded(states) + k, count)
+            accumulate(sums, (term[SUM] + m) * width + k, count)
         call(child[TALLY], child, x, columns, steps, states, parameters, passed, sums)
         child = _next(child)
     return len(scratch)

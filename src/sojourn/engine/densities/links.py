@@ -8,6 +8,7 @@ import numpy as np
 
 from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, COLUMNS, PARAMETER, SUM, VARIANT, put
+from sojourn.engine.densities.regression import centre
 from sojourn.engine.densities.ways import is_count, log_factorial
 from sojourn.engine.simd.elementary import exp, log_of_any, log_one_plus
 from sojourn.engine.simd.memory import (
@@ -21,7 +22,7 @@ from sojourn.engine.simd.memory import (
     lanes,
     quad,
 )
-from sojourn.engine.simd.tables import dot, padded
+from sojourn.engine.simd.tables import dot, moment, padded
 from sojourn.engine.simd.vectors import LANES, QUAD, Vector, quadruple, smaller, splat, where
 
 POISSON, LOGISTIC, GAMMA = range(3)
@@ -97,9 +98,11 @@ def tally_linked(
     where r is the response over its mean.
     """
     width, link, size = padded(states), term[VARIANT], term[COLUMNS] - 1
-    scratch = np.empty(((2 * QUAD + size) * steps + 1) * LANES)
+    scratch = np.empty(((2 * QUAD + size + 1) * steps + 1) * LANES)
     slopes = lanes(address(scratch) + 63 & -64)
     bends, gaps = slopes + QUAD * steps, slopes + 2 * QUAD * steps
+    centres = parameters + (term[PARAMETER] + 2 + size) * width
+    centre(x + term[COLUMN], columns, steps, size, centres, width, gaps)
     for k in range(0, states, QUAD):
         own = parameters + (term[PARAMETER] * width + k)
         count = corner = quadruple(0.0)
@@ -114,19 +117,11 @@ def tally_linked(
             count += weight
             if link == GAMMA:
                 corner += weight * (y - linear - slope / shape)
-            for i in range(size):
-                gaps[t * size + i] = where(seen, row[i], 0.0) - own[(2 + size + i) * width]
         at = term[SUM] * width + k
         accumulate(sums, at, count)
         for i in range(size + 1):
             for j in range(min(i + 1, size)):
-                moment = quadruple(0.0)
-                for t in range(steps):
-                    if i < size:
-                        moment += quad(bends, t * QUAD) * (gaps[t * size + i] * gaps[t * size + j])
-                    else:
-                        moment += quad(slopes, t * QUAD) * gaps[t * size + j]
-                at += width
-                accumulate(sums, at, moment)
+                at, weights = at + width, bends if i < size else slopes
+                accumulate(sums, at, moment(weights, gaps + i * steps, gaps + j * steps, steps))
         accumulate(sums, at + width, corner)
     return len(scratch)

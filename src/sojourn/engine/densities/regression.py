@@ -10,13 +10,25 @@ import numpy as np
 from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, COLUMNS, PARAMETER, PARAMETERS, SUM, put
 from sojourn.engine.simd.memory import Integers, Lanes, Parameters, accumulate, address, lanes, quad
-from sojourn.engine.simd.tables import dot, padded
+from sojourn.engine.simd.tables import dot, moment, padded
 from sojourn.engine.simd.vectors import LANES, QUAD, larger, quadruple, where
 
 
 @inlined
 def _responses(term: Integers) -> int:
     return (term[PARAMETERS] - 1 - term[COLUMNS]) // (2 * term[COLUMNS])
+
+
+@inlined
+def centre(
+    rows: Lanes, columns: int, steps: int, size: int, centres: Parameters, width: int, gaps: Lanes
+) -> None:
+    """Fill `gaps` with each covariate's steps, less the centre that all states share; then ones."""
+    for t in range(steps):
+        row = rows + t * columns
+        for i in range(size):
+            gaps[i * steps + t] = where(row[0] == row[0], row[i] - centres[i * width], 0.0)
+        gaps[size * steps + t] = 1.0
 
 
 def fill_regression(
@@ -46,29 +58,34 @@ def tally_regression(
     """Σ weight, then the lower triangle of Σ weight · g gᵀ: g is covariates − centre, residuals."""
     width, size = padded(states), term[COLUMNS]
     covariates, tile = size - _responses(term), steps * QUAD
-    scratch = np.empty(((size + 1) * tile + 1) * LANES)
-    weights = lanes(address(scratch) + 63 & -64)
-    g = weights + tile
+    scratch = np.empty(((size - covariates + 2) * tile + (covariates + 1) * steps + 1) * LANES)
+    gaps = lanes(address(scratch) + 63 & -64)
+    ones, weights = gaps + covariates * steps, gaps + (covariates + 1) * steps
+    weighted, residuals = weights + tile, weights + 2 * tile
+    centres = parameters + (term[PARAMETER] + 1) * width
+    centre(x + term[COLUMN], columns, steps, covariates, centres, width, gaps)
     for k in range(0, states, QUAD):
-        centres = parameters + ((term[PARAMETER] + 1) * width + k)
-        own, count = sums + (term[SUM] * width + k), quadruple(0.0)
+        own, maps = sums + (term[SUM] * width + k), centres + (size * width + k)
         for t in range(steps):
             row = x + (t * columns + term[COLUMN])
-            seen = row[0] == row[0]
-            weight = where(seen, quad(posteriors, t * states + k), 0.0)
-            weights[t * QUAD] = weight
-            count += weight
-            for i in range(covariates):
-                g[i * tile + t * QUAD] = where(seen, row[i] - quad(centres, i * width), 0.0)
-            for i in range(covariates, size):
-                residual = dot(row, size, centres + (1 + i - covariates) * size * width, width)
-                g[i * tile + t * QUAD] = where(seen, residual, 0.0)
-        accumulate(own, 0, count)
-        for i in range(size):
+            weights[t * QUAD] = where(row[0] == row[0], quad(posteriors, t * states + k), 0.0)
+            for i in range(size - covariates):
+                residual = dot(row, size, maps + i * size * width, width)
+                residuals[i * tile + t * QUAD] = where(row[0] == row[0], residual, 0.0)
+        accumulate(own, 0, moment(weights, ones, ones, steps))
+        for i in range(covariates):
             for j in range(i + 1):
-                moment = quadruple(0.0)
-                for at in range(0, tile, QUAD):
-                    moment += quad(weights, at) * quad(g, i * tile + at) * quad(g, j * tile + at)
                 own = own + width
-                accumulate(own, 0, moment)
+                accumulate(own, 0, moment(weights, gaps + i * steps, gaps + j * steps, steps))
+        for i in range(size - covariates):
+            for at in range(0, tile, QUAD):
+                weighted[at] = quad(weights, at) * quad(residuals, i * tile + at)
+            for j in range(covariates):
+                own = own + width
+                accumulate(own, 0, moment(weighted, ones, gaps + j * steps, steps))
+            for j in range(i + 1):
+                own, total = own + width, quadruple(0.0)
+                for at in range(0, tile, QUAD):
+                    total += quad(weighted, at) * quad(residuals, j * tile + at)
+                accumulate(own, 0, total)
     return len(scratch)

@@ -38,6 +38,15 @@ def dot(row: Lanes, size: int, table: Parameters, width: int) -> Vector:
 
 
 @inlined
+def moment(weights: Lanes, left: Lanes, right: Lanes, steps: int) -> Vector:
+    """Σₜ left[t] · right[t] · the quad of `weights` for step t."""
+    total = quadruple(0.0)
+    for t in range(steps):
+        total += quad(weights, t * QUAD) * (left[t] * right[t])
+    return total
+
+
+@inlined
 def cross(
     left: Lanes,
     left_count: int,
