@@ -18,6 +18,7 @@ SUITES = {
     "command": "the command on a large file against a script that does the same",
     "startup": "a fresh process that imports, fits and decodes",
     "memory": "peak memory as the input grows",
+    "large": "mapped files of up to a billion rows, and a local cluster",
     "fitting": "the cost and the reliability of the default fit",
     "regimes": "a fit with standard errors, beside statsmodels",
     "streams": "single updates, sparse chains and sampling",

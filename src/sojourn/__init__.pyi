@@ -4,6 +4,7 @@ from . import domains
 from . import plot as plot
 from .analysis import Bootstrap, Selection, WalkForward, select, walk_forward
 from .data import Sequences
+from .data.lazy import Blocks
 from .emissions import (
     AutoRegressive,
     Bernoulli,
@@ -58,6 +59,7 @@ __all__ = [
     "Bernoulli",
     "Beta",
     "Binomial",
+    "Blocks",
     "Bootstrap",
     "Categorical",
     "Classifier",
