@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Flags, Floats
+from sojourn.arrays import LARGEST_FACTOR, Flags, Floats
 from sojourn.covariates.encoding import Encoding, checked
 from sojourn.covariates.expressions import Expression
 from sojourn.covariates.factors import Factor, Reader, columns_of, missing, refuse
@@ -103,7 +103,12 @@ class Design(Value):
                 remedy = "Covariates cannot be missing: fill them in, or leave those rows out"
                 raise refuse(rows[absent], None, "is missing", remedy, name)
         factors = self._factors(Reader(columns, rows, self.encoding or {}))
-        terms = [_multiplied(term, factors, len(rows)) for term in self._products(factors)]
+        with np.errstate(over="ignore", invalid="ignore"):
+            terms = [_multiplied(term, factors, len(rows)) for term in self._products(factors)]
+        if not all(map(_is_moderate, terms)):
+            sizes = abs(np.hstack(terms)).max(axis=1)
+            bad, fault = ~(sizes <= LARGEST_FACTOR), f"is a term beyond {LARGEST_FACTOR}"
+            raise refuse(rows[bad], sizes[bad][0], fault, "Use other units", self.formula)
         if len(rows) < table.rows:
             wholes = [np.zeros((table.rows, term.shape[1])) for term in terms]
             for whole, term in zip(wholes, terms, strict=True):
@@ -140,10 +145,14 @@ def _only(columns: dict[str, Any], rows: Any) -> dict[str, Any]:
     }
 
 
+def _is_moderate(values: Floats) -> bool:
+    return max(values.max(initial=0.0), -values.min(initial=0.0)) <= LARGEST_FACTOR
+
+
 def _multiplied(term: Product, factors: list[Factor], rows: int) -> Floats:
     """Every product of one column from each factor. The first factor's change fastest."""
     if not term:
-        return np.broadcast_to(1.0, (rows, 1))
+        return np.ones((rows, 1))
     result, *others = (factors[number].columns(reduced) for number, reduced in term)
     for columns in others:
         pairs = columns[:, :, None] * result[:, None, :]

@@ -13,7 +13,7 @@ from sojourn.errors import SojournError
 from sojourn.labels import distinct, listed
 from sojourn.parameters import REAL, Slope
 from sojourn.parameters.distributions import NO_WEIGHT
-from sojourn.parameters.parsing import as_marked, parse, sized
+from sojourn.parameters.parsing import as_marked, check_implied, parse_factors, sized
 from sojourn.transitions import effects as fx
 from sojourn.transitions import intervals, long_run, units
 from sojourn.transitions.intervals import ONE, SEEN, SEEN_BEFORE
@@ -74,7 +74,7 @@ class ContinuousTime(Varying):
             raise SojournError('`effects` need a `formula`, such as "~ age".')
         self.states = next((len(p.values) for p in self.own if p.values is not None), None)
         self._exact = np.zeros(0, np.int64)
-        self.centre = None if centre is None else parse("centre", REAL, centre, (1,)).values
+        self.centre = None if centre is None else parse_factors("centre", REAL, centre, (1,)).values
 
     @property
     def rates(self) -> Any:
@@ -105,7 +105,7 @@ class ContinuousTime(Varying):
         return given
 
     def for_states(self, labels: Sequence[Any]) -> Self:
-        states = len(labels)
+        states = self._counted(labels)
         if strangers := [label for label in self.exact or () if label not in labels]:
             raise SojournError(f"`exact` names {listed(strangers)}, but no state has that name.")
         exact = np.array([labels.index(label) for label in self.exact or ()], np.int64)
@@ -131,6 +131,8 @@ class ContinuousTime(Varying):
         size = self.effects.shape[-1] if self.terms is None else len(self.terms)
         fx.check_width("effects", self.effects, size, self.design)
         own = sized(self.own[1], shape := (self.states, self.states, size))
+        if own.values is None:
+            check_implied("effects", shape)
         held = np.broadcast_to(~self.moving[..., None], shape)
         held = held if own.values is None else held | own.held
         return self.holding([self.own[0], own._replace(fixed=held, axes=("states", self.terms))])

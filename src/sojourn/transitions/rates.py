@@ -9,7 +9,7 @@ from sojourn.arrays import Floats
 from sojourn.errors import SojournError
 from sojourn.parameters import RATE, Parameter
 from sojourn.parameters.marks import marked
-from sojourn.parameters.parsing import ROUNDING, numbers, parse
+from sojourn.parameters.parsing import ROUNDING, numbers, parse, parse_factors
 
 
 def generators(rates: Floats) -> Floats:
@@ -27,7 +27,8 @@ def off_diagonal(given: Any) -> Parameter:
         raise SojournError(f"`rates` has shape {generator.shape}, but must be square.")
     diagonal = generator.diagonal().copy()
     np.fill_diagonal(generator, 0.0)
-    rates, leaving = parse("rates", RATE, replace(mark, values=generator)), generator.sum(axis=1)
+    rates = parse_factors("rates", RATE, replace(mark, values=generator), (2,))
+    leaving = generator.sum(axis=1)
     if diagonal.any() and (wrong := ~(abs(diagonal + leaving) <= ROUNDING * leaving)).any():
         row = wrong.argmax()
         raise SojournError(

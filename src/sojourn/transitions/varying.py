@@ -9,7 +9,7 @@ from sojourn import engine
 from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Arranged
 from sojourn.errors import SojournError
-from sojourn.parameters.parsing import divisors, numbers
+from sojourn.parameters.parsing import divisors, numbers, totals
 from sojourn.transitions.base import Transitions
 
 # The moves of a stack are held for all its rows, up to this many. Beyond that its models take
@@ -79,7 +79,7 @@ class PerRow(Varying):
 
         if len(bad := np.flatnonzero(~(given >= 0).all(axis=2))):
             raise SojournError(f"{place(bad[0])} has a probability that is negative or missing.")
-        given /= divisors(given.sum(axis=2, keepdims=True), place)
+        given /= divisors(totals(given)[..., None], place)
         given.flags.writeable = False
         self._matrices, self.states = given, given.shape[1]
 

@@ -23,11 +23,27 @@ from sojourn.engine.simd.memory import (
     quad,
 )
 from sojourn.engine.simd.tables import dot, moment, padded
-from sojourn.engine.simd.vectors import LANES, QUAD, Vector, quadruple, smaller, splat, where
+from sojourn.engine.simd.vectors import (
+    LANES,
+    QUAD,
+    Vector,
+    larger,
+    quadruple,
+    smaller,
+    splat,
+    where,
+)
 
 POISSON, LOGISTIC, GAMMA = range(3)
 #: Exponents are cut off here, so that a row with no weight adds zero to a sum, and not NaN.
 LARGEST_EXPONENT = 400.0
+# Further out, a term in η would outgrow the exponential that should swamp it.
+_FURTHEST = 1e100
+
+
+@inlined
+def _linear(row: Lanes, size: int, own: Parameters, width: int) -> Vector:
+    return larger(smaller(dot(row, size, own + 2 * width, width), _FURTHEST), -_FURTHEST)
 
 
 @inlined
@@ -81,7 +97,7 @@ def fill_linked(
         base = _base(link, row + size, y, is_shared(parameters), bases + t)
         for k in range(0, states, QUAD):
             own = parameters + (term[PARAMETER] * width + k)
-            linear = dot(row, size, own + 2 * width, width)
+            linear = _linear(row, size, own, width)
             value = quad(own, 0) + _expanded(link, y, linear, quad(own, width))[0] + base
             value = where(base > -np.inf, value, -np.inf)
             put(densities, t * stride + k, where(row[0] == row[0], value, 0.0), add)
@@ -111,7 +127,7 @@ def tally_linked(
             seen, shape = row[0] == row[0], quad(own, width)
             weight = where(seen, quad(posteriors, t * states + k), 0.0)
             y = _transformed(link, where(seen, row[size], 1.0))
-            linear = where(seen, dot(row, size, own + 2 * width, width), 0.0)
+            linear = where(seen, _linear(row, size, own, width), 0.0)
             _, slope, bend = _expanded(link, y, linear, shape)
             slopes[t * QUAD], bends[t * QUAD] = weight * slope, weight * bend
             count += weight
