@@ -97,7 +97,7 @@ class Family(Scalar, abstract=True):
         return engine.Block(self.cache[size], encoded, statistics)
 
     def _column_block(self, values: Any, column: int) -> engine.Block:
-        x, codes = values.astype(np.float64), np.arange(len(values))
+        x, codes = values.astype(np.float64, copy=False), np.arange(len(values))
         if len(x) <= _SORTED_ROWS or self.support.counts:
             x, codes = np.unique(x, return_inverse=True)
         return engine.Block(

@@ -30,6 +30,21 @@ class Beta(ExponentialFamily):
     def natural(self, a: Floats, b: Floats) -> tuple[Floats, ...]:
         return -special.betaln(a, b), a - 1, b - 1
 
+    def estimate(self, statistics: Floats) -> tuple[Floats, Floats] | None:
+        """ψ(a) − ψ(a + b) and ψ(b) − ψ(a + b) are known: Newton's method, if it settles."""
+        mean_logs = statistics[1:] / statistics[0]
+        geometric = np.exp(mean_logs)
+        shapes = 0.5 + geometric / (2 * np.maximum(1 - geometric.sum(axis=0), 1e-12))
+        for _ in range(20):
+            errors = special.digamma(shapes) - special.digamma(shapes.sum(axis=0)) - mean_logs
+            own, shared = special.zeta(2, shapes), special.zeta(2, shapes.sum(axis=0))
+            common = (errors / own).sum(axis=0) / (1 / shared - (1 / own).sum(axis=0))
+            steps = (errors + common) / own
+            shapes = np.maximum(shapes - steps, shapes / 4)
+            if not (abs(steps) > 1e-8 * shapes).any():
+                return shapes[0], shapes[1]
+        return None
+
     def centre(self, a: Floats, b: Floats) -> Floats:
         return a / (a + b)
 
