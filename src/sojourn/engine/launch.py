@@ -35,6 +35,9 @@ class _PerThread(threading.local):
 
 
 _own = _PerThread()
+# For the same reason, a block should reuse the memory of the one before. glibc gives freed memory
+# back to the system unless it is under twice the largest array yet freed, so free one, untouched.
+np.empty(16_000_000, np.uint8)
 
 
 def run(job: Job, block: Block, pieces: Ints, seams: Floats) -> tuple[Floats, Any]:
