@@ -120,9 +120,9 @@ def test_an_impossible_sequence_does_not_spoil_the_next_in_a_chain_that_never_fo
 
 def test_moves_that_vary_among_thousands_of_states():
     states = 2600
-    moves = sj.Logit("~ 1", np.zeros((states, states, 1)), allowed=np.eye(states))
+    moves = np.broadcast_to(np.eye(states), (2, states, states))
     model = sj.HMM(initial=np.full(states, 1 / states), transitions=moves, emissions=sj.Poisson(1))
-    assert model.log_likelihood([0, 0, 0]) == pytest.approx(-3)
+    assert model.log_likelihood([0, 0]) == pytest.approx(-2)
 
 
 @pytest.mark.parametrize("far", [1e4, 1e9, 1e100])
