@@ -113,12 +113,12 @@ def test_bad_options(options, message, mapped):
         STICKY.log_likelihood(sj.Sequences(mapped(signal(900)), **options))
 
 
-def test_what_needs_all_the_rows_is_refused_unless_they_are_few(mapped, parquet):
-    x = mapped(signal(900))
+def test_what_needs_all_the_rows_is_refused_unless_they_fit(mapped, parquet):
+    x, endless = mapped(signal(900)), sj.Blocks([lambda: np.zeros(1000)] * 2, [1000, 10**13])
     for call in (STICKY.explain, STICKY.residuals, lambda data: STICKY.forecast(data, 1)):
         with pytest.raises(sj.SojournError, match="needs all the data in memory"):
-            call(x)
-    close(STICKY.explain(x[:50]).smoothed, STICKY.smooth(np.array(x[:50])))
+            call(endless)
+    close(STICKY.explain(x).smoothed, STICKY.smooth(np.array(x)))
     mingled = table().sample(40, random_state=0)
     close(*(STICKY.smooth(sj.Sequences(d, by="id", time="t")) for d in (parquet(mingled), mingled)))
     for name, call in {

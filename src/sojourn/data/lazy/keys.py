@@ -64,8 +64,8 @@ def _hashes(window: Window) -> Any:
     import polars as pl
 
     names = window.layout.names[window.continues :]
-    if isinstance(names, np.ndarray) and names.dtype.kind in "iuf":
-        return pl.Series(names + 0.0, dtype=pl.Float64).hash().to_numpy()
+    if set(map(type, names)) <= {int, float}:
+        return pl.Series(np.array(names, np.float64) + 0.0).hash().to_numpy()
     return pl.Series(list(map(str, names)), dtype=pl.String).hash().to_numpy()
 
 

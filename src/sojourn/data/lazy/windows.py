@@ -4,7 +4,7 @@ A window is read with a few rows before its own and one after. Those show whethe
 are open at its ends, and they hold the lags and the covariates that reach across.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -18,11 +18,14 @@ from sojourn.data.lazy.rows import Held, Rows, Wanted, joined, rows_of
 from sojourn.data.lazy.workers import made
 from sojourn.data.sequences import Sequences
 from sojourn.errors import SojournError
+from sojourn.memory import fits
 
 #: About how many numbers a window holds. Data with no more than this is simply read whole.
 NUMBERS = 2**22
 _BY_ROW = ("by", "time", "labels")
 _MOST_KEYS = 32
+# A verb that needs all the rows may hold about this many numbers for each of theirs.
+_COPIES = 20
 
 
 class Window(NamedTuple):
@@ -231,11 +234,15 @@ def flattened(data: Any, expected: containers.Expected) -> Sequences:
 
 def small(data: Any) -> Any:
     """The same data in memory if it is no more than one window, and otherwise None."""
+    return _loaded(data, lambda numbers: numbers <= NUMBERS)
+
+
+def _loaded(data: Any, allowed: Callable[[int], bool]) -> Any:
     given = sequences.wrapped(data)
     if containers.is_dask(given.data):
         return None
     rows = _rows(given, None)
-    if rows.count * rows.width > NUMBERS:
+    if not allowed(rows.count * rows.width):
         return None
     if isinstance(rows, Held):
         return replace(given, data=np.asarray(given.data))
@@ -246,10 +253,10 @@ def small(data: Any) -> Any:
 
 def in_memory(data: Any) -> Sequences:
     """For a verb that needs all the rows at once."""
-    if (found := small(data)) is None:
+    if (found := _loaded(data, lambda numbers: fits(_COPIES * numbers))) is None:
         raise SojournError(
-            "This call needs all the data in memory. Data that is read in blocks works with "
-            "`sj.fit`, `sj.select`, `log_likelihood`, `filter`, `smooth` and `viterbi`. Give this "
-            "call fewer rows, or load them: np.asarray, polars.read_parquet or Dask's compute."
+            "This call needs all the data in memory. Data that is on Dask, or too large for that, "
+            "works with `sj.fit`, `sj.select`, `log_likelihood`, `filter`, `smooth` and `viterbi`. "
+            "Give this call fewer rows, or load them yourself: np.asarray or Dask's compute."
         )
     return found
