@@ -12,7 +12,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.engine.compiler import routine
 from sojourn.engine.densities import KINDS
 from sojourn.engine.densities.fields import DESCENDANTS
-from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, in_banks, pad
+from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, assign, in_banks, pad
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
 from sojourn.engine.simd.rings import LOWEST
@@ -54,6 +54,13 @@ class Term:
         """The term's own rows of `sums`, followed by each child's."""
         return np.split(sums, np.cumsum([self.sums, *(c.all_sums for c in self.children)])[:-1])
 
+    def scales(self, rows: int) -> bool:
+        """Whether it is quicker for the term to scale the densities of `rows` than for a sweep.
+
+        For a table, that is once its rows are used more than once.
+        """
+        return self.kind == "mixture" or (self.kind == "table" and len(self.parameters) < rows)
+
     def packed(self, states: int, layout: int, tallied: bool, scaled: bool) -> tuple[Ints, Floats]:
         """The table of terms and, for each bank of models, the parameters."""
         key = layout, tallied, scaled
@@ -66,7 +73,7 @@ class Term:
             if layout == BY_STATE:  # Spare lanes repeat a state, so their densities do no harm.
                 table = pad(table, table[..., -1:], QUAD * LANES)
             else:
-                table = pad(_scaled(table) if scaled else table)
+                table = pad(_scaled(table) if scaled and self.kind == "table" else table)
             banks = in_banks(table.swapaxes(0, 1)) if layout == BY_MODEL else table.reshape(1, -1)
             self._packed[key] = np.array(rows), banks
         return self._packed[key]
@@ -84,7 +91,16 @@ class Term:
         fill = _address("fill", self.kind, by_lane)
         tally = _address("tally", self.kind, by_lane) if tallied else 0
         parameters = sum(map(len, blocks)), len(self.parameters)
-        row = [fill, tally, column, self.columns, *parameters, first_sum, 0]
+        row = [
+            fill,
+            tally,
+            KINDS[self.kind].variant,
+            column,
+            self.columns,
+            *parameters,
+            first_sum,
+            0,
+        ]
         rows.append(row)
         blocks.append(self.parameters)
         listed, first_sum = len(rows), first_sum + self.sums
@@ -107,7 +123,7 @@ def _address(action: str, kind: str, by_lane: bool) -> int:
     lanes, parameters, integer = PointerType(), PointerType(shared=not by_lane), types.int64
     last = integer if action == "fill" else parameters
     arguments = INTEGER_POINTER, lanes, integer, integer, integer, parameters, lanes, last
-    return routine(KINDS[kind][action == "tally"], *arguments).address
+    return routine(getattr(KINDS[kind], action), *arguments).address
 
 
 def table(log_densities: Floats) -> Term:
@@ -116,7 +132,8 @@ def table(log_densities: Floats) -> Term:
     A code that is not in the table is impossible, and NaN is missing. Its sums are the weight of
     each code, and then two rows that mean nothing.
     """
-    rows = np.empty((len(log_densities) + 2, log_densities.shape[1]))
+    codes, states = log_densities.shape
+    rows = np.empty_like(log_densities, np.float64, shape=(codes + 2, states))
     rows[:-2], rows[-2], rows[-1] = log_densities, -np.inf, 0.0
     return Term("table", rows, 1, len(rows))
 
@@ -175,10 +192,8 @@ def together(
 
 def side_by_side(tables: Sequence[Any]) -> Floats:
     """Join tables into one of floats. For narrow ones this is far quicker than `np.hstack`."""
-    columns = [column for part in tables for column in part.T]
-    joined = np.empty((len(columns[0]), len(columns)))
-    if len(columns) > 4 * len(tables):
-        return np.concatenate(tables, axis=1, out=joined)
-    for index, column in enumerate(columns):
-        joined[:, index] = column
+    joined, start = np.empty((len(tables[0]), sum(part.shape[1] for part in tables))), 0
+    for part in tables:
+        assign(joined[:, start : start + part.shape[1]], part)
+        start += part.shape[1]
     return joined

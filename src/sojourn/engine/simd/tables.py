@@ -29,6 +29,24 @@ def look_up(table: Parameters, row: Vector, rows: int, width: int) -> Vector:
 
 
 @inlined
+def dot(row: Lanes, size: int, table: Parameters, width: int) -> Vector:
+    """Σⱼ row[j] · the first quad of the table's row j."""
+    total = quadruple(0.0)
+    for j in range(size):
+        total += quad(table, j * width) * row[j]
+    return total
+
+
+@inlined
+def moment(weights: Lanes, left: Lanes, right: Lanes, steps: int) -> Vector:
+    """Σₜ left[t] · right[t] · the quad of `weights` for step t."""
+    total = quadruple(0.0)
+    for t in range(steps):
+        total += quad(weights, t * QUAD) * (left[t] * right[t])
+    return total
+
+
+@inlined
 def cross(
     left: Lanes,
     left_count: int,
