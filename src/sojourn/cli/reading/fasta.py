@@ -119,7 +119,8 @@ def _records(
     if needed is None or {*needed} - {SYMBOL}:
         sequence = names.gather(np.arange(len(names), dtype=np.uint32).repeat(lengths))
         position = pl.Series(np.arange(1, rows + 1) - offsets[:-1].repeat(lengths))
-    symbol = pl.Series(LETTERS, dtype=pl.Enum(LETTERS)).gather(letters)
+    codes = pl.Series(letters).cast(pl.UInt32)  # Other types of index are much slower.
+    symbol = pl.Series(LETTERS, dtype=pl.Enum(LETTERS)).gather(codes)
     cells = pl.DataFrame({"sequence": sequence, "position": position, "symbol": symbol})
     return Records(
         name, cells.columns, cells, position, named=False, own_by=(0, 1), unknown_letters=unknown

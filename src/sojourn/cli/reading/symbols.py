@@ -81,4 +81,4 @@ def _letters(sheet: Records, family: Categorical) -> pl.Series:
         return None if letter.upper() in unknown else letter.upper()
 
     meanings = pl.Series(list(map(symbol, LETTERS)), dtype=pl.Enum(LETTERS))
-    return meanings.gather(sheet.cells.to_series(SYMBOL).to_physical())
+    return meanings.gather(sheet.cells.to_series(SYMBOL).to_physical().cast(pl.UInt32))
