@@ -8,6 +8,8 @@ of −∞, and the other results are then meaningless.
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
+from sojourn.engine.by_row.exponentials import Exponentials
+from sojourn.engine.by_row.logits import logit_shares, logit_sums
 from sojourn.engine.chains import AgedChain, Chain, Edges, MatrixChain, SparseChain, VaryingChain
 from sojourn.engine.densities.ways import with_ways
 from sojourn.engine.job import Job, Source, Tally
@@ -26,6 +28,7 @@ __all__ = [
     "Block",
     "Chain",
     "Edges",
+    "Exponentials",
     "MatrixChain",
     "Moves",
     "Source",
@@ -41,6 +44,8 @@ __all__ = [
     "filtered",
     "log_beliefs",
     "log_densities",
+    "logit_shares",
+    "logit_sums",
     "row_scores",
     "score",
     "side_by_side",

@@ -20,11 +20,11 @@ def margin(job: Job, budget: int) -> int | None:
     Pairs of filters begin at eight places with different beliefs, and their distance is watched.
     This is only an estimate: whoever uses it checks the seams.
     """
-    rows, states = int(job.offsets[-1]), job.chain.states
+    rows, cells = int(job.offsets[-1]), job.chain.cells
     pieces = np.zeros((LANES, BOUNDS), np.int64)
     pieces[:, STOP] = (np.arange(LANES) // 2) * (rows - budget) // _PAIRS + 1
-    seams = np.zeros((LANES, SEAMS, states))
-    seams[1::2, ENTERING] = -8 * (np.arange(states) * 0.618034 % 1)
+    seams = np.zeros((LANES, SEAMS, cells))
+    seams[1::2, ENTERING] = -8 * (np.arange(cells) * 0.618034 % 1)
     scoring, taken, distance = job.scoring(), 0, 5.0
     # A call costs about as much as 20 µs of steps.
     steps = max(32, int(4000 / job.chain.cost))

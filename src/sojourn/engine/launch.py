@@ -10,7 +10,6 @@ from numba import types
 from sojourn.arrays import Floats, Ints
 from sojourn.engine.chains.base import Packed
 from sojourn.engine.compiler import entry_point, routine
-from sojourn.engine.densities.fields import COLUMN
 from sojourn.engine.job import Job, Tally
 from sojourn.engine.kernels import driver, sweeps
 from sojourn.engine.kernels.task import DONE, OUT_OF_RANGE, PATH, SMOOTHED, Task
@@ -68,18 +67,16 @@ def launch(
     while True:
         # Scaling a table in advance pays once its rows are used more than once.
         scaled = term.kind == "table" and len(term.parameters) < len(values)
-        scaled = scaled and ring == REAL and not across
+        scaled = scaled and ring == REAL and not across and chain.cells == states
         terms, parameters = term.packed(states, layout, tallied, scaled)
         if block.moves is None:
-            packed, least_move = chain.packed(ring, across), chain.least_move
+            packed = chain.packed(ring, across)
         else:
-            packed, move_term, least_move = chain.packed_with(
-                block.moves, ring, job.looks_back, bank
-            )
-            edges, terms = len(chain.edges.origins), np.vstack([terms, move_term])
-            terms[-1, COLUMN] = values.shape[1] - 1 - weighted
+            column = values.shape[1] - 1 - weighted
+            packed, move_term = chain.packed_with(block.moves, ring, tallied, bank, column)
+            edges, terms = chain.row_size, np.concatenate([terms, move_term[None]])
         form, vectors, initial, moves, links, most_terms, counted, _ = packed
-        scaled = scaled or (form == forms.AGES and ring == REAL)
+        scaled = scaled or (chain.cells > states and ring == REAL)
         if tallied:
             width = states + -states % (QUAD * LANES if layout == BY_STATE else QUAD)
             counts = np.zeros((width + counted) * models)
@@ -89,7 +86,7 @@ def launch(
             vectors, states, chain.cells, edges, most_terms,
         )  # fmt: skip
         status = _driver()(
-            task, moves[0 if edges else bank], links, initial[bank], least_move,
+            task, moves[0 if edges else bank], links, initial[bank], chain.least_move,
             terms, parameters[bank], scaled, values.view(_FLOAT) if integral else values, integral,
             job.offsets, pieces, seams, scores, job.output, counts, sums, _own.workspace,
         )  # fmt: skip
@@ -115,8 +112,7 @@ def _unpacked(
         used = len(job.chain.initial[models])
         counts, sums = (each.reshape(-1, LANES).T[:used] for each in (counts, sums))
     sums = sums.reshape(*sums.shape[:-1], -1, width)[..., :states]
-    # A view would keep every block's counts of varying moves alive until all are merged.
-    return Tally(counts[..., :states].copy(), packed.unpack(counts[..., width:], models), sums)
+    return Tally(counts[..., :states], packed.unpack(counts[..., width:], models), sums)
 
 
 @lru_cache(1024)
@@ -138,7 +134,7 @@ def _task(
         sweep = sweeps.traceback if kind == PATH else sweeps.backward
         backward = routine(sweep, *common, real, integer, PointerType(shared=shared)).address
     flags = ring == REAL, stacked, across, tallied, weighted
-    span = vectors // states if form == forms.AGES else 0
+    span = vectors // states if cells > states else 0
     return np.array(Task(forward, backward, kind, *flags, vectors, cells, span, edges, terms))
 
 

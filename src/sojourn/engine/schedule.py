@@ -80,7 +80,7 @@ def solve(job: Job) -> Outcome:
     even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
     again = 1.4 if job.looks_back and longest > longest_piece(job) else 1
     exact_cost, _, exact = min(
-        (even * (1 + chain.states * chain.cost / cost) + setting_up, 0, _transfer),
+        (even * (1 + chain.cells * chain.cost / cost) + setting_up, 0, _transfer),
         ((longest + even) * again, 1, _relay),
         (max(longest, rows / 2) * again * _step_across(job) + setting_up, 2, _across),
     )
@@ -170,7 +170,7 @@ def _check() -> Callable[..., int]:
 
 
 def _transfer(job: Job) -> Outcome:
-    states, scoring = job.chain.states, job.scoring()
+    states, scoring = job.chain.cells, job.scoring()
     pieces = cut(job.offsets, piece_count(job, 0), 0, 0)
     from_each = _new_seams(job, len(pieces) * states)
     certain = np.where(np.eye(states, dtype=bool), 0.0, -np.inf)

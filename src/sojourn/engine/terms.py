@@ -71,12 +71,6 @@ class Term:
             self._packed[key] = np.array(rows), banks
         return self._packed[key]
 
-    def listed(self, by_lane: bool, tallied: bool) -> Ints:
-        """The table of terms alone, for parameters that are laid out elsewhere."""
-        rows: list[list[int]] = []
-        self._list(rows, [], 0, 0, by_lane, tallied)
-        return np.array(rows)
-
     def _list(
         self, rows: list, blocks: list, column: int, first_sum: int, by_lane: bool, tallied: bool
     ) -> None:
@@ -129,9 +123,9 @@ def summed(terms: Sequence[Term]) -> Term:
 class Moves(NamedTuple):
     """The moves out of some rows, in a `VaryingChain`.
 
-    Row t takes the probabilities `weights[codes[t]]`, which are (edges,), or (S, edges) for a
-    stack. `statistics` is given the expected moves for each code: (codes, edges), or (S, codes,
-    edges). `logs` are those of the weights, if some are too small for a float.
+    In model m, row t takes the probabilities `weights[m, codes[t]]`, one for each edge. Models that
+    are all alike may be given once. `statistics` is given the expected moves: (codes, edges), or
+    (S, codes, edges). `logs` are those of the weights, if some are too small for a float.
     """
 
     weights: Floats

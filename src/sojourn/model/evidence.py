@@ -62,21 +62,20 @@ class Evidence(NamedTuple):
         return source
 
     def _end(self, dynamics: Any) -> engine.Source:
-        term, offsets = engine.table(log(dynamics.transitions.end[None])), self.offsets
+        term, lasts = engine.table(log(dynamics.transitions.end[None])), self.offsets[1:] - 1
 
         def source(rows: Any) -> engine.Block:
-            following = np.r_[rows] + 1
-            last = offsets[offsets.searchsorted(following)] == following
-            return engine.Block(term, np.where(last, 0.0, np.nan)[:, None], lambda sums: sums[0])
+            codes, last, _ = _among(rows, lasts)
+            codes[last] = 0.0
+            return engine.Block(term, codes[:, None], lambda sums: sums[0])
 
         return source
 
     def _start(self, dynamics: Any) -> engine.Source:
         def source(rows: Any) -> engine.Block:
-            sequences: Any = self.offsets.searchsorted(numbers := np.r_[rows])
-            first = self.offsets[sequences] == numbers
-            codes = np.where(first, first.cumsum() - 1, np.nan)
-            return dynamics.start.evidence(self.drivers.first[sequences[first]], codes)
+            codes, first, sequences = _among(rows, self.offsets)
+            codes[first] = np.arange(len(first))
+            return dynamics.start.evidence(self.drivers.first[sequences], codes)
 
         return source
 
@@ -178,6 +177,16 @@ class Evidence(NamedTuple):
             sequence,
             within,
         )
+
+
+def _among(rows: Any, marked: Ints) -> tuple[Floats, Ints, Any]:
+    """A NaN for each of `rows`; the places among them of any `marked` rows; and which those are."""
+    if isinstance(rows, slice):
+        which: Any = slice(*marked.searchsorted([rows.start, rows.stop]))
+        return np.full(rows.stop - rows.start, np.nan), marked[which] - rows.start, which
+    which = marked.searchsorted(rows)
+    places = np.flatnonzero(marked.take(which, mode="clip") == rows)
+    return np.full(len(rows), np.nan), places, which[places]
 
 
 def observations(arranged: Arranged, emissions: Emissions, dynamics: Dynamics | None) -> Table:

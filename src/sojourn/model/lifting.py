@@ -84,8 +84,11 @@ class Runs:
 
     def _varying(self, moves: engine.Moves) -> engine.Moves:
         (weights, codes, statistics, logs), made = moves, self._moves[1]
-        logs = None if logs is None else logs[..., made]
-        return engine.Moves(weights[..., made], codes, lambda c: statistics(self._by_move(c)), logs)
+        weights, logs = (
+            weights.take(made, axis=2),
+            None if logs is None else logs.take(made, axis=2),
+        )
+        return engine.Moves(weights, codes, lambda c: statistics(self._by_move(c)), logs)
 
     def _by_move(self, counts: Floats) -> Floats:
         """The expected moves between states, from those between runs."""

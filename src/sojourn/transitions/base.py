@@ -123,8 +123,7 @@ class Transitions(Part):
 
     def graph(self, drivers: Any = None) -> Graph:
         weights, codes, _, logs = self.moves(drivers, 1)
-        weights = weights.reshape(len(weights), -1)
-        return Graph(self.edges, weights, codes, 1, None if logs is None else logs[:, 0])
+        return Graph(self.edges, weights[0], codes, 1, None if logs is None else logs[0])
 
     @property
     def edges(self) -> engine.Edges:

@@ -215,19 +215,18 @@ class ContinuousTime(Varying):
         return bool(self.exact and not drivers[-1, SEEN])
 
     def _rates_at(self, x: Floats) -> Floats:
-        """(rows, models, states, states), with zeros on the diagonal, from rows led by a 1."""
-        rates = self.own[0].values.reshape(-1, self.states, self.states)
+        """(models, rows, states, states), with zeros on the diagonal, from rows led by a 1."""
+        rates = self.own[0].values.reshape(-1, 1, self.states, self.states)
         if not self.design:
-            return np.broadcast_to(rates, (len(x), *rates.shape))
-        logs = x[:, 1:] @ self.effects.reshape(rates.size, -1).T
-        return rates * np.exp(np.minimum(logs, 300)).reshape(len(x), *rates.shape)
+            return rates.repeat(len(x), axis=1)
+        logs = x[:, 1:] @ self.effects.reshape(len(rates), self.states**2, -1).mT
+        return rates * np.exp(np.minimum(logs, 300)).reshape(len(rates), len(x), *rates.shape[2:])
 
     def moves(self, drivers: Floats, models: int) -> engine.Moves:
         found = intervals.Intervals(drivers, self._rates_at, self._exact)
 
         def statistics(counts: Floats) -> Bundle:
-            by_kind = counts.reshape(models, len(found.matrices), -1)
-            return found.statistics(self.square(by_kind).swapaxes(0, 1))
+            return found.statistics(self.square(counts).reshape(found.matrices.shape))
 
         return engine.Moves(self.by_edge(found.matrices), found.codes, statistics)
 
@@ -235,7 +234,7 @@ class ContinuousTime(Varying):
         return super().elapsed(log_weights, 1, self.lasting(drivers, steps))
 
     def _by_row(self, drivers: Floats) -> Floats:
-        return self._rates_at(drivers[:, ONE:])[:, 0]
+        return self._rates_at(drivers[:, ONE:])[0]
 
     def long_run(self, drivers: Floats, labels: Sequence[Any]) -> Floats:
         return long_run.limit(self._by_row(drivers), labels)

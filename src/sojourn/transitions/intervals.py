@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from sojourn import engine
 from sojourn.arrays import Bundle, Floats, Ints
 from sojourn.transitions.effects import second_moments
-from sojourn.transitions.exponential import Exponentials
 from sojourn.transitions.rates import generators
 
 # A row's drivers are its gap; whether it and the row before were seen, or zeros if no state is
 # `exact`; and then 1 and the covariates.
 GAP, SEEN, SEEN_BEFORE, ONE = range(4)
+# With up to this many rates, an exponential is quicker to make again than to find among the others.
+_FEW_RATES = 25
 
 
 def lasting(drivers: Floats, time: Any, seen: Any = True, seen_before: bool = True) -> Floats:
@@ -29,42 +31,53 @@ class Intervals:
 
     Attributes
     ----------
-    matrices : (kinds, models, states, states) array
+    matrices : (models, kinds, states, states) array
         For each distinct kind of interval.
     codes : (rows,) array
         The kind of each row's.
     """
 
     def __init__(self, drivers: Floats, rates_at: Callable[[Floats], Floats], exact: Ints) -> None:
-        kinds, self.codes = _distinct(drivers)
-        self._x, self._groups = _distinct(kinds[:, ONE:])
-        self._rates, self._seen, self._exact = rates_at(self._x), kinds[:, SEEN] > 0, exact
-        self._solved = Exponentials(generators(self._rates), self._groups, kinds[:, GAP])
-        self.matrices, seen = self._solved.matrices, self._seen
-        if seen.any():
+        kinds, self._x, self._firsts = drivers, drivers[:1, ONE:], np.array([0, len(drivers)])
+        self._rates, self.codes = rates_at(self._x), np.arange(len(drivers))
+        if self._x.size > 1 or self._rates.size > _FEW_RATES:
+            kinds, codes = _distinct(drivers)
+            self._x, groups = _distinct(kinds[:, ONE:])
+            order = groups.argsort(kind="stable")
+            kinds, self.codes = kinds[order], order.argsort(kind="stable")[codes]
+            self._rates, self._firsts = (
+                rates_at(self._x),
+                np.append(0, np.bincount(groups).cumsum()),
+            )
+        self._solved = engine.Exponentials(generators(self._rates), self._firsts, kinds[:, GAP])
+        self.matrices, self._exact = self._solved.matrices, exact
+        self._seen = seen = np.flatnonzero(kinds[:, SEEN] if len(exact) else ())
+        if len(seen):
             # To arrive at this very time is to be elsewhere just before, and then to move.
-            self._before = before = self.matrices[seen]
+            self._groups = self._firsts.searchsorted(seen, "right") - 1
+            self._before = before = self.matrices[:, seen]
             self._last_move = np.broadcast_to(np.eye(before.shape[-1]), before.shape).copy()
-            self._last_move[..., exact] = self._rates[self._groups[seen]][..., exact]
-            self.matrices[seen] = before @ self._last_move
+            self._last_move[..., exact] = self._rates[:, self._groups][..., exact]
+            self.matrices[:, seen] = before @ self._last_move
             # Only a row that was seen can have shown that it had happened already.
-            staying = np.where(seen, kinds[:, SEEN_BEFORE], 1.0)
-            self.matrices[..., exact, exact] = staying[:, None, None]
+            staying = np.where(kinds[:, SEEN], kinds[:, SEEN_BEFORE], 1.0)
+            self.matrices[..., exact, exact] = staying[:, None]
 
     def statistics(self, counts: Floats) -> Bundle:
         """From the expected moves, in the shape of `matrices`: their total, and for each direct
         move Σ jumps · x and Σ rate · time · x xᵀ."""
         rates, seen, x = self._rates, self._seen, self._x
-        worth, direct = counts / np.maximum(self.matrices, 1e-300), np.zeros(rates.shape)
-        if seen.any():
-            np.add.at(direct, self._groups[seen], self._before.mT @ worth[seen])
+        worth, direct = np.maximum(self.matrices, 1e-300), np.zeros(rates.shape)
+        np.divide(counts, worth, out=worth)
+        if len(seen):
+            np.add.at(direct, np.s_[:, self._groups], self._before.mT @ worth[:, seen])
             direct *= np.isin(np.arange(rates.shape[-1]), self._exact)
-            worth[seen] = worth[seen] @ self._last_move.mT
+            worth[:, seen] = worth[:, seen] @ self._last_move.mT
         gradient = self._solved.gradient(worth)
-        jumps = np.moveaxis(rates * (gradient + direct), 0, -1)
+        jumps = np.moveaxis(rates * (gradient + direct), 1, -1)
         dwelt = np.einsum("...ii->...i", gradient)[..., None]
-        expected = np.moveaxis(rates * dwelt, 0, -1)
-        return Bundle([counts.sum(axis=0), jumps @ x, second_moments(expected, x)])
+        expected = np.moveaxis(rates * dwelt, 1, -1)
+        return Bundle([np.einsum("mnij->mij", counts), jumps @ x, second_moments(expected, x)])
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:

@@ -153,48 +153,26 @@ class Logit(Varying):
         first = first_rows(arranged._replace(continued=False) if self.initial else arranged)
         x = effects.design_matrix(self.design, arranged, ~first if self.initial else first)
         effects.check_width("coefficients", self.own[0].values, x.shape[1], self.design)
-        return x[first] if self.initial else x
+        return x[arranged.layout.offsets[:-1]] if self.initial else x
 
-    def _log_odds(self, x: Floats) -> Floats:
-        """Against the likeliest move."""
-        coefficients = self.own[0].values.reshape(-1, self._origins, self.states, x.shape[1])
-        odds = coefficients @ x.T
-        odds[:, ~self.possible] = -np.inf
-        odds -= odds.max(axis=2, keepdims=True)
-        return odds
-
-    def probabilities(self, x: Floats) -> Floats:
-        """(models, origins, states, rows)"""
-        shares = self._log_odds(x)
-        np.exp(shares, out=shares)
-        shares /= shares.sum(axis=2, keepdims=True)
-        return shares
-
-    def statistics(self, x: Floats, shares: Floats, counts: Floats) -> Bundle:
-        """From the probabilities and the expected moves, which have the same shape."""
-        leaving = counts.sum(axis=2, keepdims=True)
-        expected = leaving * shares
-        return Bundle(
-            [
-                counts.sum(axis=3),
-                (counts - expected) @ x,
-                effects.second_moments(expected * (1 - shares), x),
-                effects.second_moments(leaving, x),
-            ]
-        )
+    def _by_pair(self, by_edge: Floats) -> Floats:
+        """From (models, edges, ...) to (models, origins, states, ...)."""
+        whole = np.zeros((len(by_edge), self._origins, self.states, *by_edge.shape[2:]))
+        whole[:, *self.edges] = by_edge
+        return whole
 
     def moves(self, drivers: Floats, models: int) -> engine.Moves:
-        shares = self.probabilities(drivers)
+        coefficients = self.own[0].values.reshape(-1, self._origins, self.states, drivers.shape[1])
+        firsts = self.edges.origins.searchsorted(np.arange(self._origins + 1))
+        shares, logs = engine.logit_shares(drivers, coefficients[:, *self.edges], firsts)
 
         def statistics(counts: Floats) -> Bundle:
-            counts = self.square(counts.reshape(models, len(drivers), -1))
-            return self.statistics(drivers, shares, np.moveaxis(counts, 1, 3).copy())
+            *by_edge, moments = engine.logit_sums(
+                drivers, shares, counts.reshape(shares.shape), firsts
+            )
+            return Bundle([*map(self._by_pair, by_edge), moments[:, :, None]])
 
-        weights, logs = shares[:, *self.edges].transpose(2, 0, 1), None
-        if weights.min(initial=1.0) < np.finfo(float).tiny:
-            logs = self._log_odds(drivers) + np.log(shares.max(axis=2, keepdims=True))
-            logs = logs[:, *self.edges].transpose(2, 0, 1)
-        return engine.Moves(weights, np.arange(len(drivers)), statistics, logs)
+        return engine.Moves(shares, np.arange(len(drivers)), statistics, logs)
 
     def started(self, counts: Floats) -> Self:
         """Covariates begin with no effect."""

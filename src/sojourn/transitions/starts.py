@@ -156,15 +156,21 @@ class ByCovariates(_Independent):
         return self.logit.drivers(arranged)
 
     def given_drivers(self, drivers: Floats) -> Floats:
-        return self.logit.probabilities(drivers)[0, 0].T
+        shares = np.zeros((len(drivers), self.logit.states))
+        shares[:, self.logit.edges.destinations] = self.logit.moves(drivers, 1).weights[0]
+        return shares
 
     def evidence(self, drivers: Floats, codes: Floats) -> engine.Block:
         """For rows whose `codes` say which of `drivers` they begin, or are NaN."""
-        shares = self.logit.probabilities(drivers)
-        table = log(shares * self.logit.states).reshape(len(shares) * self.logit.states, -1).T
+        models, states = len(self.own[0].values), self.logit.states
+        moves, allowed = self.logit.moves(drivers, models), self.logit.edges.destinations
+        logs = np.full((models, len(drivers), states), -np.inf)
+        logs[..., allowed] = log(moves.weights) if moves.logs is None else moves.logs
+        table = logs.swapaxes(0, 1).reshape(len(drivers), models * states) + np.log(states)
 
         def statistics(sums: Floats) -> Bundle:
-            return self.logit.statistics(drivers, shares, sums[:-2].T.reshape(shares.shape))
+            counts = sums[:-2].reshape(len(drivers), models, states).swapaxes(0, 1)
+            return moves.statistics(counts[..., allowed])
 
         return engine.Block(engine.table(table), codes[:, None], statistics)
 

@@ -47,7 +47,7 @@ class Varying(Transitions, saved=False):
         """The inverse of `square`."""
         if len(self.edges.origins) == self.states**2:
             return matrices.reshape(*matrices.shape[:-2], -1)
-        return matrices[..., *self.edges]
+        return np.ascontiguousarray(matrices[..., *self.edges])
 
     def pair_counts(self, statistics: Any) -> Floats:
         return statistics[0]
@@ -68,7 +68,7 @@ class PerRow(Varying):
     """
 
     def __init__(self, matrices: Any) -> None:
-        given = numbers("transitions", matrices)
+        given = np.ascontiguousarray(numbers("transitions", matrices))
         if given.ndim != 3 or given.shape[1] != given.shape[2]:
             raise SojournError(f"`transitions` has shape {given.shape}, but must be square.")
 
@@ -99,7 +99,7 @@ class PerRow(Varying):
         return self
 
     def reordered(self, order: Ints) -> Self:
-        return self.but(_matrices=self._matrices[:, order][:, :, order])
+        return self.but(_matrices=self._matrices.take(order, axis=1).take(order, axis=2))
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Ints:
         rows, places = arranged.table.rows, arranged.layout.places
@@ -113,10 +113,10 @@ class PerRow(Varying):
         return np.arange(rows) if places is None else places.argsort()
 
     def moves(self, drivers: Ints, models: int) -> engine.Moves:
-        weights = self._matrices[drivers].reshape(len(drivers), 1, -1).repeat(models, axis=1)
+        weights = self._matrices.take(drivers, axis=0).reshape(1, len(drivers), -1)
 
         def statistics(counts: Floats) -> Any:
-            return Bundle([self.square(counts.sum(axis=-2).reshape(models, -1))])
+            return Bundle([self.square(np.einsum("...ne->...e", counts).reshape(models, -1))])
 
         return engine.Moves(weights, np.arange(len(drivers)), statistics)
 

@@ -6,12 +6,17 @@ import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive
-from sojourn.engine.moves.forms import AGES
+from sojourn.engine.moves.forms import AGES, AGES_ACROSS
 from sojourn.engine.simd.vectors import LANES
+
+# With more cells than this, a step in sixteen lanes outgrows the cache.
+_CELLS_IN_LANES = 128
 
 
 class AgedChain(Chain):
     """Its cells are the ages of the first state, then those of the second, ...
+
+    A stack has a further axis of models before all others.
 
     Parameters
     ----------
@@ -29,29 +34,38 @@ class AgedChain(Chain):
 
     def __init__(self, initial: Floats, chances: Floats, jumps: Floats) -> None:
         super().__init__(initial)
-        self.chances, self.jumps, self.cells = chances, jumps, chances[0].size
+        self.chances, self.jumps = chances, jumps
+        self.cells = self.states * chances.shape[-1]
         self.least_move = least_positive(chances) * least_positive(jumps)
-        self.cost_across = 40 + 1.5 * self.cells + 2 * self.states**2
+        self.cost_across = 40 + 0.5 * self.cells + 2 * self.states**2
+        if self.stacked or self.cells <= _CELLS_IN_LANES:
+            self.cost = 12 + 7 * self.states + 3 * self.cells + 0.5 * self.states**2
 
     def _pack(self, ring: str, across: bool) -> Packed:
-        first, size = np.zeros(self.chances.shape[1:]), self.chances.size
-        first[:, 0] = self.initial
-        reached = np.cumprod(np.insert(self.chances[0, :, :-1], 0, 1.0, axis=1), axis=1)
-        least_stay = (reached * self.chances[1]).min(where=reached > 0, initial=1.0)
-        others = np.append(self.jumps, least_stay).repeat(LANES)
-        moves = in_ring(np.append(self.chances, others), ring)
-        span = self.cells // self.states // LANES
+        *models, _, states, ages = self.chances.shape
+        lanes, size = LANES if across else 1, 2 * self.cells
+        first = np.zeros((*models, states, ages))
+        first[..., 0] = self.initial
+        staying, leaving = np.moveaxis(self.chances, -3, 0)
+        reached = np.cumprod(np.insert(staying[..., :-1], 0, 1.0, axis=-1), axis=-1)
+        least_stay = (reached * leaving).min(axis=(-2, -1), where=reached > 0, initial=1.0)
+        others = np.concatenate([self.jumps.reshape(*models, -1), least_stay[..., None]], axis=-1)
+        parts = self.chances.reshape(*models, -1), others.repeat(lanes, axis=-1)
+        moves = in_ring(np.concatenate(parts, axis=-1), ring)
+        # Every number of `moves` is counted in a lane of its own for each piece.
+        pieces = 1 if across or self.stacked else LANES
 
         def unpack(counts: Floats, _: Any) -> Floats:
-            return np.append(counts[:size], counts[size:-LANES:LANES])
+            counts = counts.reshape(*counts.shape[:-1], -1, pieces).sum(axis=-1)
+            return np.concatenate([counts[..., :size], counts[..., size:-lanes:lanes]], axis=-1)
 
         return Packed(
-            AGES,
-            self.cells // LANES,
-            in_ring(first.reshape(1, -1), ring),
+            AGES_ACROSS if across else AGES,
+            self.cells // lanes,
+            self._first(ring, across, first.reshape(*models, -1)),
             self._both(moves, moves),
-            np.array([[self.states, span]] * 2),
-            2 * self.states + span,
-            len(moves),
+            np.array([[states, ages // lanes]] * 2),
+            2 * states + ages // lanes,
+            moves.shape[-1] * pieces,
             unpack,
         )

@@ -86,8 +86,9 @@ class Chain:
     def _pack(self, ring: str, across: bool) -> Packed:
         raise NotImplementedError
 
-    def _first(self, ring: str, across: bool) -> Floats:
-        initial = in_ring(pad(self.initial, 0.0, LANES) if across else self.initial, ring)
+    def _first(self, ring: str, across: bool, by_cell: Floats | None = None) -> Floats:
+        initial = self.initial if by_cell is None else by_cell
+        initial = in_ring(pad(initial, 0.0, LANES) if across else initial, ring)
         if self.stacked:
             return in_banks(initial)
         return initial[None] if across else initial.repeat(LANES)[None]

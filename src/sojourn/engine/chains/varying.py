@@ -1,18 +1,20 @@
 """A chain whose moves differ from row to row, and so come with each block of evidence."""
 
-from functools import cache, partial
-from typing import Any
+from functools import cache
 
 import numpy as np
+from numba import types
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive, two_rows
+from sojourn.engine.chains.base import Chain, Packed
 from sojourn.engine.chains.edges import Edges, edge_costs
-from sojourn.engine.layout import in_banks
+from sojourn.engine.compiler import routine
+from sojourn.engine.moves import varying
 from sojourn.engine.moves.forms import VARYING
 from sojourn.engine.simd.elementary import TINY
-from sojourn.engine.simd.vectors import LANES, MAX, QUAD, REAL
-from sojourn.engine.terms import Moves, Term
+from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
+from sojourn.engine.simd.vectors import LANES, QUAD, REAL
+from sojourn.engine.terms import Moves
 
 
 class VaryingChain(Chain):
@@ -20,42 +22,36 @@ class VaryingChain(Chain):
 
     def __init__(self, initial: Floats, edges: Edges) -> None:
         super().__init__(initial)
-        self.edges, self._listings = edges, cache(partial(edges.directions, self.states))
-        self.row_size = len(edges.origins)
+        self.edges, self.row_size = edges, len(edges.origins)
         self.cost = edge_costs(self.states, 4 * len(edges.origins))[0]
 
     def _pack(self, ring: str, across: bool) -> Packed:
-        links = two_rows(*(each.links for each in self._listings(ring)))
-        first = self._first(ring, False)
-        no_moves = np.empty((len(first), 2, 0))
+        listings = self.edges.directions(self.states, ring)
+        links = np.array([np.append(each.links, each.places.argsort()) for each in listings])
+        first, no_moves = self._first(ring, False), np.empty(0)
         return Packed(VARYING, self.states, first, no_moves, links, self.states, 0, lambda c, _: c)
 
     def packed_with(
-        self, moves: Moves, ring: str, looks_back: bool, bank: int
-    ) -> tuple[Packed, Ints, float]:
-        """With one bank's table of moves for each direction; the term that reads one; the least."""
-        codes, edges = len(moves.weights), len(self.edges.origins)
-        width, (forward, backward) = edges + -edges % QUAD, self._listings(ring)
-        models = slice(bank * LANES, (bank + 1) * LANES)
-        own = moves.weights.reshape(codes, -1, edges)[:, models]
-        if moves.logs is None:
-            weights = in_ring(own, ring).swapaxes(0, 1)
-        else:  # The REAL ring must see that a weight is too small for it, so none is made zero.
-            own = np.maximum(own, TINY)
-            weights = (own if ring == REAL else moves.logs[:, models]).swapaxes(0, 1)
-        tables: Floats = np.empty((len(weights), 1 + looks_back, codes + 2, width))
-        tables[:, :, codes:], tables[..., edges:] = 0.0, 0.0
-        for direction, listing in enumerate((forward, backward)[: 1 + looks_back]):
-            tables[:, direction, :codes, :edges] = weights.take(listing.places.argsort(), axis=2)
-        tables = (in_banks(tables) if self.stacked else tables).reshape(1, 1 + looks_back, -1)
+        self, moves: Moves, ring: str, tallied: bool, bank: int, column: int
+    ) -> tuple[Packed, Ints]:
+        """With one bank's table of moves, and the term that looks up the codes in `column`."""
+        table = moves.weights if moves.logs is None or ring == REAL else moves.logs
+        table = table[bank * LANES : (bank + 1) * LANES] if len(table) > 1 else table
+        if moves.logs is not None and ring == REAL:
+            # That ring must see that a weight is too small for it, so none is made zero.
+            table = np.maximum(table, TINY)
+        (models, codes, edges), counted = table.shape, LANES if self.stacked else 1
+        memory = np.zeros(tallied * counted * codes * edges + QUAD)
+        counts = memory[:-QUAD].reshape(counted, -1, edges)
+        counts = counts[: len(self.initial) - bank * LANES] if self.stacked else counts[0]
+        fields = column, codes, models, ring != REAL and moves.logs is None, memory.ctypes.data
+        term = np.array([_address("fill"), tallied and _address("tally"), *fields, counted])
+        packed = self.packed(ring, False)
+        return packed._replace(moves=table.reshape(1, 1, -1), unpack=lambda *_: counts), term
 
-        def unpack(counts: Floats, _: Any) -> Floats:
-            return counts.reshape(*counts.shape[:-1], -1, width)[..., :codes, backward.places]
 
-        packed = self.packed(ring, False)._replace(
-            moves=tables, counts=(codes + 2) * width, unpack=unpack
-        )
-        term = Term("table", np.empty((codes + 2, 0)), 1, 0).listed(
-            self.stacked, looks_back and ring != MAX
-        )
-        return packed, term, least_positive(own)
+@cache
+def _address(action: str) -> int:
+    lanes, integer = PointerType(), types.int64
+    arguments = lanes, integer, integer, integer, PointerType(shared=True), lanes, integer
+    return routine(getattr(varying, action), INTEGER_POINTER, *arguments).address

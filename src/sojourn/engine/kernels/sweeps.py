@@ -38,6 +38,7 @@ from sojourn.engine.simd.rings import (
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import (
     Mask,
+    Vector,
     any_lane,
     is_real,
     mask_of,
@@ -89,9 +90,8 @@ def forward(
 
         likelihood = whole_total(multiplied(prior, density, states, filtered), links)
         normaliser = reciprocal(likelihood)
-        product(
-            moves + t * edges.stride(links, states), links, states, filtered, predicted, scratch
-        )
+        step = moves + t * edges.stride(links, states)
+        product(step, links, states, filtered, predicted, scratch)
         predicted[states] = likelihood
         scores[t] = plain(where(idle, one(prior), likelihood))
 
@@ -107,7 +107,8 @@ def forward(
             and any_lane(doubtful)
             and not replenished(moves, links, states, predicted, SAFE)
         ):
-            lost = _underflowed(lanes(scratch), lanes(density), states, least_move)
+            slightest = edges.least_of_step(step, links, states, least_move)
+            lost = _underflowed(lanes(scratch), lanes(density), states, slightest)
             if any_lane(doubtful & (whole_any(lost, links) | (likelihood < SAFE))):
                 return 0
         if address(beliefs):
@@ -147,7 +148,7 @@ def _scale(densities: Lanes, states: int, steps: int, links: Integers) -> None:
 
 
 @inlined
-def _underflowed(prior: Lanes, density: Lanes, states: int, least_move: float) -> Mask:
+def _underflowed(prior: Lanes, density: Lanes, states: int, least_move: Vector) -> Mask:
     """The lanes in which some positive weight may have left the safe range in this step.
 
     In the others, a small or zero prediction is exact.

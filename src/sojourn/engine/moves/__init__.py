@@ -13,11 +13,13 @@ _CODE = {
     forms.EDGES_ACROSS: (edges.product, edges.product, edges.count, edges.origin_across),
     forms.VARYING: (edges.product, edges.product, edges.count_varying, edges.origin_varying),
     forms.AGES: (ages.product, ages.product_back, ages.count, ages.origin),
+    forms.AGES_ACROSS: (ages.product, ages.product_back, ages.count, ages.origin_across),
 }
 _REPLENISHED = {
     forms.DENSE_ACROSS: dense.replenished_across,
     forms.EDGES_ACROSS: edges.replenished_across,
     forms.AGES: ages.replenished,
+    forms.AGES_ACROSS: ages.replenished,
 }
 
 

@@ -3,7 +3,8 @@
 Edges are grouped by the vector that a product computes: group j is `links[j]` to `links[j + 1]`.
 The states at their other ends follow, from `links[states + 1]` on. Across, an edge has one of those
 for each lane, and lanes with fewer moves than others are filled up with impossible ones. Last in
-`links` comes the chain's number of states.
+`links` comes the chain's number of states. Moves that vary are in order of origin in both
+directions, so the number of each edge's move then follows.
 """
 
 import math
@@ -15,7 +16,10 @@ from sojourn.engine.simd.across import picked
 from sojourn.engine.simd.memory import Integers, Lanes, Parameters, accumulate, floats
 from sojourn.engine.simd.rings import to_real, total, zero
 from sojourn.engine.simd.tables import padded
-from sojourn.engine.simd.vectors import LANES, Vector, in_lane, splat, where
+from sojourn.engine.simd.vectors import LANES, Vector, in_lane, smaller, splat, where
+
+# Up to this many edges, trying all in every lane is quicker than finding each lane's own.
+_FEW_EDGES = 128
 
 
 @chosen_by_type
@@ -24,6 +28,26 @@ def stride(links: Any, states: Any) -> Any:
     if links.form == VARYING:
         return lambda links, states: padded(links[states] + 1)
     return lambda links, states: 0
+
+
+@chosen_by_type
+def _move(moves: Any, links: Any, states: Any, e: Any) -> Any:
+    if links.form == VARYING:
+        return lambda moves, links, states, e: moves[links[states + 2 + links[states] + e]]
+    return lambda moves, links, states, e: moves[e]
+
+
+@chosen_by_type
+def least_of_step(moves: Any, links: Any, states: Any, least_move: Any) -> Any:
+    """The least move that is not zero: the chain's, or this step's if they vary."""
+    return _least if links.form == VARYING else lambda moves, links, states, least_move: least_move
+
+
+def _least(moves: Lanes, links: Integers, states: int, least_move: float) -> Vector:
+    least = splat(least_move)
+    for e in range(links[states]):
+        least = where(moves[e] > 0.0, smaller(least, moves[e]), least)
+    return least
 
 
 @chosen_by_type
@@ -39,8 +63,9 @@ def product(
     for j in range(states):
         first, size = links[j], links[j + 1] - links[j]
         scratch[0] = zero(weights)
-        for e in range(size):
-            scratch[e] = _other_end(weights, links, states, first + e) * moves[first + e]
+        for e in range(first, first + size):
+            weight = _other_end(weights, links, states, e)
+            scratch[e - first] = weight * _move(moves, links, states, e)
         result[j] = total(scratch, size)
 
 
@@ -74,16 +99,37 @@ def count_varying(
     moves: Lanes, links: Integers, states: int, steps: int, record: Lanes, counts: Lanes,
     scratch: Lanes,
 ) -> None:  # fmt: skip
-    """Each step's own counts: `counts[t, edge]`."""
+    """Each step's own counts, laid out as its moves are."""
     for t in range(steps):
         for i in range(states):
             for e in range(links[i], links[i + 1]):
-                counts[t * links[states] + e] = _expected(moves, links, states, record, t, i, e)
+                taken = _expected(moves, links, states, record, t, i, e)
+                counts[t * stride(links, states) + e] = taken
+
+
+def origin_varying(
+    moves: Parameters, links: Integers, states: int, scores: Lanes, state: Lanes, scratch: Lanes
+) -> None:
+    later, best = state[0], zero(scores)
+    found = later
+    for j in range(states):
+        for e in range(links[j], links[j + 1]):
+            i = links[states + 1 + e]
+            score = scores[i] * _move(moves, links, states, e)
+            better = (later == j) & (score > best)
+            found, best = where(better, i, found), where(better, score, best)
+    state[0] = found
+
+
+_origin_among_few = inlined(origin_varying)
 
 
 def origin(
     moves: Parameters, links: Integers, states: int, scores: Lanes, state: Lanes, scratch: Lanes
 ) -> None:
+    if links[states] <= _FEW_EDGES:
+        _origin_among_few(moves, links, states, scores, state, scratch)
+        return
     for lane in range(LANES):
         j, best = int(floats(state)[lane]), -math.inf
         for e in range(links[j], links[j + 1]):
@@ -91,17 +137,6 @@ def origin(
             score = floats(scores + i)[lane] + floats(moves)[e]
             if score > best:
                 floats(state)[lane], best = i, score
-
-
-def origin_varying(
-    moves: Lanes, links: Integers, states: int, scores: Lanes, state: Lanes, scratch: Lanes
-) -> None:
-    later, best = state[0], zero(scores)
-    for j in range(states):
-        for e in range(links[j], links[j + 1]):
-            i = links[states + 1 + e]
-            better = (later == j) & (scores[i] * moves[e] > best)
-            state[0], best = where(better, i, state[0]), where(better, scores[i] * moves[e], best)
 
 
 def origin_across(

@@ -24,8 +24,8 @@ from sojourn.engine.simd.vectors import (
     where,
 )
 
-DENSE, EDGES, VARYING = "dense", "edges", "varying"
-DENSE_ACROSS, EDGES_ACROSS, AGES = ACROSS = "dense across", "edges across", "ages"
+DENSE, EDGES, VARYING, AGES = "dense", "edges", "varying", "ages"
+DENSE_ACROSS, EDGES_ACROSS, AGES_ACROSS = ACROSS = "dense across", "edges across", "ages across"
 
 
 class LinksType(types.CPointer):

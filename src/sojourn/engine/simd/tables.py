@@ -1,8 +1,17 @@
 """Tables with a column for each state, padded to quads: reading rows, and adding to them."""
 
 from sojourn.engine.compiler import inlined
-from sojourn.engine.simd.memory import Lanes, Parameters, accumulate, gather, is_shared, quad
-from sojourn.engine.simd.vectors import QUAD, Vector, quadruple, where
+from sojourn.engine.simd.memory import (
+    Lanes,
+    Parameters,
+    accumulate,
+    floats,
+    gather,
+    is_shared,
+    quad,
+    scatter,
+)
+from sojourn.engine.simd.vectors import LANES, QUAD, Vector, in_lane, quadruple, where
 
 
 @inlined
@@ -26,6 +35,28 @@ def look_up(table: Parameters, row: Vector, rows: int, width: int) -> Vector:
     for other in range(1, rows):
         found = where(row == other, quad(table, other * width), found)
     return found
+
+
+@inlined
+def load_rows(table: Parameters, offsets: Vector, size: int, tile: Lanes) -> None:
+    """tile[i] = table[offsets + i] for i < size, from rows that are not padded."""
+    for i in range(0, size if size >= QUAD else 0, QUAD):
+        at = min(i, size - QUAD)
+        tile[at] = gather(table + at, offsets)
+    for lane in range(LANES if size < QUAD else 0):
+        for i in range(size):
+            floats(tile + i)[lane] = floats(table)[in_lane(offsets, lane) + i]
+
+
+@inlined
+def store_rows(tile: Lanes, size: int, table: Parameters, offsets: Vector) -> None:
+    """The inverse of `load_rows`."""
+    for i in range(0, size if size >= QUAD else 0, QUAD):
+        at = min(i, size - QUAD)
+        scatter(table + at, offsets, quad(tile, at))
+    for lane in range(LANES if size < QUAD else 0):
+        for i in range(size):
+            floats(table)[in_lane(offsets, lane) + i] = floats(tile + i)[lane]
 
 
 @inlined

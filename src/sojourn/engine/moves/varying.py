@@ -1,0 +1,56 @@
+"""Moves that differ by row: reading them from a table `[model, code, edge]`, and counting them.
+
+The driver calls these as it would a term's fill and tally.
+"""
+
+import math
+
+from sojourn.engine.compiler import inlined
+from sojourn.engine.densities.fields import COLUMN, FIELDS
+from sojourn.engine.simd.across import lane_numbers
+from sojourn.engine.simd.elementary import TINY, log
+from sojourn.engine.simd.memory import Integers, Lanes, Parameters, quad, scatter_add, shared
+from sojourn.engine.simd.tables import load_rows, padded
+from sojourn.engine.simd.vectors import QUAD, Vector, smaller, where
+
+# After a term's first fields: the table's numbers of codes and of models; whether to take its
+# logarithms; and the address of a table of counts, with its number of models.
+CODES, MODELS, TAKE_LOGS, COUNTS, COUNTED = range(COLUMN + 1, FIELDS)
+
+
+@inlined
+def _offsets(term: Integers, code: Vector, models: int, edges: int) -> Vector:
+    return (smaller(lane_numbers(), models - 1) * term[CODES] + code) * edges
+
+
+@inlined
+def _log_of_any(weight: Vector) -> Vector:
+    small = weight < TINY
+    return log(where(small, weight * 2.0**64, weight)) - where(small, 64 * math.log(2), 0.0)
+
+
+def fill(
+    term: Integers, x: Lanes, columns: int, steps: int, edges: int,
+    table: Parameters, moves: Lanes, _: int,
+) -> int:  # fmt: skip
+    for t in range(steps):
+        own, code = moves + t * padded(edges + 1), x[t * columns + term[COLUMN]]
+        load_rows(table, _offsets(term, code, term[MODELS], edges), edges, own)
+        for e in range(edges if term[TAKE_LOGS] else 0):
+            own[e] = _log_of_any(own[e])
+    return 1
+
+
+def tally(
+    term: Integers, x: Lanes, columns: int, steps: int, edges: int,
+    table: Parameters, pairs: Lanes, _: int,
+) -> int:  # fmt: skip
+    """It adds zeros up to a quad's end."""
+    for t in range(steps):
+        own, code = pairs + t * padded(edges + 1), x[t * columns + term[COLUMN]]
+        offsets = _offsets(term, code, term[COUNTED], edges)
+        for e in range(edges, padded(edges)):
+            own[e] = 0.0
+        for e in range(0, edges, QUAD):
+            scatter_add(shared(term[COUNTS]) + e, offsets, quad(own, e))
+    return 1
