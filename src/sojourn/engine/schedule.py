@@ -170,15 +170,15 @@ def _check() -> Callable[..., int]:
 
 
 def _transfer(job: Job) -> Outcome:
-    states, scoring = job.chain.cells, job.scoring()
+    cells, scoring = job.chain.cells, job.scoring()
     pieces = cut(job.offsets, piece_count(job, 0), 0, 0)
-    from_each = _new_seams(job, len(pieces) * states)
-    certain = np.where(np.eye(states, dtype=bool), 0.0, -np.inf)
+    from_each = _new_seams(job, len(pieces) * cells)
+    certain = np.where(np.eye(cells, dtype=bool), 0.0, -np.inf)
     from_each[:, ENTERING] = np.tile(certain, (len(pieces), 1))
-    results = _run_all(scoring, pieces.repeat(states, axis=0), from_each)
-    scores = _scores(results).reshape(-1, states)
+    results = _run_all(scoring, pieces.repeat(cells, axis=0), from_each)
+    scores = _scores(results).reshape(-1, cells)
     scores -= scores.max(axis=1, keepdims=True, initial=LOWEST)
-    leaving = from_each[:, LEAVING].reshape(-1, states, states).copy()
+    leaving = from_each[:, LEAVING].reshape(-1, cells, cells).copy()
     seams = _new_seams(job, len(pieces) + 1)
     _join()(scores, leaving, job.ring == MAX, seams)
     # After an impossible row no weight is left, which would spoil the sequences that follow.

@@ -188,11 +188,7 @@ class ContinuousTime(Varying):
         return gaps
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
-        columns = [
-            self._gaps(arranged),
-            *np.zeros((2, arranged.table.rows)),
-            np.ones(arranged.table.rows),
-        ]
+        columns: list[Any] = [self._gaps(arranged), 0.0, 0.0, 1.0]
         if observed is not None and self.exact:
             columns[SEEN], columns[SEEN_BEFORE] = observed * 1.0, np.append(1.0, observed[:-1])
         if self.design:
@@ -202,7 +198,7 @@ class ContinuousTime(Varying):
                 column for name, column in zip(names, x.T, strict=True) if name != "Intercept"
             ]
             fx.check_width("effects", self.effects, len(columns) - ONE - 1, self.design)
-        drivers = np.array(columns).T
+        drivers = np.array(np.broadcast_arrays(*columns)).T
         if self.design and self.centre is not None:
             fx.check_width("centre", self.centre, len(columns) - ONE - 1, self.design)
             drivers[:, ONE + 1 :] -= self.centre

@@ -45,7 +45,7 @@ def pooled(histogram: Floats) -> tuple[Floats, Floats]:
 
 
 class Stays:
-    """The stays of one model, from log-probabilities (states, lengths).
+    """The stays of some states, from log-probabilities (states, lengths).
 
     With `longest`, those of longer stays are shared out among the others. With `reach`, it
     serves only for sequences up to that long.

@@ -1,5 +1,6 @@
 """What covariates do to a move: their coefficients, and a Newton step for those."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,12 @@ def design_matrix(design: Design, arranged: Arranged, excused: Flags) -> Floats:
                 f"no row, so the move into it has no {listed(design.variables)}. Add a row with "
                 "the covariates for every step, or use sj.ContinuousTime and no `step`."
             )
+    if 2 * np.count_nonzero(excused) < len(excused):
+        # Excused rows are mostly as good as any, and reading them is quicker than leaving them out.
+        with suppress(SojournError):
+            x = design.matrix(arranged.table)
+            x[np.flatnonzero(excused)] = 0.0
+            return x
     return arranged.layout.locating(design.matrix, arranged.table, excused)
 
 

@@ -18,6 +18,8 @@ from sojourn.transitions.durations import MOST_AGES, Stays, pooled, tabulated
 
 # No start guesses at longer stays than this on average.
 _LONGEST_GUESS = 100
+# A stack gives every model as many ages as any has, so it pays only where they are sure to be few.
+_STACKED_AGES, _STACKED_CELLS = 64, 300_000
 
 
 class SemiMarkov(Transitions):
@@ -147,7 +149,9 @@ class SemiMarkov(Transitions):
         return self.cache["stays"]
 
     def chain(self, initial: Floats) -> engine.Chain:
-        return engine.AgedChain(initial, self._stays.chances, self.jumps)
+        chances = self._stays.chances.reshape(2, *initial.shape, -1)
+        jumps = self.jumps.reshape(*initial.shape, -1)
+        return engine.AgedChain(initial, np.moveaxis(chances, 0, -3), jumps)
 
     def graph(self, drivers: Any = None) -> Graph:
         if "graph" not in self.cache:
@@ -175,7 +179,9 @@ class SemiMarkov(Transitions):
     # Learning. The statistics are those of `engine.AgedChain`.
 
     def can_stack(self, rows: int, models: int) -> bool:
-        return False
+        longest = self.longest or (rows if self._family else self.durations.shape[1])
+        ages = max(min(longest, self._reach or rows), engine.AgedChain.AGES)
+        return ages <= _STACKED_AGES and rows * self.states * ages < _STACKED_CELLS
 
     def started(self, counts: Floats) -> Self:
         """Stays begin as those of a plain chain with these moves, as far as their family allows."""
@@ -193,12 +199,16 @@ class SemiMarkov(Transitions):
         return self.holding([*own, distributions.started(self._jumps, jumps)])
 
     def _split(self, statistics: Floats) -> tuple[Floats, Floats]:
-        moves, jumps = np.split(statistics, [-(self.states**2)])
-        return moves.reshape(2, self.states, -1), jumps.reshape(self.states, -1)
+        """(2, models · states, ages) and (models · states, states)"""
+        by_model = statistics.reshape(len(self.jumps) // self.states, -1)
+        moves, jumps = np.split(by_model, [-(self.states**2)], axis=1)
+        moves = moves.reshape(len(by_model), 2, -1).swapaxes(0, 1)
+        return moves.reshape(2, len(self.jumps), -1), jumps.reshape(self.jumps.shape)
 
     def pair_counts(self, statistics: Floats) -> Floats:
-        moves, jumps = self._split(statistics)
-        return (jumps + np.diag(moves[0].sum(axis=1)))[None]
+        (moves, jumps), states = self._split(statistics), self.states
+        stays = moves[0].sum(axis=1).reshape(-1, states, 1)
+        return jumps.reshape(-1, states, states) + stays * np.eye(states)
 
     def _of_durations(self, moves: Floats) -> Floats:
         histogram = self._stays.histogram(moves)
@@ -226,7 +236,11 @@ class SemiMarkov(Transitions):
 
     def with_counts(self, statistics: Floats, counts: Any) -> tuple[Floats, Any]:
         """They are counts of jumps."""
-        added = distributions.pseudo_counts("transitions", counts, self.jumps.shape, self.states)
+        states, padded = self.states, np.zeros(statistics.shape)
+        added = distributions.pseudo_counts(
+            "transitions", counts, (states, states), len(self.jumps)
+        )
         added = added * ~self._jumps.held
-        padded = np.append(np.zeros(len(statistics) - added.size), added)
-        return statistics + padded, distributions.log_probability(self._jumps, added).sum()
+        padded[..., -(states**2) :] = added.reshape(*statistics.shape[:-1], -1)
+        prior = distributions.log_probability(self._jumps, added).reshape(-1, states)
+        return statistics + padded, prior.sum(axis=1)

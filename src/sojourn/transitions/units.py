@@ -26,7 +26,7 @@ def in_units(spans: Any, unit: Any) -> Any:
     """Numbers from differences between times."""
     spans = np.asarray(np.timedelta64(spans) if isinstance(spans, timedelta) else spans)
     if spans.dtype.kind != "m":
-        return spans.astype(np.float64)
+        return spans.astype(np.float64, copy=False)
     if unit is None:
         raise SojournError(
             'The times are dates, so say what the rates are per: ContinuousTime(unit="day").'

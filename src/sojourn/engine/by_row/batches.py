@@ -13,11 +13,9 @@ from sojourn.engine.simd.vectors import LANES, QUAD, Vector, smaller
 
 #: How many batches of rows are gathered before their products are added up.
 TILE = 8
-
-
-def array_of(dimensions: int, layout: str = "C", element: Any = types.float64) -> Any:
-    """The type of an argument, which kernels change only through pointers."""
-    return types.Array(element, dimensions, layout, readonly=True)
+#: The kinds of argument: a table of any layout, integers, and contiguous arrays by their axes.
+TABLE, INTEGERS = types.Array(types.float64, 2, "A", readonly=True), types.int64[::1]
+FLOATS = {axes: types.Array(types.float64, axes, "C", readonly=True) for axes in range(1, 5)}
 
 
 def workspace(vectors: int) -> Floats:

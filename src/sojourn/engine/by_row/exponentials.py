@@ -6,13 +6,21 @@ subtracted, so the smallest probabilities are exact, and a defective Q is no spe
 """
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import types
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.by_row.batches import TILE, array_of, load_columns, row_numbers, workspace
+from sojourn.engine.by_row.batches import (
+    FLOATS,
+    INTEGERS,
+    TABLE,
+    TILE,
+    load_columns,
+    row_numbers,
+    workspace,
+)
 from sojourn.engine.compiler import entry_point, inlined, subroutine
 from sojourn.engine.layout import pad
 from sojourn.engine.simd.across import lane_numbers
@@ -39,14 +47,7 @@ class Exponentials:
         self._powers = powers = np.empty((models, groups, terms * states, states))
         powers[:, :, :states] = identity = np.eye(states)
         powers[:, :, states : 2 * states] = identity + generators / self._rates[..., None, None]
-        self._doublings = [
-            tuple(
-                np.s_[:, :, low * states : high * states]
-                for low, high in ((1, min(n + 1, terms - n)), (n, n + 1), (n + 1, 2 * n + 1))
-            )
-            for n in (2**i for i in range((terms - 2).bit_length()))
-        ]
-        for lower, highest, higher in self._doublings:
+        for lower, highest, higher in _doublings(states):
             np.matmul(powers[lower], powers[highest], out=powers[higher])
         self._table = pad(powers.reshape(models, groups, terms, -1))
         self.matrices = np.empty((models, len(gaps), states, states))
@@ -57,7 +58,7 @@ class Exponentials:
         powers, states = self._powers, worth.shape[-1]
         self._run(np.ascontiguousarray(worth), sums := np.zeros_like(self._table))
         by_power = sums[..., : states**2].reshape(powers.shape)
-        for lower, highest, higher in reversed(self._doublings):
+        for lower, highest, higher in reversed(_doublings(states)):
             by_power[lower] += by_power[higher] @ powers[highest].mT
             by_power[highest] += powers[lower].mT @ by_power[higher]
         return by_power[:, :, states : 2 * states] / self._rates[..., None, None]
@@ -66,10 +67,23 @@ class Exponentials:
         events = min(float(self._rates.max()) * float(self._gaps.max()), _MOST_EVENTS)
         (terms, width), halvings = self._table.shape[2:], max(math.frexp(events)[1], 0)
         work = workspace(TILE * (terms + width) + (halvings + 2) * width)
-        kinds = array_of(2), array_of(1, "C", types.int64), array_of(2, "A"), *[array_of(4)] * 3
-        entry_point(_series, *kinds, array_of(1))(
+        entry_point(_series, FLOATS[2], INTEGERS, TABLE, *[FLOATS[4]] * 3, FLOATS[1])(
             self._rates, self._firsts, self._gaps[:, None], self._table, matrices, by_power, work
         )
+
+
+@lru_cache(16)
+def _doublings(states: int) -> list[tuple]:
+    """Where the powers 1 to n, n itself and n + 1 to 2n lie, for n = 1, 2, 4, ..."""
+    terms = _TERMS + states
+
+    def place(low: int, high: int) -> tuple:
+        return np.s_[:, :, low * states : high * states]
+
+    return [
+        (place(1, min(n + 1, terms - n)), place(n, n + 1), place(n + 1, 2 * n + 1))
+        for n in (2**i for i in range((terms - 2).bit_length()))
+    ]
 
 
 def _series(

@@ -6,7 +6,15 @@ import numpy as np
 from numba import types
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.by_row.batches import TILE, array_of, load_columns, row_numbers, workspace
+from sojourn.engine.by_row.batches import (
+    FLOATS,
+    INTEGERS,
+    TABLE,
+    TILE,
+    load_columns,
+    row_numbers,
+    workspace,
+)
 from sojourn.engine.compiler import entry_point
 from sojourn.engine.simd.across import lane_numbers
 from sojourn.engine.simd.elementary import TINY, exp, log
@@ -15,13 +23,11 @@ from sojourn.engine.simd.rings import largest
 from sojourn.engine.simd.tables import cross, load_rows, padded, store_rows
 from sojourn.engine.simd.vectors import LANES, QUAD, any_lane, mask_of, splat, where
 
-_X, _FIRSTS, _BY_EDGE = array_of(2, "A"), array_of(1, "C", types.int64), array_of(3)
-
 
 def logit_shares(x: Floats, coefficients: Floats, firsts: Ints) -> tuple[Floats, Floats | None]:
     """(models, rows, edges) from x (rows, terms) and coefficients (models, edges, terms), and the
     logarithms too if some share is too small for a float."""
-    kernel = entry_point(_shares, _X, _BY_EDGE, _FIRSTS, types.int64, _BY_EDGE, array_of(1))
+    kernel = entry_point(_shares, TABLE, FLOATS[3], INTEGERS, types.int64, FLOATS[3], FLOATS[1])
     (models, edges, terms), coefficients = coefficients.shape, np.ascontiguousarray(coefficients)
     shares, work = np.empty((models, len(x), edges)), workspace(terms + 2 * edges)
     if not kernel(x, coefficients, firsts, False, shares, work):
@@ -62,7 +68,7 @@ def logit_sums(x: Floats, shares: Floats, counts: Floats, firsts: Ints) -> tuple
     linear = np.zeros((models, 2 * edges, terms + 1 + -(terms + 1) % QUAD))
     square = np.zeros((models, edges + origins, terms**2 + -(terms**2) % QUAD))
     work = workspace(TILE * (3 * edges + origins + terms + 1 + terms**2))
-    kernel = entry_point(_sums, _X, _FIRSTS, *[_BY_EDGE] * 4, array_of(1))
+    kernel = entry_point(_sums, TABLE, INTEGERS, *[FLOATS[3]] * 4, FLOATS[1])
     kernel(x, firsts, shares, np.ascontiguousarray(counts), linear, square, work)
     moments = square[..., : terms**2].reshape(models, -1, terms, terms)
     totals, gradient = linear[:, :edges, terms], linear[:, edges:, :terms]

@@ -9,13 +9,23 @@ from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, FIELDS
 from sojourn.engine.simd.across import lane_numbers
 from sojourn.engine.simd.elementary import TINY, log
-from sojourn.engine.simd.memory import Integers, Lanes, Parameters, quad, scatter_add, shared
+from sojourn.engine.simd.memory import (
+    Integers,
+    Lanes,
+    Parameters,
+    prefetch,
+    quad,
+    scatter_add,
+    shared,
+)
 from sojourn.engine.simd.tables import load_rows, padded
 from sojourn.engine.simd.vectors import QUAD, Vector, smaller, where
 
 # After a term's first fields: the table's numbers of codes and of models; whether to take its
 # logarithms; and the address of a table of counts, with its number of models.
 CODES, MODELS, TAKE_LOGS, COUNTS, COUNTED = range(COLUMN + 1, FIELDS)
+# Codes mostly count up, so the moves of this many rows later are fetched early.
+_AHEAD = 8
 
 
 @inlined
@@ -35,7 +45,9 @@ def fill(
 ) -> int:  # fmt: skip
     for t in range(steps):
         own, code = moves + t * padded(edges + 1), x[t * columns + term[COLUMN]]
-        load_rows(table, _offsets(term, code, term[MODELS], edges), edges, own)
+        offsets = _offsets(term, code, term[MODELS], edges)
+        load_rows(table, offsets, edges, own)
+        prefetch(table + _AHEAD * edges, offsets)
         for e in range(edges if term[TAKE_LOGS] else 0):
             own[e] = _log_of_any(own[e])
     return 1
