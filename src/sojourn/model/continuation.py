@@ -16,8 +16,7 @@ from sojourn.labels import listed
 from sojourn.model import evidence, lifting
 from sojourn.model.circumstances import checked_times
 from sojourn.model.evidence import Evidence
-from sojourn.transitions import Dynamics, Graph, long_run
-from sojourn.transitions.starts import Start
+from sojourn.transitions import Graph, long_run
 
 # Beliefs are kept for this many numbers at a time.
 _BLOCK = 500_000
@@ -103,10 +102,8 @@ class Continuation(NamedTuple):
             dated = _dated(belief, arranged.times)
             arranged, steps, time = _timed(belief, transitions, arranged, moving)
         # The belief has taken the start's place. Its first row needs covariates only for a move.
-        begun, start = Dynamics(Start(), transitions), model.parts[1].start
-        needed = (*(emissions.columns or ()), *emissions.covariates, *begun.covariates)
-        table = arranged.table.without([name for name in start.covariates if name not in needed])
-        arranged = arranged._replace(table=table, continued=bool(steps))
+        arranged, begun = evidence.without_start(arranged, emissions, model.parts[1])
+        arranged = arranged._replace(continued=bool(steps))
         given = evidence.read(arranged, emissions, model.states, begun)
         earlier, under_way = belief.earlier, belief.under_way
         if memory := emissions.memory:

@@ -70,7 +70,8 @@ class Intervals:
         worth, direct = np.maximum(self.matrices, 1e-300), np.zeros(rates.shape)
         np.divide(counts, worth, out=worth)
         if len(seen):
-            np.add.at(direct, np.s_[:, self._groups], self._before.mT @ worth[:, seen])
+            by_group, arrived = direct.swapaxes(0, 1), self._before.mT @ worth[:, seen]
+            np.add.at(by_group, self._groups, arrived.swapaxes(0, 1))
             direct *= np.isin(np.arange(rates.shape[-1]), self._exact)
             worth[:, seen] = worth[:, seen] @ self._last_move.mT
         gradient = self._solved.gradient(worth)
