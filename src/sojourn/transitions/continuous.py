@@ -241,7 +241,7 @@ class ContinuousTime(Varying):
     # Learning, from `Intervals.statistics`
 
     def can_stack(self, rows: int, models: int) -> bool:
-        return super().can_stack(rows * (30 if self.design else 1), models)
+        return super().can_stack(rows * (4 if self.design else 1), models)
 
     def started(self, counts: Floats) -> Self:
         rates, free = self.own[0], np.tile(~self.own[0].fixed, (len(counts) // self.states, 1))  # type: ignore[operator]

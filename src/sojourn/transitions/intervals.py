@@ -83,8 +83,8 @@ class Intervals:
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:
     """The distinct rows of a table, and which of them each row is. Rare repeats are let be."""
-    sample = rows[:: -(-len(rows) // 256), 0]
-    if len(np.unique(sample)) > 0.95 * len(sample):
+    sample = np.sort(rows[:: -(-len(rows) // 256)], axis=0)
+    if (sample[1:] > sample[:-1]).sum(axis=0).max() >= 0.95 * (len(sample) - 1):
         return rows, np.arange(len(rows))
     codes = np.zeros(len(rows), np.int64)
     for column in rows.T:
