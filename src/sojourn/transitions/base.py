@@ -111,7 +111,7 @@ class Transitions(Part):
     # Moves
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Any:
-        """For each row, the numbers that decide the move into it; None if moves do not vary."""
+        """A new array of what decides the move into each row; None if moves do not vary."""
         return None
 
     def chain(self, initial: Floats) -> engine.Chain:

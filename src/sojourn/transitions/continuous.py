@@ -16,7 +16,7 @@ from sojourn.parameters.distributions import NO_WEIGHT
 from sojourn.parameters.parsing import as_marked, parse, sized
 from sojourn.transitions import effects as fx
 from sojourn.transitions import intervals, long_run, units
-from sojourn.transitions.intervals import ONE, SEEN, SEEN_BEFORE
+from sojourn.transitions.intervals import GAP, ONE, SEEN, SEEN_BEFORE
 from sojourn.transitions.rates import generators, off_diagonal
 from sojourn.transitions.varying import Varying, first_rows
 
@@ -188,19 +188,22 @@ class ContinuousTime(Varying):
         return gaps
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
-        columns: list[Any] = [self._gaps(arranged), 0.0, 0.0, 1.0]
-        if observed is not None and self.exact:
-            columns[SEEN], columns[SEEN_BEFORE] = observed * 1.0, np.append(1.0, observed[:-1])
+        gaps, columns = self._gaps(arranged), []
         if self.design:
             x = fx.design_matrix(self.design, arranged, first_rows(arranged))
             names = self.design.names or self.design.settled(arranged.table).names
-            columns += [
+            columns = [
                 column for name, column in zip(names, x.T, strict=True) if name != "Intercept"
             ]
-            fx.check_width("effects", self.effects, len(columns) - ONE - 1, self.design)
-        drivers = np.array(np.broadcast_arrays(*columns)).T
+            fx.check_width("effects", self.effects, len(columns), self.design)
+        drivers = np.zeros((len(gaps), ONE + 1 + len(columns)))
+        drivers[:, GAP] = gaps
+        for place, column in enumerate([1.0, *columns], ONE):
+            drivers[:, place] = column
+        if observed is not None and self.exact:
+            drivers[:, SEEN], drivers[:, SEEN_BEFORE] = observed, np.append(1.0, observed[:-1])
         if self.design and self.centre is not None:
-            fx.check_width("centre", self.centre, len(columns) - ONE - 1, self.design)
+            fx.check_width("centre", self.centre, len(columns), self.design)
             drivers[:, ONE + 1 :] -= self.centre
         return drivers
 

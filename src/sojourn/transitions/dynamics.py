@@ -32,6 +32,15 @@ class Drivers(NamedTuple):
 STEADY = Drivers()
 
 
+def _rolled(drivers: Any) -> Any:
+    """Each row becomes the next, and the last the first: in place, as fresh memory is slow."""
+    drivers, first = np.ascontiguousarray(drivers), drivers[0].copy()
+    flat = drivers.reshape(-1)
+    flat[: flat.size - first.size] = flat[first.size :]
+    drivers[-1] = first
+    return drivers
+
+
 @dataclass(frozen=True, eq=False)
 class Dynamics:
     """One chain, or a stack of them laid end to end."""
@@ -98,9 +107,7 @@ class Dynamics:
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Drivers:
         """A sequence's last row has the drivers of the next one's first. They are never used."""
         moves = self.transitions.drivers(arranged, observed)
-        return Drivers(
-            self.start.drivers(arranged), None if moves is None else np.roll(moves, -1, axis=0)
-        )
+        return Drivers(self.start.drivers(arranged), None if moves is None else _rolled(moves))
 
     def first_probabilities(self, drivers: Drivers) -> Floats:
         """(sequences or 1, K)"""
