@@ -159,7 +159,7 @@ class Belief(NamedTuple):
     def through(self, ahead: Continuation, single: bool) -> "Belief":
         """The belief at the end of a continuation."""
         scores = []
-        for passage in ahead.passages():
+        for passage in ahead.passages(skim=True):
             scores.append(passage.scores)
         return self.after(ahead, passage, np.concatenate(scores), single)
 
@@ -170,7 +170,7 @@ class Belief(NamedTuple):
             return None
         emissions, dynamics = model.parts
         try:
-            block = emissions.block(emissions.encode(emissions.read(emissions.select(table))))
+            block = emissions.block_of(emissions.read(emissions.select(table)))
         except BadValueError:
             return None
         scores, weights, following = engine.step(dynamics.chain, block, self.moved(moving))

@@ -11,7 +11,7 @@ from sojourn.data import Arranged
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 from sojourn.parameters import REAL, Parameter
-from sojourn.parameters.parsing import parse
+from sojourn.parameters.parsing import parse_factors
 
 # The root mean square by which one step may change a log-odds or a log-rate.
 _LONGEST_STEP = 3.0
@@ -25,7 +25,7 @@ def parse_design(formula: Any, encoding: Any) -> Design:
 
 
 def parse_coefficients(name: str, given: Any, dimensions: tuple[int, ...]) -> Parameter:
-    found = parse(name, REAL, given, dimensions)
+    found = parse_factors(name, REAL, given, dimensions)
     if found.ties is not None:
         raise SojournError(f"The `{name}` of moves cannot be tied. Fix some, or leave them free.")
     return found

@@ -17,7 +17,7 @@ def checked(unit: Any) -> Any:
         return unit.lower().removesuffix("s")
     if isinstance(unit, timedelta | np.timedelta64):
         unit = float(np.timedelta64(unit) / np.timedelta64(1, "s"))
-    if unit is None or (isinstance(unit, float) and 0 < unit < np.inf):
+    if unit is None or (isinstance(unit, int | float) and unit is not True and 0 < unit < 1e300):
         return unit
     raise SojournError(f"`unit` must be a timedelta or one of {tuple(_SECONDS)}, not {unit!r:.40}.")
 
