@@ -39,7 +39,7 @@ class AgedChain(Chain):
         self.least_move = least_positive(chances) * least_positive(jumps)
         self.cost_across = 40 + 0.5 * self.cells + 2 * self.states**2
         if self.stacked or self.cells <= _CELLS_IN_LANES:
-            self.cost = 12 + 7 * self.states + 3 * self.cells + 0.5 * self.states**2
+            self.cost = 12 + 7 * self.states + 8 * self.cells + 0.5 * self.states**2
 
     def _pack(self, ring: str, across: bool) -> Packed:
         *models, _, states, ages = self.chances.shape
