@@ -45,7 +45,7 @@ class VaryingChain(Chain):
         counts = memory[:-QUAD].reshape(counted, -1, edges)
         counts = counts[: len(self.initial) - bank * LANES] if self.stacked else counts[0]
         fields = column, codes, models, ring != REAL and moves.logs is None, memory.ctypes.data
-        term = np.array([_address("fill"), tallied and _address("tally"), *fields, counted])
+        term = np.array([_address("fill"), tallied and _address("tally"), 0, *fields, counted])
         packed = self.packed(ring, False)
         return packed._replace(moves=table.reshape(1, 1, -1), unpack=lambda *_: counts), term
 
