@@ -121,7 +121,7 @@ class Transitions(Part):
     # Moves
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Any:
-        """For each row, the numbers that decide the move into it; None if moves do not vary."""
+        """A new array of what decides the move into each row; None if moves do not vary."""
         return None
 
     def chain(self, initial: Floats) -> engine.Chain:
@@ -133,8 +133,7 @@ class Transitions(Part):
 
     def graph(self, drivers: Any = None) -> Graph:
         weights, codes, _, logs = self.moves(drivers, 1)
-        weights = weights.reshape(len(weights), -1)
-        return Graph(self.edges, weights, codes, 1, None if logs is None else logs[:, 0])
+        return Graph(self.edges, weights[0], codes, 1, None if logs is None else logs[0])
 
     @property
     def edges(self) -> engine.Edges:
