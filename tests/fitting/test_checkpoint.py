@@ -96,6 +96,12 @@ def test_the_checkpoint_of_another_fit_is_refused(tmp_path, change):
         sj.fit(**call | change)
 
 
+def test_the_checkpoint_of_another_seed_is_refused(tmp_path):
+    sj.fit(BLANK, X, checkpoint=tmp_path / "fit")
+    with pytest.raises(sj.SojournError, match="or seed"):
+        sj.fit(BLANK, X, seed=1, checkpoint=tmp_path / "fit")
+
+
 def test_a_file_that_is_no_checkpoint_is_refused_and_untouched(tmp_path):
     (tmp_path / "notes").write_text("Not a checkpoint.\n" * 20)
     with closing(sqlite3.connect(tmp_path / "sales")) as database:

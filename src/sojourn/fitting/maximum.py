@@ -32,11 +32,11 @@ def maximum(problem: Problem, rng: np.random.Generator, watch: Watch) -> Outcome
     scratch = Scratch(model, problem.evidence, options.restarts, rng) if model.lacking else None
     space = Space(*model.parts, 1) if scratch is None else scratch.space
     objective, found = problem.objective(space), Found([])
-    start = given_start(problem, space) if scratch is None else scratch.points[0]
-    problem.begin(space, start)
+    starts = given_start(problem, space)[None] if scratch is None else scratch.points
+    problem.begin(space, starts)
     try:
         if scratch is None:
-            found = Found([Run(start, [])])
+            found = Found([Run(starts[0], [])])
         else:
             found = scratch.search(objective, options.most_steps, options.method != "em", watch)
         end = _finished(objective, found.runs, options, watch)

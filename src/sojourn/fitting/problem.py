@@ -49,12 +49,12 @@ class Problem:
         imagined = prior.imagined(self.model.parts[0], len(self.model.states)) if prior else None
         return Objective(space, self.evidence, prior, imagined, checkpoint=self.checkpoint)
 
-    def begin(self, space: Space, start: Floats) -> None:
+    def begin(self, space: Space, starts: Floats) -> None:
         """Claim the checkpoint. The first step from a start tells one fit from any other."""
 
         def identity() -> list[Any]:
-            first = self.objective(space).evaluated(start[None])
-            return [list(self.options.method.encode()), start, first.scores, first.maximised()]
+            first = self.objective(space).evaluated(starts[:1])
+            return [list(self.options.method.encode()), starts, first.scores, first.maximised()]
 
         self.checkpoint.claim(identity)
 

@@ -87,7 +87,7 @@ def variational(problem: Problem, rng: np.random.Generator, watch: Watch) -> Out
     else:
         space = Space(*model.parts, 1)
         starts = given_start(problem, space)[None]
-    problem.begin(space, starts[0])
+    problem.begin(space, starts)
     search, interrupted = _Search(Bound(problem, space, starts[0]), problem, watch), False
     try:
         search.run(starts)
