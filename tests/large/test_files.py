@@ -66,7 +66,8 @@ def test_a_bad_place_to_write(tmp_path):
 
 
 @pytest.mark.parametrize(("model", "length"), [(STICKY, None), (STICKY, 2), (ONE_WAY, None)])
-def test_memory_does_not_grow(model, length, window, mapped, tmp_path):
+def test_memory_does_not_grow(model, length, window, mapped, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOJOURN_THREADS", "1")
     window(20_000)
     block, out = signal(40_000, model), tmp_path / "out.npy"
 
@@ -80,7 +81,7 @@ def test_memory_does_not_grow(model, length, window, mapped, tmp_path):
         tracemalloc.stop()
         return found
 
-    peak(1)
+    peak(5)  # This loads the kernels, and sizes the workspace that the thread keeps.
     assert peak(5) < peak(1) + 160_000  # A byte for each further row.
 
 
