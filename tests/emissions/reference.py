@@ -43,6 +43,12 @@ def _columns(key):
     return list(key) if isinstance(key, tuple) else [key]
 
 
+def _symbols(family):
+    """Words are given by their places."""
+    symbols = np.asarray(family.symbols)
+    return symbols if symbols.dtype.kind in "if" else np.arange(len(symbols))
+
+
 def log_density(family, x):
     """(rows, states) for `x` of (rows, columns), in which NaN is missing."""
     if isinstance(family, sj.Mixture):
@@ -54,7 +60,7 @@ def log_density(family, x):
         prior = family.prior if isinstance(family, sj.Classifier) else 1
         return np.nan_to_num((x if family.log else np.log(x)) - np.log(prior))
     if isinstance(family, sj.Categorical):
-        return np.log(np.where(x == x, (x == family.symbols) @ family.probabilities.T, 1))
+        return np.log(np.where(x == x, (x == _symbols(family)) @ family.probabilities.T, 1))
     if isinstance(family, sj.Multinomial):
         return _by_pattern(_multinomial, family, x, len(family.probabilities))
     if isinstance(family, sj.Gaussian):
@@ -104,7 +110,7 @@ def cumulative(family, x):
         parts = [cumulative(part, x[:, _columns(key)]) for key, part in family.items()]
         return np.concatenate(parts, axis=2)
     if isinstance(family, sj.Categorical):
-        return np.where(x == x, (x >= family.symbols) @ family.probabilities.T, np.nan)[..., None]
+        return np.where(x == x, (x >= _symbols(family)) @ family.probabilities.T, np.nan)[..., None]
     if isinstance(family, sj.Multinomial):
         return stats.binom.cdf(cells, family.trials, family.probabilities)
     if isinstance(family, sj.ZeroInflated):

@@ -77,6 +77,13 @@ class Layout(NamedTuple):
         """Results for the user's rows, in the user's order."""
         return results if self.places is None else results.take(self.places, axis=0)
 
+    def scores(self, scores: Floats) -> Floats:
+        """`restored`, and each with those of the absent rows before it, where a chain may end."""
+        if self.places is not None and len(self.places) < len(scores):
+            shown, scores = np.sort(self.places), scores.copy()
+            scores[shown] = np.add.reduceat(scores, np.append(0, shown[:-1] + 1))
+        return self.restored(scores)
+
     @property
     def by_column(self) -> bool:
         """Whether a result is of most use with each of its columns together in memory."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.data.containers import Expected, as_array, is_frame
+from sojourn.data.containers import Expected, as_array, is_frame, is_lazy
 from sojourn.data.sequences import Sequences
 from sojourn.data.table import Table
 
@@ -16,6 +16,8 @@ def is_block(data: Any, expected: Expected, covariates: int) -> bool:
     """Whether this is to be read as several rows, and not as the values of one."""
     if type(data) in NUMBERS or isinstance(data, Mapping | np.void):
         return False
+    if is_lazy(data) and not isinstance(data, str | list | tuple | np.memmap):
+        return True
     if isinstance(data, str):
         return expected.letters and len(data) != 1
     if isinstance(data, Sequences) or len(getattr(data, "shape", ())) > 1:

@@ -1,6 +1,6 @@
 """`Sequences`: the one place that says how data is arranged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,12 @@ class Sequences:
     step: Any = None
     labels: Any = None
     weights: Any = None
+    #: A column of labels that others have replaced, and that is still not observed.
+    _former: Any = field(default=None, repr=False, kw_only=True)
+
+    def relabelled(self, labels: Any) -> "Sequences":
+        former = self.labels if isinstance(self.labels, str | int) else None
+        return replace(self, labels=labels, _former=former)
 
     @classmethod
     def around(cls, data: Any, **options: Any) -> "Sequences":
@@ -122,7 +128,7 @@ def _arranged(
         times = None
 
     labels = None if given.labels is None else source.column("labels", given.labels)
-    table, layout = source.observations(), layout._replace(origin=source.origin)
+    table, layout = source.observations(given._former), layout._replace(origin=source.origin)
     if order is not None:
         places = np.empty(source.rows + 1, np.int64)
         places[order] = np.arange(len(order))

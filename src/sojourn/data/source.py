@@ -46,11 +46,13 @@ class Source:
             self._data, stacked = containers.from_array(data)
             self.rows, self.lengths = self._data.rows, self.lengths if several else stacked
 
-    def observations(self) -> Table:
-        """The columns that have not been asked for in any role."""
+    def observations(self, unwanted: Any) -> Table:
+        """The columns that have not been asked for in any role, and are not `unwanted`."""
         if self.origin is None:
             return self._data
-        return _frames().table(self._data, self._with_roles)
+        return _frames().table(
+            self._data, self._with_roles + [unwanted] * self._is_column(unwanted)
+        )
 
     def keys(self, by: Any) -> list[Any]:
         """The columns that tell sequences apart."""

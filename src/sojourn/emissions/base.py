@@ -281,7 +281,9 @@ class Emissions(Part):
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         """A row for each of `states`."""
-        raise SojournError(f"{type(self).__name__} cannot be sampled.")
+        raise SojournError(
+            f"{type(self).__name__} cannot be sampled. Use a family that models the data itself."
+        )
 
     def sample_given(
         self,

@@ -34,6 +34,8 @@ class OnlineFit:
     weight : float, optional
         How many rows the starting values are worth; by default 10 for each state. With too few,
         the first small blocks are overfitted.
+    covariates : dict, optional
+        Those of the first row, if `initial` has any.
 
     Attributes
     ----------
@@ -53,15 +55,21 @@ class OnlineFit:
     array([ 1., 20.])
     """
 
-    def __init__(self, model: HMM, forgetting: float = 0.0, weight: float | None = None) -> None:
+    def __init__(
+        self,
+        model: HMM,
+        forgetting: float = 0.0,
+        weight: float | None = None,
+        covariates: Any = None,
+    ) -> None:
         if not isinstance(model, HMM):
             raise SojournError(f"`model` must be an HMM, not {model!r:.60}.")
-        self.belief: Belief = model.belief()
+        self.belief: Belief = model.belief(covariates)
         emissions, dynamics = model.parts
-        if not isinstance(dynamics.transitions, Matrix) or dynamics.ends or not dynamics.steady:
+        if not isinstance(dynamics.transitions, Matrix) or dynamics.ends:
             raise SojournError(
-                "Online EM needs a plain matrix of transitions, no `end`, and no covariates for "
-                "`initial`. Refit on recent rows with sj.fit(model, rows) instead."
+                "Online EM needs a plain matrix of transitions and no `end`. "
+                "Refit on recent rows with sj.fit(model, rows) instead."
             )
         weight = 10.0 * dynamics.states if weight is None else weight
         for name, value, limit in (("forgetting", forgetting, 1), ("weight", weight, np.inf)):

@@ -42,10 +42,8 @@ def arranged_for(model: Any, data: Any) -> Arranged:
 def prepared_from(model: Model, arranged: Arranged) -> tuple[Model, Evidence]:
     model = _with_states(model, arranged)
     (emissions, dynamics), layout = model.parts, arranged.layout
-    dynamics, observed = (
-        dynamics.for_data(arranged),
-        evidence.observations(arranged, emissions, dynamics),
-    )
+    observed = evidence.observations(arranged, emissions, dynamics)
+    dynamics = dynamics.for_data(arranged)
     emissions = layout.locating(emissions.for_table, observed)
     given = evidence.read(arranged, emissions, model.states, dynamics)
     given.check(emissions)
@@ -67,10 +65,9 @@ def _prepared_in_blocks(model: Model, data: Any) -> tuple[Model, Any]:
         sample = excerpts.joined([sample, shown])
     model = _with_states(model, shown)
     emissions, dynamics = model.parts
+    observed = evidence.observations(shown, emissions, dynamics)
     dynamics = dynamics.for_data(sample).for_any_data()
-    emissions = shown.layout.locating(
-        emissions.for_table, evidence.observations(shown, emissions, dynamics)
-    )
+    emissions = shown.layout.locating(emissions.for_table, observed)
     table = evidence.observations(sample, emissions, dynamics)
     given = evidence.read(sample._replace(table=table), emissions, model.states)
     given.check(emissions)

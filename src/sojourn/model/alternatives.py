@@ -56,14 +56,20 @@ def ranked(
     initial[:, 0], scores[0, 0] = log(runs.chain.initial), 0.0
     densities, into = given.log_densities(emissions, dynamics), None
     origins: Any = np.empty((rows, scores.size), np.int32)
-    size, level = max(1, _BLOCK // cells), 0.0
-    for part in np.split(np.arange(rows), np.arange(size, rows, size)):
+    size, level, weight = max(1, _BLOCK // cells), 0.0, 1.0
+    weights = np.ones(len(given.offsets) - 1) if given.weights is None else given.weights
+    cuts = np.union1d(np.arange(size, rows, size), given.offsets[1:-1][np.diff(weights) != 0])
+    for part in np.split(np.arange(rows), cuts):
+        # Scores are kept in units of the present sequence's weight.
+        before, weight = weight, weights[given.offsets.searchsorted(part[0], "right") - 1]
+        scores *= before / weight
         if into is None or drivers is not None:
             into = _incoming(dynamics, runs, drivers, part - 1)
         origins[part], lowered = paths.rank(
             into, densities[part], first[part], initial.ravel(), scores
         )
-        level += lowered
+        level += weight * lowered
+    scores *= weight
     ends = np.argsort(-scores.ravel(), kind="stable")[:count]
     ends = ends[scores.ravel()[ends] > -np.inf]
     return level + scores.ravel()[ends], paths.trace(origins, ends) // (

@@ -187,7 +187,7 @@ class Model(Value):
             scores = (
                 np.add.reduceat(steps, given.offsets[:-1])
                 if sequences
-                else given.layout.restored(steps)
+                else given.layout.scores(steps)
             )
             total = scores.min()
         if not total > -np.inf:

@@ -14,6 +14,7 @@ from sojourn.errors import ImpossibleSequenceError, SojournError, whole_number
 from sojourn.model import belief_file
 from sojourn.model.circumstances import circumstances
 from sojourn.model.continuation import Continuation, Passage, arranged_for
+from sojourn.model.evidence import require_names
 from sojourn.model.forecast import Forecast
 from sojourn.model.future import Future
 from sojourn.transitions import Drivers, long_run
@@ -75,6 +76,7 @@ class Belief(NamedTuple):
         """The belief after all of one sequence."""
         if (count := len(arranged.layout.offsets) - 1) > 1:
             raise SojournError(f"The data has {count} sequences. Give the one that is to go on.")
+        require_names(arranged, model.parts[1])
         return cls._starting(model, model.parts[1].drivers(arranged))._after(arranged, False, False)
 
     @classmethod
@@ -188,7 +190,7 @@ class Belief(NamedTuple):
             total=0.0,
             following=last.predicted[-1].copy() if steady else None,
             log_likelihood=self.log_likelihood + float(scores.sum()),
-            surprise=scores.item() if single else ahead.evidence.layout.restored(scores),
+            surprise=scores.item() if single else ahead.evidence.layout.scores(scores),
             step=ahead.step + len(scores) - 1,
             observed=True,
             time=ahead.time,

@@ -30,7 +30,7 @@ ONE_ROW = one_sequence(1)
 def arranged_for(model: Any, data: Any, time: Any) -> tuple[Arranged, bool]:
     """A row or a block, and whether it was a single row."""
     emissions = model.parts[0]
-    single = not is_block(data, emissions.expected, len(model.covariates))
+    single = not is_block(data, emissions.expected, len(emissions.covariates))
     if data is None:
         arranged = Arranged(unobserved(emissions, _nothing_known(model)), ONE_ROW)
     elif single:
@@ -218,7 +218,7 @@ def _timed(
         if moving or arranged.table.rows > 1:
             raise SojournError(
                 "In continuous time, say when each row was seen: update(row, time=...), "
-                "or elapse(gap) and then observe(row)."
+                "or elapse(gap) and then observe(row). It takes no `step`."
             )
         return arranged._replace(times=np.zeros(1)), 0.0, belief.time
     times = arranged.times

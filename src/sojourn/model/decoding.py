@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -103,12 +102,15 @@ class Decoding(Model, saved=False):
         return large.in_blocks(self, verb, data)
 
     def log_joint(self, data: Any, states: Any) -> float:
-        """log P(data, states), for a `Path` or a label for each row. None stands for any."""
+        """log P(data, states), for a `Path` or a label for each row. None stands for any.
+
+        They take the place of any labels in the data.
+        """
         states = states.states if isinstance(states, Path) else states
         if states is None:
             raise SojournError("Give a state for each row. For log P(data), use log_likelihood.")
         if isinstance(data, Sequences):
-            return self.log_likelihood(replace(data, labels=states))
+            return self.log_likelihood(data.relabelled(states))
         return self.log_likelihood(Sequences.around(data, labels=states))
 
     def explain(self, data: Any) -> Working:
@@ -128,8 +130,8 @@ class Decoding(Model, saved=False):
         [[0, 1, 1], [0, 0, 1]]
         """
         given = self._read(data)
-        if given.weights is not None:
-            raise SojournError("Paths are ranked for sequences that count once. Drop `weights`.")
+        if given.weights is not None and not given.weights.all():
+            raise SojournError("With one of `weights` 0, that sequence's paths all tie. Drop it.")
         self._answer(engine.best_path, given)
         found = alternatives.ranked(given, *self.parts, whole_number("k", k, 1))
         return [

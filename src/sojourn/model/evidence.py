@@ -10,7 +10,7 @@ from sojourn.arrays import Bundle, Floats, Ints, log
 from sojourn.data import Arranged, BadValueError, Coded, Layout, Table
 from sojourn.data.layout import one_sequence
 from sojourn.emissions import Emissions
-from sojourn.errors import ImpossibleSequenceError
+from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.labels import listed
 from sojourn.model.lifting import Runs
 from sojourn.transitions import STEADY, Drivers, Dynamics
@@ -208,13 +208,24 @@ class Evidence(NamedTuple):
         )
 
 
+def require_names(arranged: Arranged, dynamics: Dynamics) -> None:
+    """By position, the chain would take the observations for its covariates."""
+    if dynamics.covariates and not arranged.table.by_name:
+        raise SojournError(
+            f"The chain depends on the covariates {listed(dynamics.covariates)}, but the data's "
+            "columns have no names. Give a frame, or a row as a dict."
+        )
+
+
 def observations(arranged: Arranged, emissions: Emissions, dynamics: Dynamics | None) -> Table:
     """The columns that the emissions read: not those that only drive the chain."""
     table = arranged.table
-    if emissions.columns is None and dynamics is not None and dynamics.covariates:
-        table = table.without(
-            [name for name in dynamics.covariates if name not in emissions.covariates]
-        )
+    if dynamics is not None and dynamics.covariates:
+        require_names(arranged, dynamics)
+        if emissions.columns is None:
+            table = table.without(
+                [name for name in dynamics.covariates if name not in emissions.covariates]
+            )
     return emissions.select(table)
 
 

@@ -139,16 +139,21 @@ def by_runs(
     states: Sequence[Any], emissions: Emissions, dynamics: Dynamics
 ) -> tuple[Sequence[Any], Dynamics, Emissions]:
     """The parts of an ordinary model whose states are the runs."""
-    if not isinstance(dynamics.transitions, Matrix) or dynamics.ends or not dynamics.steady:
+    if (
+        not isinstance(dynamics.transitions, Matrix | Sparse)
+        or dynamics.ends
+        or not dynamics.steady
+    ):
         raise SojournError(
-            "To go row by row, MeanAdjustedAR needs `transitions` to be a plain matrix, with no "
+            "To go row by row, MeanAdjustedAR needs `transitions` to be one matrix, with no "
             "`end` and no covariates in `initial`. Otherwise, use AutoRegressive."
         )
     earlier = emissions.earlier_states
     count = len(states) ** earlier
-    edges, made = _moves_of_matrix(len(states), count)
+    graph = dynamics.transitions.graph()
+    edges, made = _lifted_moves(graph.edges, len(states), count)
     first = Parameter("initial", DISTRIBUTION, _lifted_initial(dynamics.initial, count))
-    moves = Sparse(*edges, dynamics.transitions.given().ravel()[made])
+    moves = Sparse(*edges, graph.weights[0, made])
     return range(len(states) * count), Dynamics(Given(first), moves), emissions.by_runs(earlier)
 
 

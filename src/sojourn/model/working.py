@@ -22,7 +22,7 @@ class Working:
     Attributes
     ----------
     predicted : (rows, states) array
-        P(state | earlier rows)
+        P(state | earlier rows). With `end`, the rest is the chance of having ended.
     likelihood : (rows, states) array
         P(row | state)
     normaliser : (rows,) array

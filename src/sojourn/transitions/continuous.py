@@ -85,6 +85,10 @@ class ContinuousTime(Varying):
         return self.own[1].values if self.design else None
 
     @property
+    def formula(self) -> str | None:
+        return self.design.formula if self.design else None
+
+    @property
     def terms(self) -> Any:
         """The names along the last axis of `effects`."""
         names = self.design and self.design.names

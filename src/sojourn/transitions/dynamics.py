@@ -59,7 +59,7 @@ class Dynamics:
 
     @cached_property
     def covariates(self) -> tuple[Any, ...]:
-        return (*self.start.covariates, *self.transitions.covariates)
+        return tuple(dict.fromkeys((*self.start.covariates, *self.transitions.covariates)))
 
     @cached_property
     def steady(self) -> bool:

@@ -108,7 +108,8 @@ class PerRow(Varying):
         if rows != len(self._matrices) or (places is not None and len(places) != rows):
             raise SojournError(
                 f"The model has a matrix for each of {len(self._matrices)} rows, but the data has "
-                f"{rows} steps. Give a matrix for each row, the first included."
+                f"{rows} steps. Give a matrix for each row, the first included, and all the rows "
+                "at once. Otherwise, use sj.Logit."
             )
         return np.arange(rows) if places is None else places.argsort()
 

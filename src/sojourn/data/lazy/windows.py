@@ -96,7 +96,7 @@ class Windows:
             numbers, starts = _located(lengths, edges, rows.count)
         if listed := weights is not None and not isinstance(weights, str):
             weights = _checked_weights(weights, lengths)
-        names = {role: getattr(given, role) for role in (*_BY_ROW, "step", "weights")}
+        names = {role: getattr(given, role) for role in (*_BY_ROW, "step", "weights", "_former")}
         for plan, (first, last), start in zip(plans, numbers.tolist(), starts[:, 0], strict=True):
             read, own = (plan.read.start, plan.read.stop), slice(first, last + 1)
             options = {role: values.window(*read) for role, values in by_row.items()}
@@ -128,6 +128,7 @@ def _options(given: Sequences, rows: Rows) -> dict[str, Rows]:
     for role in _BY_ROW:
         values = getattr(given, role)
         spelt = isinstance(values, str | list | tuple) and len(values) == rows.count > _MOST_KEYS
+        spelt |= role != "by" and isinstance(values, list | tuple)
         if values is None or (_names(values) and not spelt):
             continue
         if containers.is_dask(values) and not containers.is_dask(given.data):
@@ -197,7 +198,8 @@ class _Reader:
         start, stop = rows = own.start - read.start, own.stop - read.start
         if places is not None:
             _check_order(places, read)
-            start, stop = np.append(places, offsets[-1])[list(rows)].tolist()
+            # Absent rows go with the row that follows them.
+            start, stop = np.append(0, places + 1)[list(rows)].tolist()
             places = places[slice(*rows)] - start
         first, last = (offsets.searchsorted([start, stop - 1], "right") - 1).tolist()
         layout = Layout(

@@ -137,6 +137,10 @@ class Regression(Linear):
         return self.design.formula
 
     @property
+    def family(self) -> Any:
+        return self.arguments()["family"]
+
+    @property
     def names(self) -> tuple[str, ...] | None:
         """Those of the coefficients, or None until data has settled them."""
         return self.design.names

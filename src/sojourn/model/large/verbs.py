@@ -63,7 +63,7 @@ class _Verb(NamedTuple):
         layout = part.evidence.layout
         if self.name == "viterbi":
             return Path(*found, self.states, layout)  # type: ignore[call-arg]
-        return layout.table(found[1], self.states) if self.decodes else layout.restored(found)
+        return layout.table(found[1], self.states) if self.decodes else layout.scores(found)
 
     def by_row(self, part: Part, found: Any) -> Any:
         result = self.result(part, found)
@@ -71,7 +71,8 @@ class _Verb(NamedTuple):
 
     def stored(self, part: Part, found: Any) -> Any:
         """An array for a file, in which a state takes no more room than it needs."""
-        values = part.evidence.layout.restored(found[1] if self.decodes else found)
+        layout = part.evidence.layout
+        values = layout.restored(found[1]) if self.decodes else layout.scores(found)
         if self.name != "viterbi":
             return values
         if named(values, self.states) is values:

@@ -1,0 +1,111 @@
+"""Every pair of features is right or is refused by name, as docs/combinations.md says.
+
+For random combinations of all the features, for as long as you like:
+
+    SOJOURN_COMBINATIONS=5000 pytest tests/test_combinations.py -k random
+"""
+
+import os
+import random
+import re
+from functools import cache
+from itertools import combinations, product
+from pathlib import Path
+
+import pytest
+
+import sojourn as sj
+from sojourn.data.lazy import windows
+from tests.combinations.models import CHAINS, FAMILIES, STARTS
+from tests.combinations.refusals import refusals
+from tests.combinations.trial import CONTAINERS, FIXED, Case, Trial
+from tests.combinations.verbs import VERBS
+
+pytestmark = pytest.mark.filterwarnings("error")
+FEATURES = [list(each) for each in (VERBS, FAMILIES, CHAINS, STARTS, CONTAINERS, FIXED)]
+FEATURES += [[False, True]] * (len(Case._fields) - len(FEATURES))
+PAGE = (Path(__file__).parents[1] / "docs" / "combinations.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    """Runs a case, and gives the name of the refusal that it met, if any."""
+
+    def run(case, seed):
+        verb, lengths = VERBS[case.verb]
+        monkeypatch.setattr(windows, "NUMBERS", sum(lengths) - 1)
+        try:
+            verb(Trial(case, lengths, seed, tmp_path))
+        except sj.SojournError as error:
+            for name, words in refusals(case).items():
+                if re.search(words, str(error)):
+                    return name
+            raise
+        assert not refusals(case)
+        return None
+
+    def check(case, seed):
+        try:
+            return run(case, seed)
+        except Exception as error:
+            error.add_note(f"In {case}, with seed {seed}.")
+            raise
+
+    return check
+
+
+def pairs(case):
+    return set(combinations(enumerate(case), 2))
+
+
+def drawn(rng, features=FEATURES):
+    return Case(*map(rng.choice, features))
+
+
+@cache
+def covering():
+    """Cases with every pair of features. One that is refused counts only for the pair that it
+    was drawn for, and only if no case with that pair could be found that is answered."""
+    rng, cases, covered = random.Random(0), [], set()
+    places = sorted(
+        combinations(range(len(FEATURES)), 2),
+        key=lambda both: -len(FEATURES[both[0]]) * len(FEATURES[both[1]]),
+    )
+    for i, j in places:
+        for a, b in product(FEATURES[i], FEATURES[j]):
+            if ((i, a), (j, b)) in covered:
+                continue
+            case = Case(rng.choice(FEATURES[0]))._replace(
+                **{Case._fields[i]: a, Case._fields[j]: b}
+            )
+            for place in rng.sample(range(len(case)), len(case)):
+                if place not in (i, j):
+                    values = rng.sample(FEATURES[place], len(FEATURES[place]))
+                    values.sort(key=lambda value: -_gain(case, place, value, covered))
+                    options = (Case(*case[:place], value, *case[place + 1 :]) for value in values)
+                    case = next((each for each in options if not refusals(each)), case)
+            cases.append(case)
+            covered |= set() if refusals(case) else pairs(case)
+    return cases
+
+
+def _gain(case, place, value, covered):
+    own = place, value
+    others = (other for other in enumerate(case) if other[0] != place)
+    return sum(((own, o) if place < o[0] else (o, own)) not in covered for o in others)
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_every_pair(verb, check):
+    for seed, case in enumerate(covering()):
+        if case.verb == verb:
+            check(case, seed)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SOJOURN_COMBINATIONS", 20))))
+def test_at_random(seed, check):
+    rng = random.Random(seed)
+    case = drawn(rng)
+    while refusals(case) and rng.random() < 0.9:
+        case = drawn(rng)
+    check(case, seed)
