@@ -17,7 +17,7 @@ import pytest
 import sojourn as sj
 from sojourn.data.lazy import windows
 from tests.combinations.models import CHAINS, FAMILIES, STARTS
-from tests.combinations.refusals import refusals
+from tests.combinations.refusals import IN_BLOCKS, refusals, rules
 from tests.combinations.trial import CONTAINERS, FIXED, Case, Trial
 from tests.combinations.verbs import VERBS
 
@@ -109,3 +109,51 @@ def test_at_random(seed, check):
     while refusals(case) and rng.random() < 0.9:
         case = drawn(rng)
     check(case, seed)
+
+
+ROWS = {
+    "A matrix": {},
+    '`initial="stationary"`': {"start": "stationary"},
+    "`Logit` as `initial`": {"start": "logit"},
+    "`end`": {"chain": "end"},
+    "A sparse matrix": {"chain": "sparse"},
+    "`Logit`": {"chain": "logit"},
+    "A matrix for each row": {"chain": "per row"},
+    "`SemiMarkov`": {"chain": "family of stays"},
+    "`ContinuousTime`": {"chain": "rates"},
+    "A mixture, or zero-inflated": {"family": "mixed-zero-gamma"},
+    "Your own family": {"family": "user"},
+    "`Likelihoods`, `Classifier`": {"family": "classifier"},
+    "`Regression`": {"family": "regression"},
+    "`AutoRegressive`": {"family": "autoregression"},
+    "The same, with a gap": {"family": "autoregression", "missing": True},
+    "`MeanAdjustedAR`": {"family": "mean-adjusted"},
+    "Data in blocks": {"container": "blocks"},
+}
+COLUMNS = {
+    "score, decode, fit": IN_BLOCKS,
+    "paths": ["best_paths", "sample_paths", "transition_counts"],
+    "explain": ["explain"],
+    "belief, forecast": ["belief", "forecast"],
+    "stream, decoder": ["stream", "decoder"],
+    "residuals": ["residuals"],
+    "sample": ["sample"],
+    "Viterbi fit": ["fit by viterbi"],
+    "variational fit": ["fit by variational"],
+    "online fit": ["OnlineFit"],
+}
+
+
+def test_the_table_in_the_manual(check):
+    assert sorted(verb for verbs in COLUMNS.values() for verb in verbs) == sorted(VERBS)
+    numbers = {name: str(number) for number, name in enumerate(rules(Case("fit")), 1)}
+    assert re.findall(r"^\| (\d+) \|", PAGE, re.MULTILINE) == list(numbers.values())
+    lines = [["", *COLUMNS], ["---", *[":-:"] * len(COLUMNS)]]
+    for seed, (row, features) in enumerate(ROWS.items()):
+        lines.append([row])
+        for verbs in COLUMNS.values():
+            cases = [Case(verb, **features) for verb in verbs]
+            assert len({tuple(refusals(case)) for case in cases}) == 1
+            lines[-1].append(numbers.get(check(cases[seed % len(cases)], seed), "✓"))
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    assert table in PAGE, table

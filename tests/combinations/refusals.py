@@ -13,7 +13,11 @@ OFFLINE = ("negative-binomial", "student", "log-normal", "weibull", "user", "reg
 
 
 def refusals(case):
-    """For each that applies, its name and what its message must say: the feature and a remedy."""
+    return {name: words for name, (applies, words) in rules(case).items() if applies}
+
+
+def rules(case):
+    """Whether each applies, and what its message must say: the feature and a remedy."""
     verb, family, chain, start, container = case[:5]
     stays, timed = chain.endswith("stays"), chain.startswith("rates")
     driven, adjusted = chain in ("logit", "rates with covariates"), family == "mean-adjusted"
@@ -23,7 +27,7 @@ def refusals(case):
     by_row = verb in (*GOING_ON, "residuals")
     conjugate = family.startswith((*NORMAL, "categorical", "words", "poisson"))
     symbols = family.startswith(("categorical", "words"))
-    rules = {
+    return {
         "stationary": (
             start == "stationary" and chain != "matrix",
             "stationary.* Give `initial`",
@@ -80,4 +84,3 @@ def refusals(case):
             "(?i)online.* Refit on recent rows",
         ),
     }
-    return {name: words for name, (applies, words) in rules.items() if applies}

@@ -47,13 +47,15 @@ def one_direction(name, values):
 
 
 class Trial:
-    """`rows` hold sequences of these `lengths`. `shown` are their numbers as the user has them.
+    """`rows` hold the sequences one after another. `shown` are their numbers as the user has them.
 
     `order` is that in which the sequences first appear.
     """
 
     def __init__(self, case, lengths, seed, folder):
-        self.case, self.lengths, self.folder = case, lengths, folder
+        if case.verb == "sample":  # It takes no data.
+            case = case._replace(container="pandas", missing=False, labels=False)
+        self.case, self.folder = case, folder
         self.rng = rng = np.random.default_rng(seed)
         count, self.ids = sum(lengths), np.repeat(np.arange(len(lengths)), lengths)
         self.states = ["c", "a", "b"] if case.named else [0, 1, 2]

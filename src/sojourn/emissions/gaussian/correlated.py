@@ -23,8 +23,9 @@ def with_dependence(resolution: Resolution, x: Any) -> Resolution:
 
     The directions of the steps between rows show that, however far apart the states lie.
     """
-    steps = np.diff(sample_of(x), axis=0)
-    steps = steps[~np.isnan(steps).any(axis=1) & steps.any(axis=1)]
+    rows = sample_of(x)
+    steps = np.diff(rows[~np.isnan(rows).any(axis=1)], axis=0)
+    steps = steps[steps.any(axis=1)]
     varied = steps.any(axis=0) & ~resolution.constant
     if varied.sum() < 2:
         return resolution
