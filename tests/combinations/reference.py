@@ -147,7 +147,7 @@ def emitted(family, rows, paths):
         logs = (law.logpmf if hasattr(law, "pmf") else law.logpdf)(rows.y[:, None], *values)
         logs = np.where(np.isnan(rows.y), 0, logs[..., 0])
     else:
-        with np.errstate(divide="ignore"):
+        with np.errstate(divide="ignore", over="ignore"):
             logs = plain.log_density(family, rows.y)
     return logs[np.arange(len(logs)), paths]
 
