@@ -24,6 +24,10 @@ from tests.combinations.verbs import VERBS
 pytestmark = pytest.mark.filterwarnings("error")
 FEATURES = [list(each) for each in (VERBS, FAMILIES, CHAINS, STARTS, CONTAINERS, FIXED)]
 FEATURES += [[False, True]] * (len(Case._fields) - len(FEATURES))
+#: For pairs, without the families that differ from another only in their size or spelling.
+_ALIKE = r"(?<!autoregression)-(columns|variances|large|labels|one-tied)|log-likelihoods"
+_ALIKE += "|mixed-(weibull|multinomial|full)|zero-negative|regression-bernoulli"
+PAIRED = [FEATURES[0], [name for name in FAMILIES if not re.search(_ALIKE, name)], *FEATURES[2:]]
 PAGE = (Path(__file__).parents[1] / "docs" / "combinations.md").read_text(encoding="utf-8")
 
 
@@ -58,8 +62,8 @@ def pairs(case):
     return set(combinations(enumerate(case), 2))
 
 
-def drawn(rng, features=FEATURES):
-    return Case(*map(rng.choice, features))
+def drawn(rng):
+    return Case(*map(rng.choice, FEATURES))
 
 
 @cache
@@ -68,19 +72,17 @@ def covering():
     was drawn for, and only if no case with that pair could be found that is answered."""
     rng, cases, covered = random.Random(0), [], set()
     places = sorted(
-        combinations(range(len(FEATURES)), 2),
-        key=lambda both: -len(FEATURES[both[0]]) * len(FEATURES[both[1]]),
+        combinations(range(len(PAIRED)), 2),
+        key=lambda both: -len(PAIRED[both[0]]) * len(PAIRED[both[1]]),
     )
     for i, j in places:
-        for a, b in product(FEATURES[i], FEATURES[j]):
+        for a, b in product(PAIRED[i], PAIRED[j]):
             if ((i, a), (j, b)) in covered:
                 continue
-            case = Case(rng.choice(FEATURES[0]))._replace(
-                **{Case._fields[i]: a, Case._fields[j]: b}
-            )
+            case = Case(rng.choice(PAIRED[0]))._replace(**{Case._fields[i]: a, Case._fields[j]: b})
             for place in rng.sample(range(len(case)), len(case)):
                 if place not in (i, j):
-                    values = rng.sample(FEATURES[place], len(FEATURES[place]))
+                    values = rng.sample(PAIRED[place], len(PAIRED[place]))
                     values.sort(key=lambda value: -_gain(case, place, value, covered))
                     options = (Case(*case[:place], value, *case[place + 1 :]) for value in values)
                     case = next((each for each in options if not refusals(each)), case)

@@ -24,6 +24,7 @@ def rules(case):
     gap = family in GAPPED and (case.missing or container == "step") and verb != "sample"
     container = None if verb == "sample" else container
     variational, online = verb == "fit by variational", verb == "OnlineFit"
+    lazy = container == "blocks" and verb in IN_BLOCKS
     by_row = verb in (*GOING_ON, "residuals")
     conjugate = family.startswith((*NORMAL, "categorical", "words", "poisson"))
     symbols = family.startswith(("categorical", "words"))
@@ -41,11 +42,11 @@ def rules(case):
             "`step`.* Add a row|no `step`|a matrix for each .* Give a matrix",
         ),
         "per row": (
-            chain == "per row" and (verb in GOING_ON or container == "blocks"),
+            chain == "per row" and (verb in GOING_ON or lazy),
             "(PerRow|for each) .*[Uu]se sj.Logit",
         ),
         "blocks": (
-            container == "blocks" and (verb not in IN_BLOCKS or gap),
+            (container == "blocks" and (variational or verb == "fit by viterbi")) or (lazy and gap),
             "data in memory.*\\. .*(fewer rows|longest_gap=0)",
         ),
         "computed": (

@@ -146,6 +146,15 @@ def test_absent_steps_text_and_a_regression(window, parquet):
     same_steps(model, blocks, whole)
 
 
+def test_absent_steps_count_towards_the_next_row_if_the_chain_may_end(window, mapped):
+    window(8)
+    model = sj.HMM(initial=[1], transitions=[[0.5]], end=[0.5], emissions=sj.Bernoulli([1.0]))
+    gaps = np.random.default_rng(0).integers(1, 4, 20)
+    for x in (np.ones(21), mapped(np.ones(21))):
+        data = sj.Sequences(x, time=np.append(0, gaps.cumsum()), step=1)
+        close(model.log_likelihood(data, "step")[1:-1], gaps[:-1] * np.log(0.5))
+
+
 def test_other_sources(window, mapped):
     window(300)
     x = signal(1200)
