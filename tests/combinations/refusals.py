@@ -24,7 +24,7 @@ def rules(case):
     gap = family in GAPPED and (case.missing or container == "step") and verb != "sample"
     container = None if verb == "sample" else container
     variational, online = verb == "fit by variational", verb == "OnlineFit"
-    lazy = container == "blocks" and verb in IN_BLOCKS
+    lazy = container == "blocks" and (verb in IN_BLOCKS or verb.startswith("fit"))
     by_row = verb in (*GOING_ON, "residuals")
     conjugate = family.startswith((*NORMAL, "categorical", "words", "poisson"))
     symbols = family.startswith(("categorical", "words"))
@@ -46,7 +46,7 @@ def rules(case):
             "(PerRow|for each) .*[Uu]se sj.Logit",
         ),
         "blocks": (
-            (container == "blocks" and (variational or verb == "fit by viterbi")) or (lazy and gap),
+            lazy and (gap or verb not in IN_BLOCKS),
             "data in memory.*\\. .*(fewer rows|longest_gap=0)",
         ),
         "computed": (

@@ -148,7 +148,7 @@ def _arrivals(t):
     case = t.case
     lagged = case.missing and t.model.emissions.memory
     cuts = [1] + [cut for cut in range(2, 5) if t.rng.random() < 0.6 and not (lagged and cut > GAP)]
-    if case.container in ("step", "blocks"):
+    if case.container == "step":
         cuts = []
     for rows in np.split(np.arange(5), cuts):
         if len(rows) > 1 or case.labels or case.container not in ("list", "pandas"):
@@ -290,8 +290,16 @@ def _(t):
     case, t.states = t.case, [0, 1, 2]
     implied = case.labels or case.fixed != "nothing" or case.chain not in ("matrix", "end", "logit")
     counts = [3] if implied or isinstance(t.model.emissions, sj.Likelihoods) else [1, 3]
+    model, options = t.built(True, states=None), {"restarts": 2, "max_iter": 2}
     with _little_data():
-        found = sj.select(t.built(True, states=None), t.data(), counts, restarts=2, max_iter=2)
+        try:
+            found = sj.select(model, t.data(), counts, **options)
+        except sj.SojournError as error:
+            if not str(error).startswith("Every fit has a state that collapsed"):
+                raise
+            fits = [sj.fit(model.with_states(count), t.data(), **options) for count in counts]
+            assert all(fit.collapsed_states for fit in fits)
+            return
     for count, fit in found.fits.items():
         _check_fit(t, fit)
         best = t.weights @ [each.joint.max() for each in t.summed(fit.model)]

@@ -235,9 +235,3 @@ def test_a_fit_by_steps_refuses_what_cannot_be_fitted():
         model.fit([[0], [3]])
     with pytest.raises(sj.SojournError, match="missing"):
         model.fit([[np.nan]])
-
-
-def test_a_fit_by_single_steps_warns_of_a_collapse():
-    x = np.append(np.zeros(30), np.random.default_rng(0).normal(9, 1, 30))[:, None]
-    with pytest.warns(sj.SojournWarning, match="collapsed"):
-        GaussianHMM(2, means_weight=1e-9, covars_prior=0, random_state=0).fit(x)

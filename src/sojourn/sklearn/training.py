@@ -58,7 +58,6 @@ class Training:
         # A revision starts from the emissions' unconstrained best.
         fixed = held if revision is None else held.keys() & {"s", "t"}
         steps = Steps(self.adapter._build(values, self.width, fixed), self.data, self._prior)
-        converged = False
         for _ in range(self.monitor.n_iter):
             objective, model, rows = steps.after(self.adapter._build(values, self.width, fixed))
             stepped = self.adapter._read(model, self.width)
@@ -66,13 +65,11 @@ class Training:
                 stepped |= revision(stepped, held, rows)
             values = stepped | held
             self.monitor.report(objective)
-            if converged := self.monitor.converged:
-                break
-        if not converged and self.n_iter is None and self.monitor.tol > 0:
+            if self.monitor.converged:
+                return values
+        if self.n_iter is None and self.monitor.tol > 0:
             message = f"Not converged in {self.monitor.n_iter} steps. Raise `n_iter` or `tol`."
             warnings.warn(message, sj.SojournWarning, stacklevel=4)
-        # A fit of no steps warns of states that are empty or have collapsed.
-        self._fit(values, held, method="em", max_iter=0, tol=0)
         return values
 
     @property
