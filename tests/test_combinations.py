@@ -37,9 +37,12 @@ def check(tmp_path, monkeypatch):
 
     def run(case, seed):
         verb, lengths = VERBS[case.verb]
-        monkeypatch.setattr(windows, "NUMBERS", sum(lengths) - 1)
         try:
-            verb(Trial(case, lengths, seed, tmp_path))
+            trial = Trial(case, lengths, seed, tmp_path)
+            if trial.case.container == "blocks":  # Just too many numbers to be read at once.
+                blocks = getattr(data := trial.data(), "data", data)
+                monkeypatch.setattr(windows, "NUMBERS", blocks.count * blocks.width - 1)
+            verb(trial)
         except sj.SojournError as error:
             for name, words in refusals(case).items():
                 if re.search(words, str(error)):
