@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
+from sojourn.engine.by_row.exponentials import Exponentials
+from sojourn.engine.by_row.logits import logit_shares, logit_sums
 from sojourn.engine.chains import AgedChain, Chain, Edges, MatrixChain, SparseChain, VaryingChain
 from sojourn.engine.densities.ways import with_ways
 from sojourn.engine.job import Ends, Job, Source, Tally
@@ -30,6 +32,7 @@ __all__ = [
     "Chain",
     "Edges",
     "Ends",
+    "Exponentials",
     "MatrixChain",
     "Moves",
     "Source",
@@ -46,6 +49,8 @@ __all__ = [
     "filtered",
     "log_beliefs",
     "log_densities",
+    "logit_shares",
+    "logit_sums",
     "row_scores",
     "score",
     "side_by_side",

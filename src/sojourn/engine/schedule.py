@@ -82,7 +82,7 @@ def solve(job: Job) -> Outcome:
     even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
     again = 1.4 if job.looks_back and longest > longest_piece(job) else 1
     exact_cost, _, exact = min(
-        (even * (1 + chain.states * chain.cost / cost) + setting_up, 0, _transfer),
+        (even * (1 + chain.cells * chain.cost / cost) + setting_up, 0, _transfer),
         ((longest + even) * again, 1, _relay),
         (max(longest, rows / 2) * again * _step_across(job) + setting_up, 2, _across),
     )
@@ -191,15 +191,15 @@ def _check() -> Callable[..., int]:
 
 
 def _transfer(job: Job) -> Outcome:
-    states, scoring = job.chain.states, job.scoring()
+    cells, scoring = job.chain.cells, job.scoring()
     pieces = cut(job.offsets, piece_count(job, 0), 0, 0)
-    from_each = _new_seams(job, len(pieces) * states)
-    certain = np.where(np.eye(states, dtype=bool), 0.0, -np.inf)
+    from_each = _new_seams(job, len(pieces) * cells)
+    certain = np.where(np.eye(cells, dtype=bool), 0.0, -np.inf)
     from_each[:, ENTERING] = np.tile(certain, (len(pieces), 1))
-    results = _run_all(scoring, pieces.repeat(states, axis=0), from_each)
-    scores = _scores(results).reshape(-1, states)
+    results = _run_all(scoring, pieces.repeat(cells, axis=0), from_each)
+    scores = _scores(results).reshape(-1, cells)
     scores -= scores.max(axis=1, keepdims=True, initial=LOWEST)
-    leaving = from_each[:, LEAVING].reshape(-1, states, states).copy()
+    leaving = from_each[:, LEAVING].reshape(-1, cells, cells).copy()
     seams = _new_seams(job, len(pieces) + 1)
     if goes_on := job.ends is not None and job.ends.later is not None:
         seams[-2, LATER] = job.ends.later

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, log
+from sojourn.arrays import Floats
 from sojourn.data import Arranged, BadValueError, Table
 from sojourn.data.row import NUMBERS, one_row
 from sojourn.errors import ImpossibleSequenceError, SojournError, whole_number
@@ -83,7 +83,7 @@ class Belief(NamedTuple):
     def _starting(cls, model: Any, drivers: Drivers) -> "Belief":
         emissions, dynamics = model.first_order.parts
         weights = np.full((dynamics.states, dynamics.chain.cells // dynamics.states), -np.inf)
-        weights[:, 0] = log(dynamics.first_probabilities(drivers)[0])
+        weights[:, 0] = dynamics.first_logs(drivers)[0]
         earlier = np.full((emissions.memory, emissions.width or 1), np.nan)
         return cls(model, weights.ravel(), earlier=earlier if emissions.memory else None)
 

@@ -16,7 +16,7 @@ from sojourn.parameters.distributions import NO_WEIGHT
 from sojourn.parameters.parsing import as_marked, check_implied, parse_factors, sized
 from sojourn.transitions import effects as fx
 from sojourn.transitions import intervals, long_run, units
-from sojourn.transitions.intervals import ONE, SEEN, SEEN_BEFORE
+from sojourn.transitions.intervals import GAP, ONE, SEEN, SEEN_BEFORE
 from sojourn.transitions.rates import generators, off_diagonal
 from sojourn.transitions.varying import Varying, first_rows
 
@@ -194,23 +194,22 @@ class ContinuousTime(Varying):
         return gaps
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
-        columns = [
-            self._gaps(arranged),
-            *np.zeros((2, arranged.table.rows)),
-            np.ones(arranged.table.rows),
-        ]
-        if observed is not None and self.exact:
-            columns[SEEN], columns[SEEN_BEFORE] = observed * 1.0, np.append(1.0, observed[:-1])
+        gaps, columns = self._gaps(arranged), []
         if self.design:
             x = fx.design_matrix(self.design, arranged, first_rows(arranged))
             names = self.design.names or self.design.settled(arranged.table).names
-            columns += [
+            columns = [
                 column for name, column in zip(names, x.T, strict=True) if name != "Intercept"
             ]
-            fx.check_width("effects", self.effects, len(columns) - ONE - 1, self.design)
-        drivers = np.array(columns).T
+            fx.check_width("effects", self.effects, len(columns), self.design)
+        drivers = np.zeros((len(gaps), ONE + 1 + len(columns)))
+        drivers[:, GAP] = gaps
+        for place, column in enumerate([1.0, *columns], ONE):
+            drivers[:, place] = column
+        if observed is not None and self.exact:
+            drivers[:, SEEN], drivers[:, SEEN_BEFORE] = observed, np.append(1.0, observed[:-1])
         if self.design and self.centre is not None:
-            fx.check_width("centre", self.centre, len(columns) - ONE - 1, self.design)
+            fx.check_width("centre", self.centre, len(columns), self.design)
             drivers[:, ONE + 1 :] -= self.centre
         return drivers
 
@@ -221,19 +220,18 @@ class ContinuousTime(Varying):
         return bool(self.exact and not drivers[-1, SEEN])
 
     def _rates_at(self, x: Floats) -> Floats:
-        """(rows, models, states, states), with zeros on the diagonal, from rows led by a 1."""
-        rates = self.own[0].values.reshape(-1, self.states, self.states)
+        """(models, rows, states, states), with zeros on the diagonal, from rows led by a 1."""
+        rates = self.own[0].values.reshape(-1, 1, self.states, self.states)
         if not self.design:
-            return np.broadcast_to(rates, (len(x), *rates.shape))
-        logs = x[:, 1:] @ self.effects.reshape(rates.size, -1).T
-        return rates * np.exp(np.minimum(logs, 300)).reshape(len(x), *rates.shape)
+            return rates.repeat(len(x), axis=1)
+        logs = x[:, 1:] @ self.effects.reshape(len(rates), self.states**2, -1).mT
+        return rates * np.exp(np.minimum(logs, 300)).reshape(len(rates), len(x), *rates.shape[2:])
 
     def moves(self, drivers: Floats, models: int) -> engine.Moves:
         found = intervals.Intervals(drivers, self._rates_at, self._exact)
 
         def statistics(counts: Floats) -> Bundle:
-            by_kind = counts.reshape(models, len(found.matrices), -1)
-            return found.statistics(self.square(by_kind).swapaxes(0, 1))
+            return found.statistics(self.square(counts).reshape(found.matrices.shape))
 
         return engine.Moves(self.by_edge(found.matrices), found.codes, statistics)
 
@@ -241,7 +239,7 @@ class ContinuousTime(Varying):
         return super().elapsed(log_weights, 1, self.lasting(drivers, steps))
 
     def _by_row(self, drivers: Floats) -> Floats:
-        return self._rates_at(drivers[:, ONE:])[:, 0]
+        return self._rates_at(drivers[:, ONE:])[0]
 
     def long_run(self, drivers: Floats, labels: Sequence[Any]) -> Floats:
         return long_run.limit(self._by_row(drivers), labels)
@@ -252,7 +250,7 @@ class ContinuousTime(Varying):
     # Learning, from `Intervals.statistics`
 
     def can_stack(self, rows: int, models: int) -> bool:
-        return super().can_stack(rows * (30 if self.design else 1), models)
+        return super().can_stack(rows * (4 if self.design else 1), models)
 
     def started(self, counts: Floats) -> Self:
         rates, free = self.own[0], np.tile(~self.own[0].fixed, (len(counts) // self.states, 1))  # type: ignore[operator]

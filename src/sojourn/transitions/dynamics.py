@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Flags, Floats, Ints
+from sojourn.arrays import Flags, Floats, Ints, log
 from sojourn.data import Arranged
 from sojourn.parameters import Parameter, Slope
 from sojourn.transitions.base import Transitions
@@ -30,6 +30,15 @@ class Drivers(NamedTuple):
 
 
 STEADY = Drivers()
+
+
+def _rolled(drivers: Any) -> Any:
+    """Each row becomes the next, and the last the first: in place, as fresh memory is slow."""
+    drivers, first = np.ascontiguousarray(drivers), drivers[0].copy()
+    flat = drivers.reshape(-1)
+    flat[: flat.size - first.size] = flat[first.size :]
+    drivers[-1] = first
+    return drivers
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,13 +107,15 @@ class Dynamics:
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Drivers:
         """A sequence's last row has the drivers of the next one's first. They are never used."""
         moves = self.transitions.drivers(arranged, observed)
-        return Drivers(
-            self.start.drivers(arranged), None if moves is None else np.roll(moves, -1, axis=0)
-        )
+        return Drivers(self.start.drivers(arranged), None if moves is None else _rolled(moves))
 
     def first_probabilities(self, drivers: Drivers) -> Floats:
         """(sequences or 1, K)"""
-        return self.initial if drivers.first is None else self.start.given_drivers(drivers.first)
+        return self.initial if drivers.first is None else np.exp(self.first_logs(drivers))
+
+    def first_logs(self, drivers: Drivers) -> Floats:
+        """Their logarithms, which are exact even where they are too small for a float."""
+        return log(self.initial) if drivers.first is None else self.start.logs_given(drivers.first)
 
     # Learning
 

@@ -51,7 +51,7 @@ class Start:
     def drivers(self, arranged: Arranged) -> Any:
         return None
 
-    def given_drivers(self, drivers: Floats) -> Floats:
+    def logs_given(self, drivers: Floats) -> Floats:
         raise NotImplementedError
 
     def started(self, counts: Floats) -> Self:
@@ -155,16 +155,27 @@ class ByCovariates(_Independent):
     def drivers(self, arranged: Arranged) -> Floats:
         return self.logit.drivers(arranged)
 
-    def given_drivers(self, drivers: Floats) -> Floats:
-        return self.logit.probabilities(drivers)[0, 0].T
+    def logs_given(self, drivers: Floats) -> Floats:
+        return self._logs(self.logit.moves(drivers, 1))[0]
+
+    def _logs(self, moves: engine.Moves) -> Floats:
+        """(models, sequences, states)"""
+        logs = np.full((*moves.weights.shape[:2], self.logit.states), -np.inf)
+        allowed = self.logit.edges.destinations
+        logs[..., allowed] = log(moves.weights) if moves.logs is None else moves.logs
+        return logs
 
     def evidence(self, drivers: Floats, codes: Floats) -> engine.Block:
         """For rows whose `codes` say which of `drivers` they begin, or are NaN."""
-        shares = self.logit.probabilities(drivers)
-        table = log(shares * self.logit.states).reshape(len(shares) * self.logit.states, -1).T
+        models, states = len(self.own[0].values), self.logit.states
+        moves, allowed = self.logit.moves(drivers, models), self.logit.edges.destinations
+        table = self._logs(moves).swapaxes(0, 1).reshape(len(drivers), models * states) + np.log(
+            states
+        )
 
         def statistics(sums: Floats) -> Bundle:
-            return self.logit.statistics(drivers, shares, sums[:-2].T.reshape(shares.shape))
+            counts = sums[:-2].reshape(len(drivers), models, states).swapaxes(0, 1)
+            return moves.statistics(counts[..., allowed])
 
         return engine.Block(engine.table(table), codes[:, None], statistics)
 

@@ -1,0 +1,83 @@
+"""The matrix exponential of generators over many gaps at once, and its derivative.
+
+With λ at least the fastest rate of leaving, B = I + Q / λ is a matrix of probabilities, and
+exp(Q t) = Σₖ Poisson(k; λt) Bᵏ. Long gaps are halved, and the result is squared. Nothing is ever
+subtracted, so the smallest probabilities are exact, and a defective Q is no special case.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.engine.by_row.batches import FLOATS, INTEGERS, TILE, workspace
+from sojourn.engine.by_row.series import TERMS, series
+from sojourn.engine.compiler import entry_point
+from sojourn.engine.layout import pad
+
+_MOST_EVENTS = 1e300
+# A group shares B's powers from this many gaps × states on. Below, each gap raises B in its lane.
+_SHARING = 64
+
+
+class Exponentials:
+    """`matrices[m, n]` = exp(`generators[m, g]` · `gaps[n]`), where group g has the gaps from
+    `firsts[g]` to `firsts[g + 1]`."""
+
+    def __init__(self, generators: Floats, firsts: Ints, gaps: Floats) -> None:
+        models, groups, states, _ = generators.shape
+        rates = np.maximum(-np.einsum("...ii->...i", generators).min(axis=2), 1e-300)
+        self._firsts, self._rates, sizes = firsts, rates[..., None, None], firsts[1:] - firsts[:-1]
+        self._events = events = rates.repeat(sizes, axis=1)
+        np.minimum(np.multiply(events, gaps, out=events), _MOST_EVENTS, out=events)
+        step = np.eye(states) + generators / self._rates
+        self._shared = (groups - 1) * _SHARING < len(gaps) * states
+        self._powers = _powers(step) if self._shared else step.repeat(sizes, axis=1)
+        self._table = pad(self._powers.reshape(*self._powers.shape[:2], -1, states**2))
+        self.matrices = np.empty((models, len(gaps), states, states))
+        self._run(self.matrices, self._table[:0])
+
+    def gradient(self, worth: Floats) -> Floats:
+        """That of Σ worth · matrices, in each generator: the same steps in reverse."""
+        powers, states = self._powers, worth.shape[-1]
+        self._run(np.ascontiguousarray(worth), sums := np.zeros(self._table.shape))
+        slopes = sums[..., : states**2].reshape(powers.shape)
+        if not self._shared:
+            return np.add.reduceat(slopes, self._firsts[:-1], axis=1) / self._rates
+        for lower, highest, higher in reversed(_doublings(states)):
+            slopes[lower] += slopes[higher] @ powers[highest].mT
+            slopes[highest] += powers[lower].mT @ slopes[higher]
+        return slopes[:, :, states : 2 * states] / self._rates
+
+    def _run(self, matrices: Floats, slopes: Floats) -> None:
+        terms, width = TERMS + matrices.shape[-1], self._table.shape[-1]
+        kept = max(math.frexp(self._events.max())[1], 0) + 4 + terms * (not self._shared)
+        firsts = self._firsts if self._shared else self._firsts[[0, -1]]
+        work = workspace(TILE * (terms + width) + kept * width)
+        kernel = entry_point(series, FLOATS[2], INTEGERS, *[FLOATS[4]] * 3, FLOATS[1])
+        kernel(self._events, firsts, self._table, matrices, slopes, work)
+
+
+def _powers(step: Floats) -> Floats:
+    """They lie one below another, so that one product doubles their number."""
+    *leading, states = step.shape[:-1]
+    powers = np.empty((*leading, (TERMS + states) * states, states))
+    powers[:, :, :states], powers[:, :, states : 2 * states] = np.eye(states), step
+    for lower, highest, higher in _doublings(states):
+        np.matmul(powers[lower], powers[highest], out=powers[higher])
+    return powers
+
+
+@lru_cache(16)
+def _doublings(states: int) -> list[tuple]:
+    """Where the powers 1 to n, n itself and n + 1 to 2n lie, for n = 1, 2, 4, ..."""
+    terms = TERMS + states
+
+    def place(low: int, high: int) -> tuple:
+        return np.s_[:, :, low * states : high * states]
+
+    return [
+        (place(1, min(n + 1, terms - n)), place(n, n + 1), place(n + 1, 2 * n + 1))
+        for n in (2**i for i in range((terms - 2).bit_length()))
+    ]
