@@ -244,8 +244,11 @@ def _loaded(data: Any, allowed: Callable[[int], bool]) -> Any:
     if containers.is_dask(given.data):
         return None
     rows = _rows(given, None)
-    if not allowed(rows.count * rows.width):
+    if rows.cuts is not None or not allowed(rows.count * rows.width):
         return None
+    for role in _BY_ROW:
+        if isinstance(values := getattr(given, role), Rows):
+            given = replace(given, **{role: made(values.window(0, values.count))})
     if isinstance(rows, Held):
         return replace(given, data=np.asarray(given.data))
     if rows.lengths is not None:
