@@ -145,3 +145,11 @@ def test_an_optimum_at_the_limit_of_a_family_is_reached(family, limit):
     fit = fitted(family, x)
     assert fit.converged
     assert fit.log_likelihood == pytest.approx(limit(x).sum(), abs=1e-3)
+
+
+@strict
+def test_columns_are_not_dependent_just_because_few_complete_rows_are_neighbours():
+    x = noise(200, 3)
+    x[3::2] = np.nan
+    complete = x[~np.isnan(x[:, 0])]
+    assert_allclose(fitted(sj.Gaussian(), x).model.emissions.cov[0], np.cov(complete.T, ddof=0))

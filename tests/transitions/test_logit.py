@@ -45,3 +45,11 @@ def test_errors_ignore_a_covariates_offset():
     slopes = ["dose" in str(label) for label in near.index]
     assert near.se[slopes].count() == 3
     assert_allclose(far.se[slopes], near.se[slopes], rtol=1e-3)
+
+
+def test_a_first_state_too_unlikely_for_a_float_is_kept():
+    start = sj.Logit("~ dose", [[0, 0], [0, -1]])
+    model = sj.HMM(initial=start, transitions=np.eye(2), emissions=sj.Gaussian([0, 100], 1))
+    row, expected = {"y": 100.0, "dose": 800.0}, -800 - np.log(2 * np.pi) / 2
+    assert_allclose(model.log_likelihood(pd.DataFrame([row])), expected)
+    assert_allclose(model.belief(row).update(row).log_likelihood, expected)

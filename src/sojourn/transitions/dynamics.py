@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Flags, Floats, Ints
+from sojourn.arrays import Flags, Floats, Ints, log
 from sojourn.data import Arranged
 from sojourn.parameters import Parameter, Slope
 from sojourn.transitions.base import Transitions
@@ -68,7 +68,7 @@ class Dynamics:
 
     @cached_property
     def covariates(self) -> tuple[Any, ...]:
-        return (*self.start.covariates, *self.transitions.covariates)
+        return tuple(dict.fromkeys((*self.start.covariates, *self.transitions.covariates)))
 
     @cached_property
     def steady(self) -> bool:
@@ -111,7 +111,11 @@ class Dynamics:
 
     def first_probabilities(self, drivers: Drivers) -> Floats:
         """(sequences or 1, K)"""
-        return self.initial if drivers.first is None else self.start.given_drivers(drivers.first)
+        return self.initial if drivers.first is None else np.exp(self.first_logs(drivers))
+
+    def first_logs(self, drivers: Drivers) -> Floats:
+        """Their logarithms, which are exact even where they are too small for a float."""
+        return log(self.initial) if drivers.first is None else self.start.logs_given(drivers.first)
 
     # Learning
 
