@@ -250,3 +250,19 @@ def test_a_belief_refuses_dates_mixed_with_numbers(times, tmp_path):
 def test_text_in_at_is_blamed_on_at():
     with pytest.raises(sj.SojournError, match=r"`at` must hold numbers or dates.* 'noon'"):
         kinds.model("rates").smooth(kinds.sequences(kinds.frame([3])), at="noon")
+
+
+@pytest.mark.parametrize("gap", [500, 800, 1e5])
+def test_a_move_too_rare_for_a_float_is_not_impossible(gap):
+    """Along a line of equal rates, n moves in a gap have a Poisson probability."""
+    rates = [[-1, 1, 0], [0, -1, 1], [0, 0, 0]]
+
+    def score(states, **options):
+        moves = sj.ContinuousTime(rates, **options)
+        model = sj.HMM(initial=[1, 0, 0], transitions=moves, emissions=sj.Categorical(np.eye(3)))
+        return model.log_likelihood(sj.Sequences(states, time=[0, 2, 2 + gap]))
+
+    assert_allclose(score([0, 0, 0]), -2 - gap, rtol=1e-13)
+    assert_allclose(score([0, 0, 1]), -2 + stats.poisson.logpmf(1, gap), rtol=1e-13)
+    assert_allclose(score([0, 0, 2]), -2, rtol=1e-13)
+    assert_allclose(score([0, 0, 2], exact=[2]), -2 + stats.poisson.logpmf(1, gap), rtol=1e-13)

@@ -52,6 +52,8 @@ class ContinuousTime(Varying):
 
     timed = True
     _typical_gap = 1.0
+    # A fit may try huge rates, at which moves too rare for a float would be slow to keep.
+    _in_fit = False
 
     def __init__(
         self,
@@ -145,13 +147,16 @@ class ContinuousTime(Varying):
         gaps = self._gaps(arranged)
         design = self.design and arranged.layout.locating(self.design.settled, arranged.table)
         typical = float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
-        settled = self.but(design=design, _typical_gap=typical)._with_effects()
+        settled = self.but(design=design, _typical_gap=typical, _in_fit=True)._with_effects()
         pinned = self.rates is not None and self.own[0].values[self.own[0].held].any()
         if not design or self.effects is not None or self.centre is not None or pinned:
             return settled
         x = settled.drivers(arranged)[~first_rows(arranged), ONE + 1 :]
         far = (x > 0).all(axis=0) | (x < 0).all(axis=0)
         return settled.but(centre=x.mean(axis=0) * far) if len(x) and far.any() else settled
+
+    def for_any_data(self) -> Self:
+        return self.but(_in_fit=False)
 
     def reordered(self, order: Ints) -> Self:
         own = [parameter.mapped(lambda values: values[order][:, order]) for parameter in self.own]
@@ -233,7 +238,9 @@ class ContinuousTime(Varying):
         def statistics(counts: Floats) -> Bundle:
             return found.statistics(self.square(counts).reshape(found.matrices.shape))
 
-        return engine.Moves(self.by_edge(found.matrices), found.codes, statistics)
+        logs = None if self._in_fit else found.logarithms()
+        logs = None if logs is None else self.by_edge(logs)
+        return engine.Moves(self.by_edge(found.matrices), found.codes, statistics, logs)
 
     def elapsed(self, log_weights: Floats, steps: Any, drivers: Any = None) -> Floats:
         return super().elapsed(log_weights, 1, self.lasting(drivers, steps))

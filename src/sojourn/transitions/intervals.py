@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Bundle, Floats, Ints
+from sojourn.arrays import Bundle, Floats, Ints, log
 from sojourn.transitions.effects import second_moments
+from sojourn.transitions.long_run import log_product
 from sojourn.transitions.rates import generators
 
 # A row's drivers are its gap; whether it and the row before were seen, or zeros if no state is
@@ -15,6 +16,8 @@ from sojourn.transitions.rates import generators
 GAP, SEEN, SEEN_BEFORE, ONE = range(4)
 # With up to this many rates, an exponential is quicker to make again than to find among the others.
 _FEW_RATES = 25
+# In a gap with room for this many departures, the chance of none is near the smallest float.
+_DEPARTURES = 600
 
 
 def lasting(drivers: Floats, time: Any, seen: Any = True, seen_before: bool = True) -> Floats:
@@ -49,7 +52,8 @@ class Intervals:
                 rates_at(self._x),
                 np.append(0, np.bincount(groups).cumsum()),
             )
-        self._solved = engine.Exponentials(generators(self._rates), self._firsts, kinds[:, GAP])
+        self._gaps = kinds[:, GAP]
+        self._solved = engine.Exponentials(generators(self._rates), self._firsts, self._gaps)
         self.matrices, self._exact = self._solved.matrices, exact
         self._seen = seen = np.flatnonzero(kinds[:, SEEN] if len(exact) else ())
         if len(seen):
@@ -62,6 +66,26 @@ class Intervals:
             # Only a row that was seen can have shown that it had happened already.
             staying = np.where(kinds[:, SEEN], kinds[:, SEEN_BEFORE], 1.0)
             self.matrices[..., exact, exact] = staying[:, None]
+
+    def logarithms(self) -> Floats | None:
+        """Those of `matrices`, if any gap is so long that a probability may have underflowed."""
+        groups = np.arange(len(self._x)).repeat(np.diff(self._firsts))
+        departures = self._rates.sum(axis=-1).max(axis=(0, 2))[groups] * self._gaps
+        if not len(long := np.flatnonzero(departures > _DEPARTURES)):
+            return None
+        halvings = int(np.log2(departures.max() / _DEPARTURES)) + 1
+        rates, each = self._rates[:, groups[long]], np.arange(len(long) + 1)
+        short = engine.Exponentials(generators(rates), each, self._gaps[long] / 2.0**halvings)
+        found = log(short.matrices)
+        for _ in range(halvings):
+            found = np.minimum(log_product(found, found), 0.0)
+        if len(seen := np.flatnonzero(np.isin(long, self._seen))):
+            last = log(self._last_move[:, self._seen.searchsorted(long[seen])])
+            found[:, seen] = log_product(found[:, seen], last)
+        logs = log(self.matrices)
+        logs[:, long] = np.where(logs[:, long] < -_DEPARTURES, found, logs[:, long])
+        logs[..., self._exact, :] = log(self.matrices[..., self._exact, :])
+        return logs
 
     def statistics(self, counts: Floats) -> Bundle:
         """From the expected moves, in the shape of `matrices`: their total, and for each direct

@@ -1,6 +1,7 @@
 """Where a chain is after many steps."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import compress
 from typing import Any
 
@@ -117,6 +118,13 @@ def log_sum(logarithms: Floats) -> Floats:
     return log(np.exp(logarithms - top).sum(axis=0)) + top
 
 
+def log_product(left: Floats, right: Floats) -> Floats:
+    """The logarithms of a product of matrices, from theirs. Any leading axes are a batch."""
+    columns = np.moveaxis(right, -2, 0)[..., None, :]
+    rows = np.moveaxis(left, -1, 0)[..., None]
+    return reduce(np.logaddexp, map(np.add, rows, columns))
+
+
 def arriving(edges: Any, cells: int) -> Callable[[Floats], Floats]:
     """The function that takes logarithms (..., edges) to log Σ exp over those into each cell."""
     order = np.argsort(edges.destinations, kind="stable")
@@ -154,7 +162,7 @@ def _squared(log_matrix: Floats) -> Floats:
         matrix = np.exp(log_matrix)
         squared = log(matrix @ matrix)
     else:
-        squared = np.array([log_sum(row[:, None] + log_matrix) for row in log_matrix])
+        squared = log_product(log_matrix, log_matrix)
     # Each squaring would double the rounding in a row's sum of 1.
     totals = log_sum(squared.T)[:, None]
     return squared - np.where(abs(totals) < 1e-13, totals, 0.0)
