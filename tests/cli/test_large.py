@@ -398,4 +398,4 @@ def test_no_scheduler_or_no_dask(run, table, monkeypatch):
         assert run(line).err.startswith("Error: Cannot reach a Dask scheduler")
         assert "missing port" in run(line.rpartition(":")[0]).err
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert 'pip install "sojourn[dask]"' in run(line).err
+        assert 'pip install "dask[dataframe,distributed]"' in run(line).err

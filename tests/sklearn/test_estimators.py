@@ -205,7 +205,7 @@ def test_every_private_method_of_hmmlearns_is_a_hook():
 def test_without_scikit_learn(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     monkeypatch.delitem(sys.modules, "sojourn.sklearn")
-    with pytest.raises(ImportError, match=r'pip install "sojourn\[sklearn\]"'):
+    with pytest.raises(ImportError, match="pip install scikit-learn"):
         importlib.import_module("sojourn.sklearn")
 
 

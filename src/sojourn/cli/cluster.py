@@ -23,7 +23,7 @@ def connected(address: str | None) -> Iterator[Any]:
         from distributed.comm import get_address_host_port
     except ImportError:
         raise SojournError(
-            '--scheduler needs Dask. Install it: pip install "sojourn[dask]"'
+            '--scheduler needs Dask. Install it with: pip install "dask[dataframe,distributed]"'
         ) from None
     try:
         get_address_host_port(address)  # A client that is given a malformed one hangs at exit.

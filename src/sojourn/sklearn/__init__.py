@@ -4,7 +4,7 @@ try:
     import sklearn  # noqa: F401
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        'sojourn.sklearn needs scikit-learn. Install it: pip install "sojourn[sklearn]"',
+        "sojourn.sklearn needs scikit-learn. Install it with: pip install scikit-learn",
         name="sklearn",
     ) from error
 

@@ -24,7 +24,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML page on a model and a file."""
     if not find_spec("matplotlib"):
-        raise SojournError('A report needs matplotlib. Install it: pip install "sojourn[plot]"')
+        raise SojournError("A report needs matplotlib. Install it with: pip install matplotlib")
     check_suffix(output, ".html")
     if not output and sys.stdout.isatty():
         raise typer.BadParameter("name the page, such as -o report.html.")
