@@ -30,7 +30,7 @@ class Exponentials:
         rates = np.maximum(-np.einsum("...ii->...i", generators).min(axis=2), 1e-300)
         self._firsts, self._rates, sizes = firsts, rates[..., None, None], firsts[1:] - firsts[:-1]
         self._events = events = rates.repeat(sizes, axis=1)
-        np.minimum(np.multiply(events, gaps, out=events), _MOST_EVENTS, out=events)
+        np.fmin(np.multiply(events, gaps, out=events), _MOST_EVENTS, out=events)
         step = np.eye(states) + generators / self._rates
         self._shared = (groups - 1) * _SHARING < len(gaps) * states
         self._powers = _powers(step) if self._shared else step.repeat(sizes, axis=1)
