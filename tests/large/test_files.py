@@ -102,3 +102,10 @@ def test_a_result_that_cannot_fit_is_refused_at_once(monkeypatch):
         STICKY.sample(10**9)
     with pytest.raises(sj.SojournError, match=r"8\.0 GB"):
         STICKY.sample_paths(np.zeros(10**4), 10**5)
+
+
+def test_the_name_of_another_kind_of_file_is_not_taken_for_letters(tmp_path):
+    (tmp_path / "calls.csv").write_text("calls\n1\n2\n")
+    for name in (tmp_path / "calls.csv", str(tmp_path / "calls.csv"), "absent.csv"):
+        with pytest.raises(sj.SojournError, match="into a frame first"):
+            sj.fit(sj.HMM(states=1, emissions=sj.Categorical()), name)

@@ -10,6 +10,7 @@ from sojourn.arrays import Ints
 from sojourn.data.table import NUMERIC, Table
 from sojourn.errors import SojournError
 
+_ENDINGS = (".parquet", ".pq", ".csv", ".tsv", ".txt", ".xlsx", ".npy", ".fa", ".fasta", ".gz")
 _REMEDY = (
     "For one sequence give a 2-D array; for several, give a list of arrays "
     "or sj.Sequences(data, lengths=...)."
@@ -43,10 +44,11 @@ def is_dask(data: Any) -> bool:
 
 
 def is_path(data: Any) -> bool:
-    """A string is a sequence of letters, unless it plainly names Parquet files or a folder."""
+    """A string is a sequence of letters, unless it plainly names files or a folder."""
     if isinstance(data, str):
-        plain = data.endswith((".parquet", ".pq"))
-        return plain or (1 < len(data) < 4096 and os.sep in data and os.path.isdir(data))
+        return 1 < len(data) < 4096 and (
+            data.lower().endswith(_ENDINGS) or (os.sep in data and os.path.isdir(data))
+        )
     return hasattr(data, "__fspath__")
 
 

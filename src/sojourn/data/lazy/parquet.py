@@ -20,6 +20,7 @@ from sojourn.errors import SojournError
 from sojourn.labels import listed
 
 _BATCH_ROWS, _BUFFER_BYTES = 65_536, 1 << 20
+_OTHER_KINDS = ' Read other files into a frame first, or map them: np.load(path, mmap_mode="r").'
 
 
 class Parquet(Rows):
@@ -96,7 +97,7 @@ def _reading(path: str) -> Iterator[None]:
         yield
     except (OSError, StopIteration, pa.ArrowException) as error:
         reason = str(error) or "It has changed since it was opened."
-        remedy = ' Map it with np.load(path, mmap_mode="r").' * path.endswith(".npy")
+        remedy = "" if path.endswith((".parquet", ".pq")) else _OTHER_KINDS
         raise SojournError(f"Cannot read {path} as Parquet: {reason}{remedy}") from None
 
 
@@ -115,5 +116,5 @@ def files(path: str) -> list[str]:
     found = map(str, Path(path).glob("*.parquet")) if os.path.isdir(path) else glob.glob(path)
     names = sorted(found, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(30), name))
     if not names:
-        raise SojournError(f"There is no Parquet file at {path}. Check the path.")
+        raise SojournError(f"There is no Parquet file at {path}. Check the path.{_OTHER_KINDS}")
     return list(map(os.path.abspath, names))
