@@ -146,7 +146,7 @@ def _only(columns: dict[str, Any], rows: Any) -> dict[str, Any]:
 
 
 def _is_moderate(values: Floats) -> bool:
-    return max(values.max(initial=0.0), -values.min(initial=0.0)) <= LARGEST_FACTOR
+    return bool(max(values.max(initial=0.0), -values.min(initial=0.0)) <= LARGEST_FACTOR)
 
 
 def _multiplied(term: Product, factors: list[Factor], rows: int) -> Floats:

@@ -108,7 +108,7 @@ class Starter:
             return np.where(known < states, known, np.append(best_match(table), -1)[labels])
         if not self.ordered:
             return labels
-        by = by or self.rng.choice(["position", "position", "value", "chance"])
+        by = by or str(self.rng.choice(["position", "position", "value", "chance"]))
         key = self.land.position(rows) if by == "position" else self.land.values[rows, 0]
         means = Groups(labels[None], states).moments(key[:, None])[0][:, 0]
         places = self.rng.permutation(states) if by == "chance" else means.argsort().argsort()

@@ -135,7 +135,7 @@ class SemiMarkov(Transitions):
 
     @property
     def structured(self) -> bool:
-        return bool(np.sum(self._jumps.fixed) > self.states)  # type: ignore[arg-type]
+        return self._jumps.fixed is not None and bool(self._jumps.fixed.sum() > self.states)
 
     # Moves
 
@@ -203,8 +203,8 @@ class SemiMarkov(Transitions):
         """(2, models · states, ages) and (models · states, states)"""
         by_model = statistics.reshape(len(self.jumps) // self.states, -1)
         moves, jumps = np.split(by_model, [-(self.states**2)], axis=1)
-        moves = moves.reshape(len(by_model), 2, -1).swapaxes(0, 1)
-        return moves.reshape(2, len(self.jumps), -1), jumps.reshape(self.jumps.shape)
+        halves = moves.reshape(len(by_model), 2, -1).swapaxes(0, 1)
+        return halves.reshape(2, len(self.jumps), -1), jumps.reshape(self.jumps.shape)
 
     def pair_counts(self, statistics: Floats) -> Floats:
         (moves, jumps), states = self._split(statistics), self.states

@@ -184,7 +184,7 @@ class AutoRegressive(Linear):
         if not len(rows):
             return x
         self._check_gaps(rows - lengths[rows] + 1, gaps[rows], len(x))
-        further, width = max(lengths[rows].max() - 1, 1), y.shape[1]
+        further, width = max(int(lengths[rows].max()) - 1, 1), y.shape[1]
         more = np.zeros((len(x), further * width + 1))
         before = np.maximum(rows[:, None] - 1 - np.arange(further), 0)
         more[rows, :-1], more[rows, -1] = (
