@@ -56,6 +56,26 @@ def test_a_failure_leaves_the_old_file(ending, window, mapped, tmp_path):
     assert list(out.parent.iterdir()) == [out] and out.read_text() == "old"
 
 
+@pytest.mark.parametrize("source", ["file", "list", "folder", "pattern", "mapped", "labels"])
+def test_results_never_take_the_place_of_the_data(source, tmp_path):
+    x, table, array = signal(50), tmp_path / "a.parquet", tmp_path / "a.npy"
+    pl.DataFrame({"y": x}).write_parquet(table)
+    np.save(array, np.zeros(50, int))
+    data, out = {
+        "file": (table, table),
+        "list": (sj.Sequences([str(table)], [20, 30]), table),
+        "folder": (tmp_path, tmp_path / "b.parquet"),
+        "pattern": (str(tmp_path / "*.parquet"), tmp_path / "b.parquet"),
+        "mapped": (np.load(array, mmap_mode="r")[10:], array),
+        "labels": (sj.Sequences(x, labels=np.load(array, mmap_mode="r")), array),
+    }[source]
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(sj.SojournError, match="overwrite the data"):
+        STICKY.viterbi(data, out=out)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    close(STICKY.filter(data, out=tmp_path / "b.npy"), STICKY.filter(data))
+
+
 def test_a_bad_place_to_write(tmp_path):
     with pytest.raises(sj.SojournError, match=r"\.npy or \.parquet"):
         STICKY.filter([0.0], out=tmp_path / "out.csv")

@@ -90,7 +90,7 @@ class _Verb(NamedTuple):
 def answer(model: Any, name: Any, data: Any, out: Any) -> Any:
     """Of `filter`, `smooth` or `viterbi`, or of `log_likelihood` with this `per`."""
     model._require()
-    verb, path = _Verb(name, model.states), None if out is None else checked_path(out)
+    verb, path = _Verb(name, model.states), None if out is None else checked_path(out, data)
     if name is None and path:
         raise SojournError(
             'The total is one number. To write a file, give per="step" or "sequence".'

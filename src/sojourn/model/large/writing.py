@@ -6,16 +6,21 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from sojourn.data import lazy
 from sojourn.errors import SojournError
 from sojourn.files import replacing
 
 _ENDINGS = (".npy", ".parquet")
 
 
-def checked_path(out: Any) -> str:
+def checked_path(out: Any, data: Any) -> str:
     path = os.fspath(out) if isinstance(out, str | os.PathLike) else None
     if not isinstance(path, str) or not path.endswith(_ENDINGS):
         raise SojournError(f"`out` must be a path that ends in .npy or .parquet, not {out!r:.80}.")
+    if lazy.is_read_from(data, path):
+        raise SojournError(
+            f"Writing {path} would overwrite the data, or become part of it. Give another `out`."
+        )
     return path
 
 
