@@ -76,6 +76,15 @@ def test_results_never_take_the_place_of_the_data(source, tmp_path):
     close(STICKY.filter(data, out=tmp_path / "b.npy"), STICKY.filter(data))
 
 
+def test_a_path_is_not_decoded_again_from_data_that_has_changed(tmp_path):
+    x = signal(50)
+    path = STICKY.viterbi(x, out=tmp_path / "out.npy")
+    x[:] = 0.0
+    for asked in (path.segments, path.starts, lambda: path.numbers):
+        with pytest.raises(sj.SojournError, match="has changed"):
+            asked()
+
+
 def test_a_bad_place_to_write(tmp_path):
     with pytest.raises(sj.SojournError, match=r"\.npy or \.parquet"):
         STICKY.filter([0.0], out=tmp_path / "out.csv")
