@@ -3,12 +3,11 @@
 The driver calls these as it would a term's fill and tally.
 """
 
-import math
 
 from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, FIELDS
 from sojourn.engine.simd.across import lane_numbers
-from sojourn.engine.simd.elementary import TINY, log
+from sojourn.engine.simd.elementary import log_of_any
 from sojourn.engine.simd.memory import (
     Integers,
     Lanes,
@@ -19,7 +18,7 @@ from sojourn.engine.simd.memory import (
     shared,
 )
 from sojourn.engine.simd.tables import load_rows, padded
-from sojourn.engine.simd.vectors import QUAD, Vector, smaller, where
+from sojourn.engine.simd.vectors import QUAD, Vector, smaller
 
 # After a term's first fields: the table's numbers of codes and of models; whether to take its
 # logarithms; and the address of a table of counts, with its number of models.
@@ -33,12 +32,6 @@ def _offsets(term: Integers, code: Vector, models: int, edges: int) -> Vector:
     return (smaller(lane_numbers(), models - 1) * term[CODES] + code) * edges
 
 
-@inlined
-def _log_of_any(weight: Vector) -> Vector:
-    small = weight < TINY
-    return log(where(small, weight * 2.0**64, weight)) - where(small, 64 * math.log(2), 0.0)
-
-
 def fill(
     term: Integers, x: Lanes, columns: int, steps: int, edges: int,
     table: Parameters, moves: Lanes, _: int,
@@ -49,7 +42,7 @@ def fill(
         load_rows(table, offsets, edges, own)
         prefetch(table + _AHEAD * edges, offsets)
         for e in range(edges if term[TAKE_LOGS] else 0):
-            own[e] = _log_of_any(own[e])
+            own[e] = log_of_any(own[e])
     return 1
 
 
