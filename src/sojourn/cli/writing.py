@@ -74,16 +74,10 @@ def _write_parquet(frames: Iterator[pl.DataFrame], stream: Any) -> None:
     first, second = next(frames), next(frames, None)
     if second is None:  # A small result is spared the import of PyArrow.
         first.write_parquet(stream)
-        return
-    from pyarrow.parquet import ParquetWriter
+    else:
+        from sojourn.model.large.writing import write_parquet
 
-    # Floats seldom repeat, so a dictionary of them would only cost time.
-    repeating: Any = [name for name, kind in first.schema.items() if not kind.is_float()]
-    schema = first[:0].to_arrow().schema
-    with ParquetWriter(stream, schema, compression="zstd", use_dictionary=repeating) as writer:
-        for frame in chain([first, second], frames):
-            if len(frame):
-                writer.write_table(frame.to_arrow())
+        write_parquet(stream, map(pl.DataFrame.to_arrow, chain([first, second], frames)))
 
 
 def _json(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:

@@ -3,7 +3,6 @@
 The driver calls these as it would a term's fill and tally.
 """
 
-
 from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, FIELDS
 from sojourn.engine.simd.across import lane_numbers

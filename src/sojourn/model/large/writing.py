@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -31,9 +32,11 @@ def written(path: str, blocks: Iterator[Any], columns: Sequence[str]) -> Any:
             _as_npy(stream, blocks)
         return np.load(path, mmap_mode="r")
     import polars as pl
+    import pyarrow as pa
 
+    tables = (pa.table(list(block.reshape(-1, len(columns)).T), list(columns)) for block in blocks)
     with replacing(path) as stream:
-        _as_parquet(stream, blocks, columns)
+        write_parquet(stream, tables)
     return pl.scan_parquet(os.path.abspath(path), glob=False)
 
 
@@ -51,15 +54,14 @@ def _as_npy(stream: BinaryIO, blocks: Iterator[Any]) -> None:
     np.lib.format.write_array_header_1_0(stream, header | {"shape": (rows, *header["shape"][1:])})
 
 
-def _as_parquet(stream: BinaryIO, blocks: Iterator[Any], columns: Sequence[str]) -> None:
+def write_parquet(stream: BinaryIO, tables: Iterator[Any]) -> None:
+    """Arrow tables with the same columns, as one."""
     import pyarrow as pa
-    import pyarrow.parquet as pq
+    from pyarrow.parquet import ParquetWriter
 
-    tables = (pa.table(list(block.reshape(-1, len(columns)).T), list(columns)) for block in blocks)
-    first = next(tables)
-    # Probabilities seldom repeat, so a dictionary of them would only cost time.
-    repeating = not pa.types.is_floating(first.schema.types[0])
-    with pq.ParquetWriter(stream, first.schema, use_dictionary=repeating) as writer:
-        writer.write_table(first)
-        for table in tables:
+    schema = (first := next(tables)).schema
+    # Floats seldom repeat, so a dictionary of them would only cost time.
+    repeating = [column.name for column in schema if not pa.types.is_floating(column.type)]
+    with ParquetWriter(stream, schema, compression="zstd", use_dictionary=repeating) as writer:
+        for table in filter(len, chain([first], tables)):
             writer.write_table(table)
