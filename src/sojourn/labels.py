@@ -59,8 +59,11 @@ def listed(labels: Sequence[Any], most: int = 8) -> str:
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most} more"
 
 
+def are_numbers(labels: Sequence[Any]) -> bool:
+    """Whether they are 0, 1, 2, ..."""
+    return labels == tuple(range(len(labels))) and set(map(type, labels)) == {int}
+
+
 def named(numbers: Any, labels: Sequence[Any]) -> Any:
     """The label for each of an array of numbers."""
-    if labels == tuple(range(len(labels))) and set(map(type, labels)) == {int}:
-        return numbers
-    return as_array(labels).take(numbers)
+    return numbers if are_numbers(labels) else as_array(labels).take(numbers)

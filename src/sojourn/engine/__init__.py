@@ -122,9 +122,10 @@ def best_path(
     offsets: Ints,
     weights: Floats | None = None,
     ends: Ends | None = None,
+    output: Ints | None = None,
 ) -> tuple[float, Ints]:
     """The log-probability of the most probable path with the data, and its states."""
-    path = np.empty((offsets[-1], 1))
+    path = np.empty((offsets[-1], 1)) if output is None else output.view(np.float64)[:, None]
     best = solve(
         Job(chain, source, offsets, task.PATH, path, False, weights, MAX, False, ends)
     ).score

@@ -81,7 +81,7 @@ class Question(NamedTuple):
     """One of the engine's, about a model.
 
     With `every`, no weight of 0 hides an impossible row. `into` is an array for all the rows of
-    the data, in which probabilities may be put directly.
+    the data, in which the answers may be put directly.
     """
 
     function: Callable[..., Any]

@@ -11,7 +11,7 @@ from sojourn import engine
 from sojourn.data import is_lazy, lazy
 from sojourn.data.lazy import Workers, rows, windows
 from sojourn.errors import SojournError
-from sojourn.labels import as_array, named
+from sojourn.labels import are_numbers, as_array
 from sojourn.memory import fits, require_room
 from sojourn.model.large.part import Part, Question
 from sojourn.model.large.results import Block, LargePath
@@ -75,7 +75,7 @@ class _Verb(NamedTuple):
         values = layout.restored(found[1]) if self.decodes else layout.scores(found)
         if self.name != "viterbi":
             return values
-        if named(values, self.states) is values:
+        if are_numbers(self.states):
             return values.astype(np.min_scalar_type(-len(self.states)))
         labels = as_array(self.states)
         return (labels.astype(str) if labels.dtype == object else labels).take(values)
@@ -151,7 +151,10 @@ def _spread(model: Any, verb: _Verb, data: Any, held: bool) -> Spread:
             workers = Workers()
             return Spread(workers, [workers.later(Part, given)], given.rows)
         data = windows.flattened(data, model.expected)
-    found, name = windows_for(model, data, width), verb.name if verb.decodes else "log_likelihood"
+    found, name = (
+        windows_for(model, data, 0 if held else width),
+        verb.name if verb.decodes else "log_likelihood",
+    )
     if held and verb.name == "sequence":
         require_room(0 if found.lengths is None else 2 * len(found.lengths), name)
     elif held and not found.workers.distributed:
@@ -197,9 +200,13 @@ def _by_row(verb: _Verb, question: Question, *call: Any) -> Any:
 
 
 def _gathered(model: Any, verb: _Verb, spread: Spread, scores: list[float]) -> Any:
-    whole, filled = None, 0
-    if verb.name in ("filter", "smooth") and not model.parts[0].earlier_states:
-        whole = np.empty((spread.rows, len(verb.states)))
+    whole: Any = None
+    filled = 0
+    if verb.decodes and not model.parts[0].earlier_states:
+        if verb.name != "viterbi":
+            whole = np.empty((spread.rows, len(verb.states)))
+        elif are_numbers(verb.states):
+            whole = np.empty(spread.rows, np.int64)
     question = verb.question(model)._replace(into=whole)
     answers = spread.answers(question, partial(verb.scored, verb.by_row))
     blocks = _possible(model, verb, spread, answers, scores)
