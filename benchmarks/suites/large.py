@@ -19,13 +19,14 @@ import psutil
 
 import sojourn as sj
 from benchmarks.tables import print_table, progress, text
-from benchmarks.timing import best_time, time_once
+from benchmarks.timing import time_once
 from sojourn import engine
 from sojourn.fitting.preparation import prepared
 
 VERBS = ("score", "em", "viterbi", "smooth")
 SECTIONS = ("memory", "speed", "cluster")
 STEPS, CLUSTER_STEPS, PARTITIONS, SEQUENCE_ROWS = 5, 10, 16, 10
+TURNS = 4
 SIMULATED = 2_000_000  # rows, which are repeated to fill a file
 COMPARED = 100_000_000  # the most rows that are also loaded, or put on a cluster
 MODEL = sj.HMM(
@@ -96,19 +97,23 @@ def own_id() -> int:
 
 
 def speed(path: Path, rows: int, verbs: list[str]) -> Iterator[dict]:
-    """Both return their results in memory."""
+    """Both return their results in memory. They take turns, as the first use of a page is slow."""
+
+    def timed(verb: str, data: np.ndarray) -> tuple[float, float]:
+        seconds, result = time_once(call(verb, data))
+        return seconds, digest(result)
+
+    both = np.load(path, mmap_mode="r"), np.load(path)
     for verb in verbs:
-        mapped, found = best_time(call(verb, np.load(path, mmap_mode="r")))
-        found = digest(found)
-        loaded, expected = best_time(call(verb, np.load(path)))
+        turns = [[timed(verb, data) for data in both] for _ in range(TURNS)]
+        (mapped, found), (loaded, expected) = np.min(turns, axis=0).tolist()
         yield {
             "rows": rows,
             "verb": verb,
             "in memory, s": loaded,
             "mapped, s": mapped,
             "ratio": mapped / loaded,
-        } | verdict(found, digest(expected), f"{verb} on {rows} mapped rows")
-        del expected
+        } | verdict(found, expected, f"{verb} on {rows} mapped rows")
 
 
 def digest(result: object) -> float:
