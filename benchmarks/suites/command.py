@@ -3,6 +3,7 @@
 Both are fresh processes. The script trusts the file, and its result is never forced to the disk.
 """
 
+import os
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
@@ -77,6 +78,8 @@ def measure(name: str, folder: Path) -> dict:
     script = SCRIPT.format(format=format, data=data, result=RESULTS[verb])
 
     def seconds(*arguments: str) -> float:
+        if hasattr(os, "sync"):  # The command must not wait for the script's file to be stored.
+            os.sync()
         launch = [sys.executable, *arguments]
         return time_once(lambda: subprocess.run(launch, cwd=folder, check=True))[0]
 
