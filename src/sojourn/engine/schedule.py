@@ -168,9 +168,9 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
             chosen = [index for index, task in enumerate(every) if again[task].any()]
             share = max(len(chosen), min(2, len(every))) / len(every)
         else:
-            groups = max(1, again.sum() / (2 * LANES))
-            across = bool(again.sum() * _step_across(job) < groups / 4)
-            share = (groups / 4 if across else groups) * 2 * LANES / len(pieces)
+            in_lanes, in_turn = max(1, again.sum() / (2 * LANES)), again.sum() * _step_across(job)
+            across = bool(in_turn < in_lanes)
+            share = min(in_turn, in_lanes) * 2 * LANES / len(pieces)
         if (passes := passes - min(share, 1)) < 0:
             return None
         if job.tallied:
