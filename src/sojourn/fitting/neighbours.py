@@ -131,9 +131,11 @@ def _merged_and_split(
     (rows, owners, sizes, moves, losses, path), states, rng = survey, starter.states, starter.rng
     spare = np.argsort(losses.min(axis=1), kind="stable")
 
-    stays, unevenness = starter.land.by_stay(path, states)
-    suspects = np.argsort(-unevenness, kind="stable")[: np.sum(unevenness > _UNEVEN)]
-    suspects = np.tile(suspects[: count // 6], 2) if states > 2 else suspects[:0]
+    suspects = np.zeros(0, np.int64)
+    if states > 2:
+        stays, unevenness = starter.land.by_stay(path, states)
+        uneven = np.argsort(-unevenness, kind="stable")[: np.sum(unevenness > _UNEVEN)]
+        suspects = np.tile(uneven[: count // 6], 2)
 
     guesses, targets = [], np.resize(rng.permutation(states), count)
     targets[count - len(suspects) :] = suspects
