@@ -10,7 +10,8 @@ from sojourn.arrays import Ints
 from sojourn.data.table import NUMERIC, Table
 from sojourn.errors import SojournError
 
-_ENDINGS = (".parquet", ".pq", ".csv", ".tsv", ".txt", ".xlsx", ".npy", ".fa", ".fasta", ".gz")
+PARQUET_ENDINGS = (".parquet", ".pq")
+_ENDINGS = (*PARQUET_ENDINGS, ".csv", ".tsv", ".txt", ".xlsx", ".npy", ".fa", ".fasta", ".gz")
 _REMEDY = (
     "For one sequence give a 2-D array; for several, give a list of arrays "
     "or sj.Sequences(data, lengths=...)."
@@ -59,7 +60,7 @@ def is_lazy(data: Any) -> bool:
         return False
     if kind is list or kind is tuple:
         first = data[0] if data else 0
-        return first.endswith((".parquet", ".pq")) if type(first) is str else is_lazy(first)
+        return first.endswith(PARQUET_ENDINGS) if type(first) is str else is_lazy(first)
     return _is_lazy_kind(kind) or (kind is str and is_path(data))
 
 

@@ -14,6 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sojourn.data.containers import PARQUET_ENDINGS
 from sojourn.data.lazy.rows import Rows, Wanted, joined, overlaps
 from sojourn.data.lazy.workers import Later
 from sojourn.errors import SojournError
@@ -97,7 +98,7 @@ def _reading(path: str) -> Iterator[None]:
         yield
     except (OSError, StopIteration, pa.ArrowException) as error:
         reason = str(error) or "It has changed since it was opened."
-        remedy = "" if path.endswith((".parquet", ".pq")) else _OTHER_KINDS
+        remedy = "" if path.endswith(PARQUET_ENDINGS) else _OTHER_KINDS
         raise SojournError(f"Cannot read {path} as Parquet: {reason}{remedy}") from None
 
 
