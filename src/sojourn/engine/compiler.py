@@ -38,7 +38,8 @@ subroutine: Callable[[Any], Any] = numba.njit(**_INTERNAL)
 
 def chosen_by_type(choose: Callable[..., Callable[..., Any]]) -> Any:
     """Make a step of a kernel from `choose`, which picks its code from its arguments' types."""
-    overload(choose, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+    options = {"forceinline": True, **_OPTIONS}
+    overload(choose, jit_options=options, strict=False, prefer_literal=True)(choose)
     return choose
 
 

@@ -76,7 +76,7 @@ def solve(job: Job) -> Outcome:
     count = piece_count(job, 0)
     longest = rows if len(offsets) == 2 else int((offsets[1:] - offsets[:-1]).max())
     if longest <= rows / count / 2:
-        return _outcome(_run_all(job, cut(offsets, count, 0, rows), NO_SEAMS))
+        return _whole(job, cut(offsets, count, 0, rows))
 
     # Costs are in steps of sixteen lanes, supposing that two threads run at once.
     even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
@@ -98,6 +98,15 @@ def solve(job: Job) -> Outcome:
         if spare > 0 and (outcome := _guess(job, count, margin, spare)):
             return outcome
     return exact(job)
+
+
+def _whole(job: Job, pieces: Ints) -> Outcome:
+    """For pieces that cut no sequence. A group runs as long as its longest, so like meets like."""
+    every = tasks(job, pieces)
+    for task in every:
+        own = pieces[task]
+        own[:] = own[(own[:, START] - own[:, STOP]).argsort(kind="stable")]
+    return _outcome(_run_all(job, pieces, NO_SEAMS, every))
 
 
 def _step_across(job: Job) -> float:
@@ -220,7 +229,7 @@ def _relay(job: Job) -> Outcome:
     """Each leg takes the next piece of every sequence that was cut."""
     pieces = cut_sparingly(job.offsets, piece_count(job, 0), longest_piece(job))
     if not len(joints(job.offsets, pieces)):
-        return _outcome(_run_all(job, pieces, NO_SEAMS))
+        return _whole(job, pieces)
     seams, index = _new_seams(job, len(pieces) + 1), np.arange(len(pieces))
     continues = np.zeros(len(pieces) + 1, bool)
     continues[joints(job.offsets, pieces) + 1] = True

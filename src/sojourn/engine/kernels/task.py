@@ -100,7 +100,8 @@ def lay_out(given: Inputs, pieces: int, start: int) -> tuple[Work, int]:
     task, columns = given.task, given.columns
     vectors, width, stride = task.vectors, padded(task.vectors), padded(task.vectors + 1)
     edges = padded(task.edges + 1) if task.edges else 0
-    tile = max(1, min(max(16, 256 // (stride + columns + edges)), 16384 // (vectors + edges)))
+    in_cache = max(16, 256 // (stride + columns + edges) & -QUAD)
+    tile = max(1, min(in_cache, 16384 // (vectors + edges)))
     longest = margin = 0
     for piece in range(pieces):
         at, bounds = piece * BOUNDS, given.pieces
