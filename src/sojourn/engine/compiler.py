@@ -18,12 +18,17 @@ from typing import Any
 
 import llvmlite.binding
 import numba
-from numba.core import event
+from numba.core import config, event
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import overload
 
 # Numba inherits unset options from whichever caller compiles first, so all are always given.
 _OPTIONS = {"error_model": "numpy", "fastmath": False}
 _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+#: Whether kernels are made for AVX-512, which has four times the room in its registers.
+WIDE = "+avx512f" in _FEATURES
 
 #: Set while an entry point compiles. Unrolling its loops would take seconds and gain nothing.
 keep_small = ContextVar("keep_small", default=False)
@@ -89,8 +94,8 @@ def _fingerprint() -> str:
     source = hashlib.sha256()
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         source.update(path.read_bytes())
-    processor = numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()
-    return f"{source.hexdigest()} {numba.__version__} {processor} {numba.config.CPU_FEATURES}"
+    processor = config.CPU_NAME or llvmlite.binding.get_host_cpu_name()
+    return f"{source.hexdigest()} {numba.__version__} {processor} {_FEATURES}"
 
 
 class _Notice(event.Listener):

@@ -8,6 +8,7 @@ from sojourn.arrays import Floats
 from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive
 from sojourn.engine.chains.edges import Edges, SparseChain, edge_costs
 from sojourn.engine.layout import pad
+from sojourn.engine.moves.dense import PANEL
 from sojourn.engine.moves.forms import DENSE, DENSE_ACROSS
 from sojourn.engine.simd.vectors import LANES, LOG, MAX, QUAD
 
@@ -36,14 +37,14 @@ class MatrixChain(Chain):
         if ring == LOG or self._by_edges[across]:
             return self._pack_edges(ring, across)
         states, matrix, lanes = self.states, self.matrix, LANES if across else 1
-        panel = QUAD * lanes
-        width = states + -states % panel
+        width = states + -states % (QUAD * lanes)
 
-        def rows(matrix: Floats) -> Floats:
-            return in_ring(pad(matrix, 0.0, panel), ring)
+        def rows(matrix: Floats, multiple: int = QUAD * lanes) -> Floats:
+            return in_ring(pad(matrix, 0.0, multiple), ring)
 
         def panels(matrix: Floats) -> Floats:
-            return rows(matrix).reshape(*matrix.shape[:-1], -1, panel).swapaxes(-2, -3)
+            shape = *matrix.shape[:-1], -1, PANEL * lanes
+            return rows(matrix, PANEL * lanes).reshape(shape).swapaxes(-2, -3)
 
         def unpack(counts: Floats, models: Any) -> Floats:
             return counts.reshape(*counts.shape[:-1], states, width)[..., :states] * matrix[models]

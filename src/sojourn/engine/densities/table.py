@@ -1,17 +1,20 @@
 """Log-densities that are looked up by a code."""
 
-from sojourn.engine.compiler import inlined
+from sojourn.engine.compiler import WIDE, inlined
 from sojourn.engine.densities.fields import COLUMN, PARAMETER, PARAMETERS, SUM, put
+from sojourn.engine.simd.across import lane_numbers
 from sojourn.engine.simd.memory import (
     Integers,
     Lanes,
     Parameters,
     accumulate,
+    gather,
+    is_shared,
     quad,
     scatter_add,
 )
 from sojourn.engine.simd.tables import is_short, look_up, padded
-from sojourn.engine.simd.vectors import QUAD, Vector, quadruple, where
+from sojourn.engine.simd.vectors import LANES, QUAD, Vector, permuted, quadruple, smaller, where
 
 
 @inlined
@@ -29,6 +32,13 @@ def fill_table(
     """Look up one column of codes. A scaled table, flagged by `add` < 0, has a further column."""
     rows, used, stride = term[PARAMETERS], states + (add < 0), padded(states + 1)
     table = parameters + term[PARAMETER] * padded(used)
+    if WIDE and is_shared(table) and rows <= LANES:
+        for k in range(0, used, QUAD):
+            by_row = gather(table + k, smaller(lane_numbers(), rows - 1) * padded(used))
+            for t in range(steps):
+                row = _table_row(x[t * columns + term[COLUMN]], rows)
+                put(densities, t * stride + k, permuted(by_row, row), add > 0)
+        return 1
     for t in range(steps):
         row = _table_row(x[t * columns + term[COLUMN]], rows)
         for k in range(0, used, QUAD):

@@ -106,9 +106,6 @@ def forward(
         least = likelihood
         for j in range(states):
             least = smaller(least, predicted[j])
-            scratch[j] = prior[j]
-            following = where(last, initial[j], predicted[j] * normaliser)
-            prior[j] = where(idle, prior[j], following)
         doubtful = (least < SAFE) & ~idle
         if (
             is_real(prior)
@@ -116,9 +113,12 @@ def forward(
             and not replenished(moves, links, states, predicted, SAFE)
         ):
             slightest = edges.least_of_step(step, links, states, least_move)
-            lost = _underflowed(lanes(scratch), lanes(density), states, slightest)
+            lost = _underflowed(lanes(prior), lanes(density), states, slightest)
             if any_lane(doubtful & (whole_any(lost, links) | (likelihood < SAFE))):
                 return 0
+        for j in range(states):
+            following = where(last, initial[j], predicted[j] * normaliser)
+            prior[j] = where(idle, prior[j], following)
         if address(beliefs):
             for i in range(states):
                 beliefs[t * states + i] = to_real(filtered[i] * normaliser)

@@ -12,7 +12,7 @@ from sojourn.engine.simd.memory import (
     quad,
     scatter,
 )
-from sojourn.engine.simd.vectors import LANES, QUAD, Vector, any_lane, in_lane
+from sojourn.engine.simd.vectors import LANES, QUAD, Vector, any_lane, bits_of, in_lane
 
 _CACHE_LINE = 8
 
@@ -66,11 +66,11 @@ def mark(
 ) -> None:
     """Set the marks of `steps` steps for lanes that take `count` rows from row `first` on."""
     for t in range(steps):
-        marks[t] = 0
+        marks[t] = bits_of(count[0] < t + 1) << IDLE
     for lane in range(LANES):
         begin, rows = int(floats(first)[lane]), int(floats(count)[lane])
-        for t in range(rows, steps):
-            marks[t] |= 1 << (IDLE + lane)
+        if not rows:
+            continue
         sequence, above = 0, sequences
         while sequence < above:
             middle = (sequence + above) >> 1

@@ -1,30 +1,42 @@
 """A chain as a matrix.
 
-`moves` come in panels of a quad of columns, `[panel, row, vector in the quad]`. For finding origins
+`moves` come in panels of a few columns, `[panel, row, vector in the panel]`. For finding origins
 they are plain rows, `[destination, origin]`, padded with −∞. Across, `links[0]` counts the states.
 """
 
 import math
+from typing import Any
 
-from sojourn.engine.compiler import inlined
+from sojourn.engine.compiler import WIDE, inlined
 from sojourn.engine.moves.forms import all_reach, first_equal
 from sojourn.engine.simd.across import lane_total, one_by_one
-from sojourn.engine.simd.memory import Integers, Lanes, Parameters, quad
+from sojourn.engine.simd.memory import Integers, Lanes, Parameters, quad, several
 from sojourn.engine.simd.rings import multiplied
 from sojourn.engine.simd.tables import cross, look_up, padded
-from sojourn.engine.simd.vectors import LANES, QUAD, in_lane, larger, splat, split, where
+from sojourn.engine.simd.vectors import LANES, QUAD, Vector, in_lane, larger, splat, split, where
+
+#: As many sums as stay in registers.
+PANEL = 8 if WIDE else 2
+_whole_row, _half_row = several(PANEL), several(PANEL // 2)
+
+
+@inlined
+def _times_panel(weights: Parameters, rows: int, panel: Parameters, row: Any) -> Vector:
+    arriving = weights[0] * row(panel, 0)
+    for i in range(1, rows):
+        arriving += weights[i] * row(panel, i * PANEL)
+    return arriving
 
 
 @inlined
 def _times_panels(
     weights: Parameters, rows: int, moves: Parameters, size: int, result: Lanes
 ) -> None:
-    for j in range(0, size, QUAD):
-        panel = moves + j * rows
-        arriving = weights[0] * quad(panel, 0)
-        for i in range(1, rows):
-            arriving += weights[i] * quad(panel, i * QUAD)
-        result[j] = arriving
+    for j in range(0, size, PANEL):
+        if size - j > PANEL // 2:
+            result[j] = _times_panel(weights, rows, moves + j * rows, _whole_row)
+        else:
+            result[j] = _times_panel(weights, rows, moves + j * rows, _half_row)
 
 
 def product(

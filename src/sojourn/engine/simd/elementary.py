@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from sojourn.engine.compiler import inlined
+from sojourn.engine.compiler import WIDE, inlined
 from sojourn.engine.simd.vectors import (
     FLOATS,
     INTEGERS,
@@ -11,6 +11,7 @@ from sojourn.engine.simd.vectors import (
     REAL,
     Vector,
     lanewise,
+    permute,
     plain,
     where,
 )
@@ -49,13 +50,21 @@ def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
 
 @lanewise(lambda _: REAL)
 def exp_in_range(builder: Any, x: Any) -> Any:
-    """eˣ where that is from TINY to the largest float: 2ⁿ · eʳ with r = x − n log 2 small."""
-    shifted = _fused(builder, x, _floats(1 / math.log(2)), _floats(_ROUNDER))
-    n = builder.fsub(shifted, _floats(_ROUNDER))
+    """eˣ where that is from TINY to the largest float: 2ⁿ · eʳ with r = x − n log 2 small.
+
+    Where a table is quick to read, n goes in sixteenths, which halves the series for eʳ.
+    """
+    bits, terms = (4, 8) if WIDE else (0, 13)
+    shifted = _fused(builder, x, _floats(1 / math.log(2)), _floats(_ROUNDER / 2**bits))
+    n = builder.fsub(shifted, _floats(_ROUNDER / 2**bits))
     r = _fused(builder, n, _floats(-_LOG_2_HEAD), x)
     r = _fused(builder, n, _floats(-_LOG_2_TAIL), r)
-    series = _polynomial(builder, r, [1 / math.factorial(k) for k in range(13)])
-    exponent = builder.shl(builder.bitcast(shifted, INTEGERS), _integers(52))
+    series = _polynomial(builder, r, [1 / math.factorial(k) for k in range(terms)])
+    steps = builder.bitcast(shifted, INTEGERS)
+    if WIDE:
+        roots = FLOATS([2 ** (k / LANES) for k in range(LANES)])
+        series = builder.fmul(series, permute(builder, roots, steps))
+    exponent = builder.shl(builder.lshr(steps, _integers(bits)), _integers(52))
     return builder.bitcast(builder.add(builder.bitcast(series, INTEGERS), exponent), FLOATS)
 
 

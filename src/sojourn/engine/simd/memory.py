@@ -96,10 +96,13 @@ def _set(builder: Any, pointer: Any, index: Any, value: Any) -> None:
         builder.store(part, builder.gep(first, [_INDEX(i)]), align=8)
 
 
-@primitive(_A_QUAD)
-def quad(builder: Any, pointer: Any, index: Any) -> Any:
-    """The four vectors from `pointer[index]` on. Storing a quad likewise writes four."""
-    return _load(builder, pointer, index, QUAD)
+def several(count: int) -> Any:
+    """The operation that loads `count` vectors from `pointer[index]` on. They are stored as one."""
+    result = _of_pointer(lambda pointer: VectorType(pointer.ring, count))
+    return primitive(result)(lambda builder, pointer, index: _load(builder, pointer, index, count))
+
+
+quad = several(QUAD)
 
 
 def _transpose(builder: Any, vectors: list[Any]) -> list[Any]:

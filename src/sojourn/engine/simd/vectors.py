@@ -66,6 +66,9 @@ def primitive(result: Callable[..., Any], name: Any = None) -> Callable[[Any], A
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             builder.context, builder.signature = context, signature
+            # Otherwise a vector that is set aside straddles two cache lines, or even two pages.
+            builder.function.attributes.alignstack = 64
+            builder.function.attributes.add("nounwind")  # llvmlite prints no empty set.
             if keep_small.get():
                 builder.function.attributes.add("optsize")
             value = emit(builder, *values)
@@ -207,9 +210,16 @@ def mask_of(builder: Any, bits: Any) -> Any:
     return cgutils.pack_array(builder, [builder.bitcast(lowest, BITS)])
 
 
+@primitive(lambda _: types.int64)
+def bits_of(builder: Any, mask: Any) -> Any:
+    """The inverse of `mask_of`."""
+    bits = builder.bitcast(builder.extract_value(mask, 0), ir.IntType(LANES))
+    return builder.zext(bits, ir.IntType(64))
+
+
 @primitive(lambda _: types.boolean)
 def any_lane(builder: Any, mask: Any) -> Any:
-    bits = builder.bitcast(builder.extract_value(mask, 0), ir.IntType(LANES))
+    bits = bits_of(builder, mask)
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
@@ -248,6 +258,24 @@ def whole(builder: Any, vector: Any) -> Any:
     """Whole numbers below 2⁵² as LLVM integers. Few processors have an instruction for this."""
     shifted = builder.bitcast(builder.fadd(vector, FLOATS([2.0**52] * LANES)), INTEGERS)
     return builder.and_(shifted, INTEGERS([2**52 - 1] * LANES))
+
+
+def permute(builder: Any, vector: Any, indices: Any) -> Any:
+    """The lanes of `vector` that the lowest four bits of `indices` name. It needs `WIDE`."""
+    (low, high), halves = (
+        [shuffle(builder, each, each, range(at, at + 8)) for at in (0, 8)]
+        for each in (vector, indices)
+    )
+    kind = ir.FunctionType(low.type, [low.type, halves[0].type, high.type])
+    pick = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.vpermi2var.pd.512")
+    first, second = (builder.call(pick, [low, half, high]) for half in halves)
+    return shuffle(builder, first, second, range(LANES))
+
+
+@lanewise()
+def permuted(builder: Any, vector: Any, lanes: Any) -> Any:
+    """Each lane takes the value of the one whose number it has in `lanes`. It needs `WIDE`."""
+    return permute(builder, vector, whole(builder, lanes))
 
 
 @lanewise()
