@@ -17,7 +17,7 @@ from sojourn.engine.kernels import task
 from sojourn.engine.kernels.seams import ROUNDING, TOLERANCE
 from sojourn.engine.kernels.task import BEGIN, BOUNDS, END, ENTERING, LEAVING, SEAMS, START, STOP
 from sojourn.engine.launch import launch
-from sojourn.engine.pieces import longest_piece
+from sojourn.engine.pieces import Sizes
 from sojourn.engine.schedule import solve
 from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, MAX
@@ -74,7 +74,7 @@ def _sizes(job: Job, length: int) -> Iterator[int]:
 
 def _from_each_state(job: Job, start: int, stop: int) -> tuple[Floats, Floats | None]:
     """The score of some rows of one sequence from each state, and what all leave if they agree."""
-    states, bounds = job.chain.states, [*range(start, stop, longest_piece(job)), stop]
+    states, bounds = job.chain.states, [*range(start, stop, Sizes(job).longest), stop]
     job = job._replace(offsets=np.array([-1, job.offsets[-1] + 1]))
     pieces, seams = np.zeros((states, BOUNDS), np.int64), np.zeros((states, SEAMS, states))
     seams[:, LEAVING], scores = np.where(np.eye(states, dtype=bool), 0.0, -np.inf), np.zeros(states)

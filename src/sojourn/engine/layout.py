@@ -13,16 +13,19 @@ SHARED, BY_MODEL, BY_STATE = range(3)
 _STRETCH = 8192
 
 
+def stretches(rows: int) -> list[slice]:
+    return [slice(start, start + _STRETCH) for start in range(0, rows, _STRETCH)]
+
+
 def assign(target: Floats, source: Any) -> None:
     """NumPy is slow along short rows, so a tall and narrow table is copied column by column."""
     if len(target) < 1000 or target.ndim == 1 or not 1 < target.shape[-1] <= QUAD:
         target[...] = source
         return
     source = np.broadcast_to(source, target.shape)
-    for start in range(0, len(target), _STRETCH):
+    for rows in stretches(len(target)):
         for column in range(target.shape[-1]):
-            cells = slice(start, start + _STRETCH), ..., column
-            target[cells] = source[cells]
+            target[rows, ..., column] = source[rows, ..., column]
 
 
 def pad(table: Floats, filler: float | Floats = 0.0, multiple: int = QUAD) -> Floats:

@@ -13,56 +13,53 @@ from sojourn.engine.simd.vectors import LANES
 
 # A backward pass reads a record of each step. It is quickest within the cache, and has a limit.
 _CACHE_BYTES, _RECORD_BYTES = 600_000, 64_000_000
+# With this many weights in a belief, that limit is reached within a hundred steps of all lanes.
+_MOST_CELLS = _RECORD_BYTES // (100 * 2 * LANES * 8)
 # The most steps in a piece. This bounds the blocks that families are asked for.
 _STEPS = 16_384
 # Work is shared between threads from this many nanoseconds on, in tasks of about this many.
 _SHARED_COST, _TASK_COST = 150_000, 1_500_000
 
 
-def _side_by_side(job: Job) -> int:
+class Sizes:
+    """For a job: the `most_steps` in a task, and the `longest` that a piece's own rows may be."""
+
+    def __init__(self, job: Job) -> None:
+        chain, looks_back = job.chain, job.looks_back
+        self.rows, self.together = int(job.offsets[-1]), _together(job)
+        step_bytes = 8 * (2 * chain.cells * self.together + LANES)
+        self.step_cost = step_cost(job)
+        self.most_steps = min(_STEPS, max(256, _STEPS // (chain.row_size or 1)))
+        self._best = _CACHE_BYTES // step_bytes if looks_back else _TASK_COST / self.step_cost
+        # A piece's record may take as much memory as all the seams.
+        room = _RECORD_BYTES // (step_bytes if looks_back else step_bytes // 16)
+        self.longest = min(self.most_steps, max(room, math.isqrt(2 * self.rows) // self.together))
+
+    def count(self, margin: int = 0) -> int:
+        """How many pieces to cut: whole groups, each long enough to repay its margins."""
+        length = min(max(self._best, 16 * margin, 256), self.longest)
+        groups = math.ceil(self.rows / (self.together * length))
+        if self.rows * self.step_cost > self.together * _SHARED_COST:
+            groups += groups % 2
+        return min(groups * self.together, self.rows)
+
+
+def _together(job: Job) -> int:
     """How many pieces make a group, which is run at once."""
     return 1 if job.across else LANES
 
 
-def _most_steps(job: Job) -> int:
-    return min(_STEPS, max(256, _STEPS // max(job.chain.row_size, 1)))
-
-
-def _step_bytes(job: Job) -> int:
-    return (2 * job.chain.cells + LANES // _side_by_side(job)) * _side_by_side(job) * 8
+def step_cost(job: Job) -> float:
+    """Roughly the nanoseconds that a step of a group takes."""
+    cost = job.chain.cost_across if job.across else job.chain.cost
+    return 2.5 * cost if job.looks_back else cost
 
 
 def suits_lanes(job: Job) -> bool:
     """Whether sixteen pieces can be run at once, in reasonable memory, or must be."""
-    fits = job.chain.cost < math.inf and 100 * _step_bytes(job) < _RECORD_BYTES
-    return fits or job.chain.cost_across == math.inf
-
-
-def longest_piece(job: Job) -> int:
-    """The most rows that a piece may own. Its record may take as much memory as all the seams."""
-    record = _step_bytes(job) if job.looks_back else _step_bytes(job) // 16
-    return min(
-        _most_steps(job),
-        max(_RECORD_BYTES // record, math.isqrt(2 * int(job.offsets[-1])) // _side_by_side(job)),
-    )
-
-
-def step_cost(job: Job) -> float:
-    """Roughly the nanoseconds that a step of a group takes."""
-    return (job.chain.cost_across if job.across else job.chain.cost) * (
-        2.5 if job.looks_back else 1
-    )
-
-
-def piece_count(job: Job, margin: int) -> int:
-    """How many pieces to cut: whole groups, each long enough to repay its margins."""
-    rows, together = int(job.offsets[-1]), _side_by_side(job)
-    best = _CACHE_BYTES // _step_bytes(job) if job.looks_back else _TASK_COST / step_cost(job)
-    length = min(max(best, 16 * margin, 256), longest_piece(job))
-    groups = math.ceil(rows / (together * length))
-    if rows * step_cost(job) > together * _SHARED_COST:
-        groups += groups % 2
-    return min(groups * together, rows)
+    chain = job.chain
+    fits = chain.cost < math.inf and chain.cells < _MOST_CELLS
+    return fits or chain.cost_across == math.inf
 
 
 def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
@@ -121,12 +118,11 @@ def joints(offsets: Ints, pieces: Ints) -> Ints:
 
 def tasks(job: Job, pieces: Ints) -> list[slice]:
     """Runs of whole groups: enough to share out, and few enough that Python's part is small."""
-    together = _side_by_side(job)
-    groups = -(-len(pieces) // together)
-    if groups == 1:
+    if len(pieces) <= (together := _together(job)):
         return [slice(0, len(pieces))]
+    groups, sizes = -(-len(pieces) // together), Sizes(job)
     steps = int((pieces[:, END] - pieces[:, BEGIN]).sum()) // together
-    count = max(steps * step_cost(job) / _TASK_COST, steps / _most_steps(job))
+    count = max(steps * sizes.step_cost / _TASK_COST, steps / sizes.most_steps)
     count = min(groups, 2 * math.ceil(count / 2))
     cuts = [groups * index // count * together for index in range(count + 1)]
     return [slice(*pair) for pair in pairwise(cuts)]

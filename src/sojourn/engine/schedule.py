@@ -37,12 +37,11 @@ from sojourn.engine.kernels.task import (
 )
 from sojourn.engine.launch import NO_SEAMS, run
 from sojourn.engine.pieces import (
+    Sizes,
     cut,
     cut_sparingly,
     even_pieces,
     joints,
-    longest_piece,
-    piece_count,
     step_cost,
     suits_lanes,
     tasks,
@@ -73,14 +72,15 @@ def solve(job: Job) -> Outcome:
     if job.across or not suits_lanes(job):
         return _across(job)
 
-    count = piece_count(job, 0)
+    sizes = Sizes(job)
+    count = sizes.count()
     longest = rows if len(offsets) == 2 else int((offsets[1:] - offsets[:-1]).max())
     if longest <= rows / count / 2:
         return _whole(job, cut(offsets, count, 0, rows))
 
     # Costs are in steps of sixteen lanes, supposing that two threads run at once.
     even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
-    again = 1.4 if job.looks_back and longest > longest_piece(job) else 1
+    again = 1.4 if job.looks_back and longest > sizes.longest else 1
     exact_cost, _, exact = min(
         (even * (1 + chain.cells * chain.cost / cost) + setting_up, 0, _transfer),
         ((longest + even) * again, 1, _relay),
@@ -88,10 +88,10 @@ def solve(job: Job) -> Outcome:
     )
     margin: int | None = _UNPROBED_MARGIN
     if exact_cost * cost > _PROBE_COST:
-        margin = forgetting.margin(job, int(min(exact_cost / 8, longest_piece(job))))
-    if margin is not None and margin < 2 * longest_piece(job):
+        margin = forgetting.margin(job, int(min(exact_cost / 8, sizes.longest)))
+    if margin is not None and margin < 2 * sizes.longest:
         # Some seams take far longer than the probes did. Where pieces are long, allow for that.
-        count = piece_count(job, margin := min(margin, longest_piece(job)))
+        count = sizes.count(margin := min(margin, sizes.longest))
         margin = max(margin, min(4 * margin, rows // count // (10 if job.looks_back else 16)))
         by_guess = even + (1.5 if job.looks_back else 1) * margin * max(1, count / (2 * LANES))
         spare = (exact_cost - by_guess) / even
@@ -201,7 +201,7 @@ def _check() -> Callable[..., int]:
 
 def _transfer(job: Job) -> Outcome:
     cells, scoring = job.chain.cells, job.scoring()
-    pieces = cut(job.offsets, piece_count(job, 0), 0, 0)
+    pieces = cut(job.offsets, Sizes(job).count(), 0, 0)
     from_each = _new_seams(job, len(pieces) * cells)
     certain = np.where(np.eye(cells, dtype=bool), 0.0, -np.inf)
     from_each[:, ENTERING] = np.tile(certain, (len(pieces), 1))
@@ -227,7 +227,8 @@ def _join() -> Callable[..., int]:
 
 def _relay(job: Job) -> Outcome:
     """Each leg takes the next piece of every sequence that was cut."""
-    pieces = cut_sparingly(job.offsets, piece_count(job, 0), longest_piece(job))
+    sizes = Sizes(job)
+    pieces = cut_sparingly(job.offsets, sizes.count(), sizes.longest)
     if not len(joints(job.offsets, pieces)):
         return _whole(job, pieces)
     seams, index = _new_seams(job, len(pieces) + 1), np.arange(len(pieces))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.engine.compiler import routine
 from sojourn.engine.densities import KINDS
 from sojourn.engine.densities.fields import DESCENDANTS
-from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, assign, in_banks, pad
+from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, assign, in_banks, pad, stretches
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
 from sojourn.engine.simd.rings import LOWEST
@@ -186,8 +187,9 @@ def together(
 
 def side_by_side(tables: Sequence[Any]) -> Floats:
     """Join tables into one of floats. For narrow ones this is far quicker than `np.hstack`."""
-    joined, start = np.empty((len(tables[0]), sum(part.shape[1] for part in tables))), 0
-    for part in tables:
-        assign(joined[:, start : start + part.shape[1]], part)
-        start += part.shape[1]
+    bounds = [0, *accumulate(part.shape[1] for part in tables)]
+    joined = np.empty((len(tables[0]), bounds[-1]))
+    for rows in stretches(len(joined)):
+        for part, (start, stop) in zip(tables, pairwise(bounds), strict=True):
+            assign(joined[rows, start:stop], part[rows])
     return joined

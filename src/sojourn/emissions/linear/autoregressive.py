@@ -161,12 +161,11 @@ class AutoRegressive(Linear):
 
     def read(self, table: Table) -> Floats:
         """As if the rows were one sequence. `in_sequences` corrects that."""
-        y, order, width = table.numbers(), self.order, table.width
-        x = np.full((len(y), 1 + (order + 1) * width), np.nan)
-        x[:, -width:] = y
-        for lag in range(1, order + 1):
-            x[lag:, 1 + (lag - 1) * width : 1 + lag * width] = y[:-lag]
-        x[order:, 0] = 1.0
+        y, order = table.numbers(), self.order
+        longer = np.concatenate([np.full((order, table.width), np.nan), y])
+        lags = [longer[order - lag : -lag] for lag in range(1, order + 1)]
+        x = engine.side_by_side([np.broadcast_to(1.0, (len(y), 1)), *lags, y])
+        x[:order, 0] = np.nan
         if (missing := np.isnan(y)).any():
             gaps = np.append(0, missing.any(axis=1).cumsum())
             x[order:, 0][gaps[order + 1 :] > gaps[: -order - 1]] = np.nan
