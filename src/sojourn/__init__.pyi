@@ -2,7 +2,7 @@
 
 from . import domains
 from . import plot as plot
-from .analysis import Bootstrap, Selection, WalkForward, select, walk_forward
+from .analysis import Bootstrap
 from .data import Sequences
 from .data.lazy import Blocks
 from .emissions import (
@@ -31,7 +31,8 @@ from .emissions import (
 )
 from .engine.threads import get_threads, set_threads
 from .errors import ImpossibleSequenceError, SojournError, SojournWarning
-from .fitting import Fit, OnlineFit, Prior, fit
+from .fitting import OnlineFit, Prior
+from .learning import Fit, Selection, WalkForward, fit, select, walk_forward
 from .model import (
     HMM,
     Belief,

@@ -12,8 +12,8 @@ from sojourn.analysis.simulation import simulated
 from sojourn.analysis.tables import BOUNDARY, ESTIMATED, FIXED, UNIDENTIFIED, table, tails
 from sojourn.arrays import Floats
 from sojourn.errors import SojournError, SojournWarning, whole_number
-from sojourn.fitting.fit import solved_in_full
 from sojourn.fitting.problem import Problem
+from sojourn.fitting.solving import solved_in_full
 from sojourn.randomness import generator
 
 

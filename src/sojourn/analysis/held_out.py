@@ -9,8 +9,8 @@ from sojourn import engine
 from sojourn.analysis.subsets import subset
 from sojourn.data.table import NUMERIC, coded
 from sojourn.errors import SojournError
-from sojourn.fitting.fit import solved_in_full
 from sojourn.fitting.problem import Problem
+from sojourn.fitting.solving import solved_in_full
 from sojourn.model.evidence import Evidence
 
 

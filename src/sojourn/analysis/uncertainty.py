@@ -16,9 +16,6 @@ from sojourn.analysis.quantities import Derived, parameters_of, point_of
 from sojourn.analysis.tables import intervals, table
 from sojourn.arrays import Floats
 from sojourn.errors import SojournError, SojournWarning
-from sojourn.fitting import Fit
-from sojourn.fitting.options import Options
-from sojourn.fitting.preparation import prepared
 from sojourn.fitting.problem import Problem
 from sojourn.fitting.space import Space
 
@@ -28,18 +25,21 @@ _PAIRS, _REACH = 8, 100.0
 
 
 class Uncertainty:
-    def __init__(self, fit: Fit, data: Any, options: Options) -> None:
-        self._converged = fit.converged
-        self._problem = problem = Problem(*prepared(fit.model, data), options)
+    """`problem` holds the fitted model, and the other arguments are what its fit reported."""
+
+    def __init__(
+        self, problem: Problem, log_likelihood: float, converged: bool, empty_states: tuple
+    ) -> None:
+        self._problem, self._converged = problem, converged
         model, evidence = problem.model, problem.evidence
         score = evidence.ask(engine.score, *model.parts, evidence.weights)
-        if not abs(score - fit.log_likelihood) <= 1e-7 * (abs(score) + problem.rows):
+        if not abs(score - log_likelihood) <= 1e-7 * (abs(score) + problem.rows):
             raise SojournError(
                 "The data has been changed since the fit. Fit again: sj.fit(fit.model, data)."
             )
         self._cells = Cells(Space(*model.parts, 1), point_of(model))
         self._objective = problem.objective(self._cells.space)
-        empty = np.array([state in fit.empty_states for state in model.states])
+        empty = np.array([state in empty_states for state in model.states])
         with np.errstate(all="ignore"):
             self._here = self._objective(self._cells.point[None])
             self._held = self._cells.held(

@@ -12,7 +12,7 @@ from sojourn.display.forms import table_text
 from sojourn.display.tables import by_state, number
 from sojourn.emissions import ByColumn
 from sojourn.errors import SojournError
-from sojourn.fitting import Fit
+from sojourn.learning import Fit
 from sojourn.model import HMM
 
 _FIGURES = "log_likelihood", "aic", "bic", "n_parameters", "n_rows"

@@ -5,10 +5,9 @@ from itertools import islice, product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from sojourn.emissions import Categorical, Gaussian, Mixture
-from sojourn.model import MarkovChain
 from sojourn.parameters import Parameter
 from sojourn.transitions import ContinuousTime
 
@@ -57,7 +56,7 @@ def by_state(
 
 def tables(model: Any) -> Iterator[Table]:
     """Those of a model that has all its values."""
-    if not isinstance(model, MarkovChain):
+    if hasattr(model, "emissions"):
         yield from _emissions(model.emissions, model.states)
     yield from _chain(model)
 
@@ -147,7 +146,7 @@ def _chain(model: Any) -> Iterator[Table]:
         title, columns = "Transitions: rates", columns + _destinations(moves.rates, states)
     elif kind.varies and not kind.own:
         title = "Transitions: a matrix for each row"
-    elif isinstance(moves, np.ndarray) or sparse.issparse(moves):
+    elif isinstance(moves, np.ndarray) or scipy.sparse.issparse(moves):
         columns += _destinations(moves, states)
     else:
         title = f"Transitions: {type(kind).__name__}"
@@ -169,5 +168,5 @@ def _by_move(parameter: Any, states: Sequence[Any], possible: Any) -> Table:
 
 def _destinations(matrix: Any, states: Sequence[Any]) -> list[Column]:
     corner = matrix[:MOST_STATES, : MOST_COLUMNS + 1]
-    corner = corner.toarray() if sparse.issparse(corner) else corner
+    corner = corner.toarray() if scipy.sparse.issparse(corner) else corner
     return [(f"to {label(state)}", each) for state, each in zip(states, corner.T, strict=False)]

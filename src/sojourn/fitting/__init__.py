@@ -1,8 +1,6 @@
-"""Learning a model's values from data."""
+"""The methods that learn a model's values from data."""
 
-from sojourn.fitting.fit import fit
 from sojourn.fitting.online import OnlineFit
 from sojourn.fitting.prior import Prior
-from sojourn.fitting.report import Fit
 
-__all__ = ["Fit", "OnlineFit", "Prior", "fit"]
+__all__ = ["OnlineFit", "Prior"]

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sojourn import engine
+from sojourn import display, engine
 from sojourn.arrays import Floats
 from sojourn.data import Expected, arrange, is_lazy
 from sojourn.emissions import Emissions
@@ -298,16 +298,10 @@ class Model(Value):
         """Write the model as JSON, which `sj.load` reads back exactly."""
         file.save(self, path)
 
-    # The display builds on models, so it is imported on first use.
-
     def __str__(self) -> str:
-        from sojourn import display
-
         return display.model_text(self)
 
     def _repr_html_(self) -> str:
-        from sojourn import display
-
         return display.model_html(self)
 
 

@@ -10,8 +10,8 @@ from sojourn.arrays import Floats, Ints
 from sojourn.data import Table, arrange
 from sojourn.data.table import coded
 from sojourn.errors import SojournError
-from sojourn.fitting import Fit
 from sojourn.labels import as_array, in_order, is_missing, listed
+from sojourn.learning import Fit
 from sojourn.model import HMM
 from sojourn.plot import style
 from sojourn.plot.reading import model_of

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from sojourn.analysis import Selection
 from sojourn.errors import SojournError
-from sojourn.fitting import Fit
+from sojourn.learning import Fit, Selection
 from sojourn.plot import style
 
 _PENALISED = ("bic", "aic", "icl")

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from sojourn import __version__
 from sojourn.display import forms, tables
 from sojourn.errors import SojournError
-from sojourn.fitting import Fit
+from sojourn.learning import Fit
 from sojourn.plot import checks, diagram, effects, fits, histogram, style, timeline
 from sojourn.plot.reading import Column, Reading
 from sojourn.plot.window import window

@@ -11,8 +11,8 @@ from sojourn.arrays import Floats, Ints
 from sojourn.data import arrange
 from sojourn.emissions import Categorical
 from sojourn.errors import SojournError
-from sojourn.fitting import Fit
 from sojourn.labels import listed
+from sojourn.learning import Fit
 from sojourn.model import HMM, evidence
 from sojourn.model.base import Model
 

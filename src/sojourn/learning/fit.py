@@ -2,19 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
-from sojourn.errors import SojournError
 from sojourn.fitting.checkpoint import opened
-from sojourn.fitting.maximum import maximum
 from sojourn.fitting.options import checked_options
 from sojourn.fitting.preparation import prepared
-from sojourn.fitting.problem import Outcome, Problem
-from sojourn.fitting.report import Fit
-from sojourn.fitting.reporting import reported, warn_about
-from sojourn.fitting.variational import variational
-from sojourn.fitting.watch import Watch
-from sojourn.randomness import generator
+from sojourn.fitting.problem import Problem
+from sojourn.fitting.solving import solved
+from sojourn.learning.report import Fit
+from sojourn.learning.reporting import reported, warn_about
 
 
 def fit(
@@ -74,23 +68,3 @@ def fit(
     result = reported(problem, outcome, data)
     warn_about(result, options.must_converge or outcome.interrupted)
     return result
-
-
-def solved(problem: Problem, seed: Any, progress: bool | None) -> Outcome:
-    if not problem.rows:
-        raise SojournError("Every value in the data is missing, so there is nothing to fit.")
-    method = variational if problem.options.method == "variational" else maximum
-    watch = Watch(progress)
-    try:
-        with np.errstate(all="ignore"):  # Trial points may overflow. They are then rejected.
-            return method(problem, generator(seed), watch)
-    finally:
-        watch.close()
-
-
-def solved_in_full(problem: Problem, seed: Any, progress: bool | None = False) -> Outcome:
-    """For one fit among many, where Ctrl-C must stop them all."""
-    outcome = solved(problem, seed, progress)
-    if outcome.interrupted:
-        raise KeyboardInterrupt
-    return outcome

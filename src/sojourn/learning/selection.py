@@ -10,12 +10,12 @@ from sojourn import engine
 from sojourn.analysis.held_out import held_out_score
 from sojourn.analysis.tables import share
 from sojourn.errors import SojournError, whole_number
-from sojourn.fitting import Fit
-from sojourn.fitting.fit import solved_in_full
 from sojourn.fitting.options import checked_options
 from sojourn.fitting.preparation import prepared
 from sojourn.fitting.problem import Problem
-from sojourn.fitting.reporting import reported, warn_about
+from sojourn.fitting.solving import solved_in_full
+from sojourn.learning.report import Fit
+from sojourn.learning.reporting import reported, warn_about
 from sojourn.model import HMM
 from sojourn.randomness import generator
 

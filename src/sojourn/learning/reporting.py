@@ -9,8 +9,8 @@ from sojourn import engine
 from sojourn.errors import SojournWarning
 from sojourn.fitting.ordering import canonical_order
 from sojourn.fitting.problem import Outcome, Problem
-from sojourn.fitting.report import Fit
 from sojourn.labels import listed
+from sojourn.learning.report import Fit
 
 
 def reported(problem: Problem, outcome: Outcome, data: Any) -> Fit:

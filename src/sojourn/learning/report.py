@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from sojourn import display
+from sojourn.analysis import Bootstrap, Uncertainty
 from sojourn.arrays import Floats
 from sojourn.fitting.options import Options
+from sojourn.fitting.preparation import prepared
+from sojourn.fitting.problem import Problem
 from sojourn.labels import listed
-
-if TYPE_CHECKING:
-    from sojourn.analysis import Bootstrap, Uncertainty
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,7 +127,7 @@ class Fit:
         """
         return self._uncertainty.derived(function, level, within)
 
-    def bootstrap(self, n: int = 200, seed: Any = 0) -> "Bootstrap":
+    def bootstrap(self, n: int = 200, seed: Any = 0) -> Bootstrap:
         """Simulate `n` data sets like the real one, and refit the model to each.
 
         Parameters
@@ -144,18 +145,14 @@ class Fit:
         return self._uncertainty.bootstrap(n, seed)
 
     @cached_property
-    def _uncertainty(self) -> "Uncertainty":
-        """The analysis builds on fitting, so it is imported on first use."""
-        from sojourn.analysis import Uncertainty
-
-        return Uncertainty(self, self._data, self._options)
+    def _uncertainty(self) -> Uncertainty:
+        problem = Problem(*prepared(self.model, self._data), self._options)
+        return Uncertainty(problem, self.log_likelihood, self.converged, self.empty_states)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_uncertainty"}
 
     def _repr_html_(self) -> str:
-        from sojourn import display
-
         return display.fit_html(self)
 
     def __repr__(self) -> str:

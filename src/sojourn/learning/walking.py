@@ -10,12 +10,12 @@ from sojourn import engine
 from sojourn.data import Arranged, Layout, Table
 from sojourn.data.table import only
 from sojourn.errors import ImpossibleSequenceError, SojournError, SojournWarning, whole_number
-from sojourn.fitting.fit import solved_in_full
 from sojourn.fitting.options import checked_options
 from sojourn.fitting.preparation import arranged_for, prepared_from
 from sojourn.fitting.problem import Problem
-from sojourn.fitting.reporting import reported
+from sojourn.fitting.solving import solved_in_full
 from sojourn.labels import listed
+from sojourn.learning.reporting import reported
 from sojourn.model import evidence
 from sojourn.randomness import generator
 
