@@ -32,14 +32,15 @@ def test_logits_and_their_sums(degrees, terms, rows):
     x, coefficients = rng.normal(size=(terms, rows)).T, rng.normal(size=(2, firsts[-1], terms))
     by_origin = np.split(x @ coefficients.mT, firsts[1:-1], axis=2)
     wanted = np.concatenate([special.softmax(odds, axis=2) for odds in by_origin], axis=2)
-    shares, logs = engine.logit_shares(x, coefficients, firsts)
+    moves = engine.LogitMoves(x, coefficients, firsts, lambda *sums: sums)
+    shares, _, logs = moves.by_code()
     assert logs is None
     assert_allclose(shares, wanted, 1e-13)
 
     counts = rng.random(shares.shape)
     leaving = np.add.reduceat(counts, firsts[:-1], axis=2)
     expected = leaving.repeat(degrees, axis=2) * wanted
-    totals, gradient, information, moments = engine.logit_sums(x, shares, counts, firsts)
+    totals, gradient, information, moments = moves.statistics_of(counts)
     assert_allclose(totals, counts.sum(axis=1))
     assert_allclose(gradient, (counts - expected).mT @ x, atol=1e-12)
     for found, weights in ((information, expected * (1 - wanted)), (moments, leaving)):

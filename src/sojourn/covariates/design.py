@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from math import prod
 from typing import Any
 
@@ -103,9 +103,10 @@ class Design(Value):
                 remedy = "Covariates cannot be missing: fill them in, or leave those rows out"
                 raise refuse(rows[absent], None, "is missing", remedy, name)
         factors = self._factors(Reader(columns, rows, self.encoding or {}))
+        multiplied = self._products(factors)
         with np.errstate(over="ignore", invalid="ignore"):
-            terms = [_multiplied(term, factors, len(rows)) for term in self._products(factors)]
-        if not all(map(_is_moderate, terms)):
+            terms = [_multiplied(term, factors, len(rows)) for term in multiplied]
+        if not all(map(_is_moderate, compress(terms, multiplied))):
             sizes = abs(np.hstack(terms)).max(axis=1)
             bad, fault = ~(sizes <= LARGEST_FACTOR), f"is a term beyond {LARGEST_FACTOR}"
             raise refuse(rows[bad], sizes[bad][0], fault, "Use other units", self.formula)
@@ -152,7 +153,7 @@ def _is_moderate(values: Floats) -> bool:
 def _multiplied(term: Product, factors: list[Factor], rows: int) -> Floats:
     """Every product of one column from each factor. The first factor's change fastest."""
     if not term:
-        return np.ones((rows, 1))
+        return np.broadcast_to(1.0, (rows, 1))
     result, *others = (factors[number].columns(reduced) for number, reduced in term)
     for columns in others:
         pairs = columns[:, :, None] * result[:, None, :]

@@ -13,7 +13,8 @@ import numpy as np
 
 from sojourn.arrays import Floats, Ints
 from sojourn.engine.by_row.exponentials import Exponentials
-from sojourn.engine.by_row.logits import logit_shares, logit_sums
+from sojourn.engine.by_row.logits import LogitMoves
+from sojourn.engine.by_row.tabled import TabledMoves
 from sojourn.engine.chains import AgedChain, Chain, Edges, MatrixChain, SparseChain, VaryingChain
 from sojourn.engine.densities.ways import with_ways
 from sojourn.engine.job import Ends, Job, Source, Tally
@@ -33,10 +34,12 @@ __all__ = [
     "Edges",
     "Ends",
     "Exponentials",
+    "LogitMoves",
     "MatrixChain",
     "Moves",
     "Source",
     "SparseChain",
+    "TabledMoves",
     "Tally",
     "Term",
     "VaryingChain",
@@ -49,8 +52,6 @@ __all__ = [
     "filtered",
     "log_beliefs",
     "log_densities",
-    "logit_shares",
-    "logit_sums",
     "row_scores",
     "score",
     "side_by_side",

@@ -74,7 +74,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def _compile(decorator: Any, function: FunctionType, arguments: tuple, **options: bool) -> Any:
-    identity = f"{_fingerprint()} {arguments}".encode()
+    identity = f"{_fingerprint()} {function.__module__} {arguments}".encode()
     name = f"{function.__name__}_{hashlib.sha256(identity).hexdigest()[:16]}"
     variant = FunctionType(function.__code__, function.__globals__, name)
     variant.__qualname__ = name

@@ -114,11 +114,11 @@ def read(job: Job, pieces: Ints) -> tuple[Block, Ints]:
 
 
 def evidence(job: Job, rows: Any) -> Block:
-    """After the term's columns come the codes of any varying moves, and then any weights."""
+    """After the term's columns come those of any varying moves, and then any weights."""
     block = job.source(rows)
     if job.weights is None and block.moves is None:
         return block
-    columns = [block.values] if block.moves is None else [block.values, block.moves.codes[:, None]]
+    columns = [block.values] if block.moves is None else [block.values, block.moves.values]
     if job.weights is not None:
         columns.append(_by_row(job.weights, job.offsets, rows)[:, None])
     return block._replace(values=side_by_side(columns))

@@ -73,7 +73,7 @@ def launch(
         if block.moves is None:
             packed = chain.packed(ring, across)
         else:
-            column = values.shape[1] - 1 - weighted
+            column = values.shape[1] - block.moves.values.shape[1] - weighted
             packed, move_term = chain.packed_with(block.moves, ring, tallied, bank, column)
             edges, terms = chain.row_size, np.concatenate([terms, move_term[None]])
         form, vectors, initial, moves, links, most_terms, counted, _ = packed

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numba import types
@@ -115,10 +115,15 @@ def _scaled(logarithms: Floats) -> Floats:
 
 @cache
 def _address(action: str, kind: str, by_lane: bool) -> int:
-    lanes, parameters, integer = PointerType(), PointerType(shared=not by_lane), types.int64
-    last = integer if action == "fill" else parameters
+    own = PointerType(shared=not by_lane)
+    return address_of(getattr(KINDS[kind], action), own, own if action == "tally" else types.int64)
+
+
+def address_of(kernel: Any, parameters: PointerType, last: Any = types.int64) -> int:
+    """That of a fill or a tally, compiled for these types of the arguments that differ."""
+    lanes, integer = PointerType(), types.int64
     arguments = INTEGER_POINTER, lanes, integer, integer, integer, parameters, lanes, last
-    return routine(getattr(KINDS[kind], action), *arguments).address
+    return routine(kernel, *arguments).address
 
 
 def table(log_densities: Floats) -> Term:
@@ -138,18 +143,32 @@ def summed(terms: Sequence[Term]) -> Term:
     return terms[0] if len(terms) == 1 else Term("sum", terms[0].parameters[:0], 0, 0, terms)
 
 
-class Moves(NamedTuple):
-    """The moves out of some rows, in a `VaryingChain`.
+class PackedMoves(NamedTuple):
+    """A bank's `table`, and the `term` that reads it. The rest is as in a chain's `Packed`."""
 
-    In model m, row t takes the probabilities `weights[m, codes[t]]`, one for each edge. Models that
-    are all alike may be given once. `statistics` is given the expected moves: (codes, edges), or
-    (S, codes, edges). `logs` are those of the weights, if some are too small for a float.
-    """
+    table: Floats
+    term: Ints
+    counts: int
+    unpack: Callable[[Floats, Any], Any]
 
-    weights: Floats
-    codes: Any
-    statistics: Callable[[Floats], Any]
-    logs: Floats | None = None
+
+class Moves(Protocol):
+    """The moves out of some rows, in a `VaryingChain`. `by_row` has the kinds."""
+
+    @property
+    def values(self) -> Any:
+        """(rows, columns): what decides each row's."""
+
+    @property
+    def statistics(self) -> Callable[[Floats], Any]:
+        """Makes what the kernels counted into anything that can be added up."""
+
+    def packed(self, ring: str, tallied: bool, bank: slice | None, column: int) -> PackedMoves:
+        """For one model or a `bank` of them, where the `values` are read from `column` on."""
+
+    def by_code(self) -> tuple[Floats, Ints, Floats | None]:
+        """The probabilities (models, codes, edges), each row's code, and their logarithms too if
+        some are too small for a float."""
 
 
 class Block(NamedTuple):

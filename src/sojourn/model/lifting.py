@@ -53,7 +53,7 @@ class Runs:
         plain, (edges, made) = self._plain, self._moves
         initial = _lifted_initial(plain.initial, self.count)
         if isinstance(plain, engine.VaryingChain):
-            return engine.VaryingChain(initial, edges)
+            return engine.VaryingChain(initial, edges, made)
         weights = plain.matrix if isinstance(plain, engine.MatrixChain) else plain.weights
         return engine.SparseChain(
             initial, edges, weights.reshape(*initial.shape[:-1], -1)[..., made]
@@ -77,18 +77,10 @@ class Runs:
                 term,
                 values,
                 lambda sums: statistics(_folded_sums(own, term, sums, self.count)),
-                moves and self._varying(moves),
+                moves,
             )
 
         return lifted
-
-    def _varying(self, moves: engine.Moves) -> engine.Moves:
-        (weights, codes, statistics, logs), made = moves, self._moves[1]
-        weights, logs = (
-            weights.take(made, axis=2),
-            None if logs is None else logs.take(made, axis=2),
-        )
-        return engine.Moves(weights, codes, lambda c: statistics(self._by_move(c)), logs)
 
     def _by_move(self, counts: Floats) -> Floats:
         """The expected moves between states, from those between runs."""

@@ -132,7 +132,7 @@ class Transitions(Part):
         raise NotImplementedError
 
     def graph(self, drivers: Any = None) -> Graph:
-        weights, codes, _, logs = self.moves(drivers, 1)
+        weights, codes, logs = self.moves(drivers, 1).by_code()
         return Graph(self.edges, weights[0], codes, 1, None if logs is None else logs[0])
 
     @property

@@ -240,7 +240,7 @@ class ContinuousTime(Varying):
 
         logs = None if self._in_fit else found.logarithms()
         logs = None if logs is None else self.by_edge(logs)
-        return engine.Moves(self.by_edge(found.matrices), found.codes, statistics, logs)
+        return engine.TabledMoves(self.by_edge(found.matrices), found.codes, statistics, logs)
 
     def elapsed(self, log_weights: Floats, steps: Any, drivers: Any = None) -> Floats:
         return super().elapsed(log_weights, 1, self.lasting(drivers, steps))

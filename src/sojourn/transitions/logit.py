@@ -163,18 +163,21 @@ class Logit(Varying):
         whole[:, *self.edges] = by_edge
         return whole
 
-    def moves(self, drivers: Floats, models: int) -> engine.Moves:
-        coefficients = self.own[0].values.reshape(-1, self._origins, self.states, drivers.shape[1])
-        firsts = self.edges.origins.searchsorted(np.arange(self._origins + 1))
-        shares, logs = engine.logit_shares(drivers, coefficients[:, *self.edges], firsts)
+    def moves(self, drivers: Floats, models: int) -> engine.LogitMoves:
+        if "by edge" not in self.cache:
+            by_pair = self.own[0].values.reshape(-1, self._origins, self.states, drivers.shape[1])
+            firsts = self.edges.origins.searchsorted(np.arange(self._origins + 1))
+            self.cache["by edge"] = by_pair[:, *self.edges], firsts
+        coefficients, firsts = self.cache["by edge"]
+        return engine.LogitMoves(drivers, coefficients, firsts, self._statistics)
 
-        def statistics(counts: Floats) -> Bundle:
-            *by_edge, moments = engine.logit_sums(
-                drivers, shares, counts.reshape(shares.shape), firsts
-            )
-            return Bundle([*map(self._by_pair, by_edge), moments[:, :, None]])
+    def _statistics(self, *sums: Floats) -> Bundle:
+        *by_edge, moments = sums
+        return Bundle([*map(self._by_pair, by_edge), moments[:, :, None]])
 
-        return engine.Moves(shares, np.arange(len(drivers)), statistics, logs)
+    def can_stack(self, rows: int, models: int) -> bool:
+        """Its moves are never held in a table."""
+        return True
 
     def started(self, counts: Floats) -> Self:
         """Covariates begin with no effect."""

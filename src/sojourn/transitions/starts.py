@@ -160,9 +160,9 @@ class ByCovariates(_Independent):
 
     def _logs(self, moves: engine.Moves) -> Floats:
         """(models, sequences, states)"""
-        logs = np.full((*moves.weights.shape[:2], self.logit.states), -np.inf)
-        allowed = self.logit.edges.destinations
-        logs[..., allowed] = log(moves.weights) if moves.logs is None else moves.logs
+        weights, _, exact = moves.by_code()
+        logs = np.full((*weights.shape[:2], self.logit.states), -np.inf)
+        logs[..., self.logit.edges.destinations] = log(weights) if exact is None else exact
         return logs
 
     def evidence(self, drivers: Floats, codes: Floats) -> engine.Block:
@@ -175,7 +175,7 @@ class ByCovariates(_Independent):
 
         def statistics(sums: Floats) -> Bundle:
             counts = sums[:-2].reshape(len(drivers), models, states).swapaxes(0, 1)
-            return moves.statistics(counts[..., allowed])
+            return moves.statistics_of(counts[..., allowed])
 
         return engine.Block(engine.table(table), codes[:, None], statistics)
 

@@ -12,8 +12,8 @@ from sojourn.errors import SojournError
 from sojourn.parameters.parsing import divisors, numbers, totals
 from sojourn.transitions.base import Transitions
 
-# The moves of a stack are held for all its rows, up to this many. Beyond that its models take
-# turns, and each builds its moves block by block.
+# A stack's table of moves is held for all its rows, up to this many numbers. Beyond that its models
+# take turns, and each builds its moves block by block.
 _STACKED_MOVES = 3_000_000
 
 
@@ -119,7 +119,7 @@ class PerRow(Varying):
         def statistics(counts: Floats) -> Any:
             return Bundle([self.square(np.einsum("...ne->...e", counts).reshape(models, -1))])
 
-        return engine.Moves(weights, np.arange(len(drivers)), statistics)
+        return engine.TabledMoves(weights, np.arange(len(drivers)), statistics)
 
     def started(self, counts: Floats) -> Self:
         return self

@@ -1,116 +1,121 @@
-"""Multinomial logits. The edges of origin i are `firsts[i]` to `firsts[i + 1]`."""
+"""Moves that follow from covariates through multinomial logits."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 from sojourn.arrays import Floats, Ints
 from sojourn.engine.by_row.batches import (
     FLOATS,
     INTEGERS,
     TABLE,
-    TILE,
     load_columns,
     row_numbers,
     workspace,
 )
 from sojourn.engine.compiler import entry_point
+from sojourn.engine.densities.fields import FILL, TALLY
+from sojourn.engine.layout import in_banks, pad
+from sojourn.engine.moves import logits
 from sojourn.engine.simd.across import lane_numbers
-from sojourn.engine.simd.elementary import TINY, exp, log
-from sojourn.engine.simd.memory import lanes, shared
-from sojourn.engine.simd.rings import largest
-from sojourn.engine.simd.tables import cross, load_rows, padded, store_rows
-from sojourn.engine.simd.vectors import LANES, QUAD, any_lane, mask_of, splat, where
+from sojourn.engine.simd.elementary import TINY
+from sojourn.engine.simd.memory import PointerType, call, integers, lanes, shared
+from sojourn.engine.simd.tables import load_rows, padded, store_rows
+from sojourn.engine.simd.vectors import LANES, QUAD, REAL, where
+from sojourn.engine.terms import PackedMoves, address_of
 
 
-def logit_shares(x: Floats, coefficients: Floats, firsts: Ints) -> tuple[Floats, Floats | None]:
-    """(models, rows, edges) from x (rows, terms) and coefficients (models, edges, terms), and the
-    logarithms too if some share is too small for a float."""
-    kernel = entry_point(_shares, TABLE, FLOATS[3], INTEGERS, types.int64, FLOATS[3], FLOATS[1])
-    (models, edges, terms), coefficients = coefficients.shape, np.ascontiguousarray(coefficients)
-    shares, work = np.empty((models, len(x), edges)), workspace(terms + 2 * edges)
-    if not kernel(x, coefficients, firsts, False, shares, work):
-        return shares, None
-    kernel(x, coefficients, firsts, True, logs := np.empty_like(shares), work)
-    return shares, logs
+class LogitMoves(NamedTuple):
+    """From `values` (rows, terms) and `coefficients` (models, edges, terms). The edges of origin i
+    are `firsts[i]` to `firsts[i + 1]`.
+
+    `finish` makes the statistics from four arrays, each with a leading axis of models: for each
+    edge, its expected moves, the gradient and the information; and for each origin,
+    Σ departures · x xᵀ.
+    """
+
+    values: Floats
+    coefficients: Floats
+    firsts: Ints
+    finish: Callable[..., Any]
+
+    def packed(self, ring: str, tallied: bool, bank: slice | None, column: int) -> PackedMoves:
+        table = pad(self.coefficients[0].T) if bank is None else in_banks(self._tables(bank))
+        term = self._term(ring != REAL, tallied, bank is not None, column)
+        return PackedMoves(table, term, sum(self._sizes), lambda sums, _: sums)
+
+    def statistics(self, sums: Floats) -> Any:
+        (models, edges, terms), size = self.coefficients.shape, self._sizes[0]
+        linear = sums[..., :size].reshape(models, 2 * edges, -1)
+        squares = sums[..., size:].reshape(models, edges + len(self.firsts) - 1, -1)
+        moments = squares[..., : terms**2].reshape(models, -1, terms, terms)
+        totals, gradient = linear[:, :edges, terms], linear[:, edges:, :terms]
+        return self.finish(totals, gradient, moments[:, :edges], moments[:, edges:])
+
+    def by_code(self) -> tuple[Floats, Ints, Floats | None]:
+        shape = len(self.coefficients), len(self.values), self.coefficients.shape[1]
+        weights, logs = np.empty(shape), None
+        self._run(False, weights, np.empty((0, 0)))
+        if weights.min(initial=1.0) <= TINY:
+            self._run(True, logs := np.empty(shape), np.empty((0, 0)))
+            weights = np.exp(logs)
+        return weights, np.arange(len(self.values)), logs
+
+    def statistics_of(self, counts: Floats) -> Any:
+        """For expected moves (models, rows, edges) that were found in some other way."""
+        sums = np.zeros((len(counts), sum(self._sizes)))
+        self._run(False, np.ascontiguousarray(counts), sums)
+        return self.statistics(sums)
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        """Those of the tally's two tables."""
+        (_, edges, terms), origins = self.coefficients.shape, len(self.firsts) - 1
+        linear, square = (width + -width % QUAD for width in (terms + 1, terms**2))
+        return 2 * edges * linear, (edges + origins) * square
+
+    def _tables(self, models: slice) -> Floats:
+        return pad(self.coefficients[models].mT)
+
+    def _term(self, in_logs: bool, tallied: bool, by_lane: bool, column: int) -> Ints:
+        routines = _address("fill", by_lane), tallied and _address("tally", by_lane)
+        origins = len(self.firsts) - 1, self.firsts.ctypes.data
+        return np.array([*routines, 0, column, self.values.shape[1], *origins, in_logs, 0])
+
+    def _run(self, in_logs: bool, table: Floats, sums: Floats) -> None:
+        kernel = entry_point(_by_batch, INTEGERS, TABLE, FLOATS[3], FLOATS[3], FLOATS[2], FLOATS[1])
+        work = workspace(self.values.shape[1] + 2 * (table.shape[2] + QUAD))
+        term = self._term(in_logs, len(sums) > 0, False, 0)
+        kernel(term, self.values, self._tables(slice(None)), table, sums, work)
 
 
-def _shares(x: Any, coefficients: Any, firsts: Any, logs: int, table: Any, work: Any) -> int:
-    (models, edges, terms), rows = coefficients.shape, len(x)
-    row, underflowed = lanes(work), mask_of(0)
-    odds, shares = row + terms, row + (terms + edges)
+def _by_batch(term: Any, x: Any, coefficients: Any, table: Any, sums: Any, work: Any) -> int:
+    """Fill `table` with the shares or, if there are `sums`, tally the expected moves in it."""
+    (models, rows, edges), terms = table.shape, x.shape[1]
+    own, row = integers(term), lanes(work)
+    moves, pairs = row + terms, row + (terms + padded(edges + 1))
     for first in range(0, rows, LANES):
         load_columns(x, first, rows, row)
         for m in range(models):
+            weights = shared(coefficients) + m * terms * padded(edges)
+            call(own[FILL], own, row, terms, 1, edges, weights, moves, 0)
+            offsets = (row_numbers(first, rows) + m * rows) * edges
+            if not len(sums):
+                store_rows(moves, edges, shared(table), offsets)
+                continue
+            load_rows(shared(table), offsets, edges, pairs)
             for e in range(edges):
-                linear, own = splat(0.0), shared(coefficients) + (m * edges + e) * terms
-                for d in range(terms):
-                    linear += own[d] * row[d]
-                odds[e] = linear
-            for i in range(len(firsts) - 1):
-                top, total = largest(odds + firsts[i], firsts[i + 1] - firsts[i]), splat(0.0)
-                for e in range(firsts[i], firsts[i + 1]):
-                    shares[e] = exp(odds[e] - top)
-                    total += shares[e]
-                normaliser = log(total) if logs else 1.0 / total
-                for e in range(firsts[i], firsts[i + 1]):
-                    shares[e] = odds[e] - top - normaliser if logs else shares[e] * normaliser
-                    underflowed = underflowed | (shares[e] < TINY)
-            store_rows(shares, edges, shared(table), (row_numbers(first, rows) + m * rows) * edges)
-    return int(any_lane(underflowed))
-
-
-def logit_sums(x: Floats, shares: Floats, counts: Floats, firsts: Ints) -> tuple[Floats, ...]:
-    """From shares and the expected moves, both (models, rows, edges): for each edge, its total, the
-    gradient and the information; and for each origin, Σ departures · x xᵀ."""
-    (models, _, edges), terms, origins = shares.shape, x.shape[1], len(firsts) - 1
-    linear = np.zeros((models, 2 * edges, terms + 1 + -(terms + 1) % QUAD))
-    square = np.zeros((models, edges + origins, terms**2 + -(terms**2) % QUAD))
-    work = workspace(TILE * (3 * edges + origins + terms + 1 + terms**2))
-    kernel = entry_point(_sums, TABLE, INTEGERS, *[FLOATS[3]] * 4, FLOATS[1])
-    kernel(x, firsts, shares, np.ascontiguousarray(counts), linear, square, work)
-    moments = square[..., : terms**2].reshape(models, -1, terms, terms)
-    totals, gradient = linear[:, :edges, terms], linear[:, edges:, :terms]
-    return totals, gradient, moments[:, :edges], moments[:, edges:]
-
-
-def _sums(
-    x: Any, firsts: Any, shares: Any, counts: Any, linear: Any, square: Any, work: Any
-) -> int:
-    """`linear` gets (counts, residuals) × (x, 1), and `square` (variances, departures) × x xᵀ."""
-    (models, rows, edges), terms, origins = shares.shape, x.shape[1], len(firsts) - 1
-    stride = 3 * edges + origins + terms + 1 + terms**2
-    made = lanes(work)
-    residual, variance, leaving = made + edges, made + 2 * edges, made + 3 * edges
-    row, products = leaving + origins, leaving + (origins + terms + 1)
-    for start in range(0, rows, TILE * LANES):
-        steps = min(TILE, (rows - start - 1) // LANES + 1)
-        for t in range(steps):
-            at = t * stride
-            load_columns(x, start + t * LANES, rows, row + at)
-            row[at + terms] = 1.0
-            for c in range(terms):
-                for d in range(terms):
-                    products[at + c * terms + d] = row[at + c] * row[at + d]
-        for m in range(models):
-            for t in range(steps):
-                at, first = t * stride, start + t * LANES
-                offsets = (row_numbers(first, rows) + m * rows) * edges
-                load_rows(shared(counts), offsets, edges, made + at)
-                load_rows(shared(shares), offsets, edges, variance + at)
-                for i in range(origins):
-                    total = splat(0.0)
-                    for e in range(at + firsts[i], at + firsts[i + 1]):
-                        made[e] = where(lane_numbers() < rows - first, made[e], 0.0)
-                        total += made[e]
-                    for e in range(at + firsts[i], at + firsts[i + 1]):
-                        share = variance[e]
-                        residual[e] = made[e] - total * share
-                        variance[e] = total * share * (1.0 - share)
-                    leaving[at + i] = total
-            sums = shared(linear) + m * 2 * edges * padded(terms + 1)
-            cross(made, 2 * edges, stride, row, terms + 1, stride, steps, sums)
-            sums = shared(square) + m * (edges + origins) * padded(terms**2)
-            cross(variance, edges + origins, stride, products, terms**2, stride, steps, sums)
+                pairs[e] = where(lane_numbers() < rows - first, pairs[e], 0.0)
+            totals = shared(sums) + m * sums.shape[1]
+            call(own[TALLY], own, row, terms, 1, edges, moves, pairs, totals)
     return 1
+
+
+@cache
+def _address(action: str, by_lane: bool) -> int:
+    own = PointerType(shared=not by_lane)
+    if action == "fill":
+        return address_of(logits.fill, own)
+    return address_of(logits.tally, PointerType(), own)

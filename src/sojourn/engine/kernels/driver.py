@@ -77,7 +77,7 @@ def run(
 
     `values` holds the bits of integers if `integral`, and a last column of weights if the task is
     weighted. `counts` gets the expected first states (padded to quads) and then the expected moves.
-    If moves vary, the last of `terms` looks them up.
+    If moves vary, the last of `terms` gives them.
     """
     w = integers(words)
     task = Task(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12])
@@ -218,19 +218,18 @@ def _backward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> N
         if task.span and task.output != PATH:
             traffic.fold_ages(given, work, n)
         if tallying:
-            _tally(given, work, given.terms, n, given.emitters, work.beliefs, given.sums)
+            call(
+                given.terms[TALLY], given.terms, work.x, given.columns, n, given.emitters,
+                given.parameters, work.beliefs, given.sums,
+            )  # fmt: skip
             _count_first_states(given, work, marks, n)
             if task.edges:
-                _tally(given, work, given.move_term, n, task.edges, work.pairs, moves)
+                call(
+                    given.move_term[TALLY], given.move_term, work.x, given.columns, n, task.edges,
+                    work.moves, work.pairs, moves,
+                )  # fmt: skip
         if phase == OWN and task.output >= SMOOTHED:
             traffic.write(given, work, t, n, work.beliefs, 0 if task.output == PATH else vectors)
-
-
-@inlined
-def _tally(
-    given: Inputs, work: Work, term: Integers, steps: int, size: int, weights: Lanes, sums: int
-) -> None:
-    call(term[TALLY], term, work.x, given.columns, steps, size, given.parameters, weights, sums)
 
 
 @inlined

@@ -47,7 +47,7 @@ def fill_densities(given: Inputs, work: Work, steps: int) -> None:
 
 @inlined
 def moves_of_tile(given: Inputs, work: Work, steps: int, moves: int) -> int:
-    """The address of the moves. If they vary, `moves` is a table in which they are looked up."""
+    """The address of the moves. If they vary, `moves` is the table from which they are made."""
     if not given.task.edges:
         return moves
     term: Integers = given.move_term

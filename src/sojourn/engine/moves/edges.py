@@ -3,8 +3,8 @@
 Edges are grouped by the vector that a product computes: group j is `links[j]` to `links[j + 1]`.
 The states at their other ends follow, from `links[states + 1]` on. Across, an edge has one of those
 for each lane, and lanes with fewer moves than others are filled up with impossible ones. Last in
-`links` comes the chain's number of states. Moves that vary are in order of origin in both
-directions, so the number of each edge's move then follows.
+`links` comes the chain's number of states. If moves vary, it is instead the number of them that a
+step has, and the number of each edge's move follows.
 """
 
 import math
@@ -16,7 +16,16 @@ from sojourn.engine.simd.across import picked
 from sojourn.engine.simd.memory import Integers, Lanes, Parameters, accumulate, floats
 from sojourn.engine.simd.rings import to_real, total, zero
 from sojourn.engine.simd.tables import padded
-from sojourn.engine.simd.vectors import LANES, Vector, in_lane, smaller, splat, where
+from sojourn.engine.simd.vectors import (
+    LANES,
+    QUAD,
+    Vector,
+    in_lane,
+    quadruple,
+    smaller,
+    splat,
+    where,
+)
 
 # Up to this many edges, trying all in every lane is quicker than finding each lane's own.
 _FEW_EDGES = 128
@@ -26,14 +35,19 @@ _FEW_EDGES = 128
 def stride(links: Any, states: Any) -> Any:
     """The distance from one step's moves to the next's."""
     if links.form == VARYING:
-        return lambda links, states: padded(links[states] + 1)
+        return lambda links, states: padded(links[states + 1 + links[states]] + 1)
     return lambda links, states: 0
+
+
+@inlined
+def _made(links: Integers, states: int, e: int) -> int:
+    return links[states + 2 + links[states] + e]
 
 
 @chosen_by_type
 def _move(moves: Any, links: Any, states: Any, e: Any) -> Any:
     if links.form == VARYING:
-        return lambda moves, links, states, e: moves[links[states + 2 + links[states] + e]]
+        return lambda moves, links, states, e: moves[_made(links, states, e)]
     return lambda moves, links, states, e: moves[e]
 
 
@@ -46,7 +60,8 @@ def least_of_step(moves: Any, links: Any, states: Any, least_move: Any) -> Any:
 def _least(moves: Lanes, links: Integers, states: int, least_move: float) -> Vector:
     least = splat(least_move)
     for e in range(links[states]):
-        least = where(moves[e] > 0.0, smaller(least, moves[e]), least)
+        move = _move(moves, links, states, e)
+        least = where(move > 0.0, smaller(least, move), least)
     return least
 
 
@@ -79,7 +94,8 @@ def replenished_across(
 def _expected(
     moves: Parameters, links: Integers, states: int, record: Lanes, t: int, i: int, e: int
 ) -> Vector:
-    step, move = record + t * (2 * states + 1), moves[t * stride(links, states) + e]
+    step = record + t * (2 * states + 1)
+    move = _move(moves + t * stride(links, states), links, states, e)
     return to_real(step[i] * move * _other_end(step + states, links, states, e))
 
 
@@ -99,12 +115,14 @@ def count_varying(
     moves: Lanes, links: Integers, states: int, steps: int, record: Lanes, counts: Lanes,
     scratch: Lanes,
 ) -> None:  # fmt: skip
-    """Each step's own counts, laid out as its moves are."""
+    """Each step's own counts, laid out as its moves are, with zeros for the padding."""
     for t in range(steps):
+        own = counts + t * stride(links, states)
+        for e in range(0, stride(links, states), QUAD):
+            own[e] = quadruple(0.0)
         for i in range(states):
             for e in range(links[i], links[i + 1]):
-                taken = _expected(moves, links, states, record, t, i, e)
-                counts[t * stride(links, states) + e] = taken
+                own[_made(links, states, e)] += _expected(moves, links, states, record, t, i, e)
 
 
 def origin_varying(

@@ -53,8 +53,6 @@ def tally(
     for t in range(steps):
         own, code = pairs + t * padded(edges + 1), x[t * columns + term[COLUMN]]
         offsets = _offsets(term, code, term[COUNTED], edges)
-        for e in range(edges, padded(edges)):
-            own[e] = 0.0
         for e in range(0, edges, QUAD):
             scatter_add(shared(term[COUNTS]) + e, offsets, quad(own, e))
     return 1
