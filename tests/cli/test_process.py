@@ -19,6 +19,12 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numba", "numpy", "polars", "scipy"}
 
 
+def test_help_gives_flags_no_value(run):
+    for line in ("--help", "decode --help"):
+        assert "--help" in (text := run(line).out)
+        assert "bool" not in text.lower()
+
+
 def test_between_pipes_and_quiet_when_one_closes(save):
     save(sj.Poisson([1, 20]))
     line = [*COMMAND, "decode", "model.json", "-"]

@@ -3,6 +3,8 @@
 Commands import NumPy, Polars and the models only when they run, so that `--help` is quick.
 """
 
+import atexit
+import gc
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -22,11 +24,12 @@ from sojourn.cli.commands import (
     select,
     show,
 )
-from sojourn.cli.options import with_choices
+from sojourn.cli.options import Command, Group, with_choices
 from sojourn.cli.terminal import tell
 from sojourn.errors import SojournError
 
 app = typer.Typer(
+    cls=Group,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -46,7 +49,7 @@ for command in (
     report.report,
     example.example,
 ):
-    app.command()(with_choices(command))
+    app.command(cls=Command)(with_choices(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -64,8 +67,19 @@ def _shared(
     """Fit hidden Markov models to data files, and find the states behind their rows."""
 
 
+def _collect_less() -> None:
+    """Numba's and SciPy's objects are never garbage, and searching them all takes half a second.
+
+    Young objects are still collected as usual, and with them anything that held a block.
+    """
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command and exit: with 1 for input that cannot be used, and 2 for wrong usage."""
+    if arguments is None:  # The process is the command's own.
+        _collect_less()
     try:
         app(arguments, prog_name="sojourn")
     except SojournError as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from sojourn.cli.families import Family
 from sojourn.cli.reading.choices import Choices
@@ -53,6 +54,25 @@ Scheduler = Annotated[
 ]
 Restarts = Annotated[int | None, typer.Option(min=1, metavar="N", help="The number of starts.")]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="For the random numbers.")]
+
+
+class _BareFlags:
+    """Typer's help shows `<bool>` beside a flag, as if that took a value."""
+
+    def get_params(self, ctx: Any) -> Any:
+        parameters = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+        return parameters
+
+
+class Command(_BareFlags, TyperCommand):
+    pass
+
+
+class Group(_BareFlags, TyperGroup):
+    pass
 
 
 def with_choices(command: Callable[..., None]) -> Callable[..., None]:
