@@ -4,11 +4,12 @@ import gzip
 import json
 import math
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from io import BytesIO
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,8 @@ from sojourn.cli.defusing import defused
 from sojourn.cli.destination import RESULT_SUFFIXES, check_suffix, opened, suffix_of
 from sojourn.cli.retyping import Column, typed
 
-# A batch is encoded while others are written, and only so many rows are held as bytes.
-_BATCH_ROWS, _HELD_ROWS = 100_000, 1_000_000
+# Rows are encoded in slices, of which only so many are held as bytes.
+_SLICE_ROWS, _HELD_SLICES = 100_000, 10
 
 
 def write_table(
@@ -35,8 +36,7 @@ def write_table(
         elif suffix == ".json":
             stream.writelines(_json(typed(batches)))
         else:
-            for number, columns in enumerate(batches):
-                stream.writelines(_csv(columns, "\t" if suffix == ".tsv" else ",", not number))
+            stream.writelines(_csv(batches, "\t" if suffix == ".tsv" else ","))
 
 
 def write_bed(batches: Iterable[list[Column]], output: Path | None) -> None:
@@ -53,7 +53,7 @@ def write_live(batches: Iterable[list[Column]], as_json: bool) -> None:
             if as_json:
                 stream.write(next(typed([columns])).write_ndjson().encode())
             else:
-                stream.writelines(_csv(columns, ",", headed=not number))
+                stream.writelines(_csv([columns], ",", headed=not number))
 
 
 def write_json(document: dict[str, Any], output: Path | None = None) -> None:
@@ -84,8 +84,8 @@ def _json(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     """One list of the rows, of which there is at least one."""
     before = b"["
     for frame in frames:
-        for batch in frame.iter_slices(_BATCH_ROWS):
-            yield before + batch.write_json()[1:-1].encode()
+        for rows in frame.iter_slices(_SLICE_ROWS):
+            yield before + rows.write_json()[1:-1].encode()
             before = b","
     yield b"]\n"
 
@@ -113,17 +113,27 @@ def _numbered(columns: list[Column]) -> pl.DataFrame:
     return pl.DataFrame({str(i): cells for i, (_, cells) in enumerate(columns)})
 
 
-def _csv(columns: list[Column], separator: str, headed: bool = True) -> Iterator[memoryview]:
-    """Python does the writing, because Polars reports a closed pipe as any other failure."""
-    header = _numbered([(name, pl.Series([name or None])) for name, _ in columns])
-    if headed:
-        yield _encoded(header, separator)
+def _csv(
+    batches: Iterable[list[Column]], separator: str, headed: bool = True
+) -> Iterator[memoryview]:
+    """Python does the writing, because Polars reports a closed pipe as any other failure.
+
+    Other threads encode the rows while this one writes earlier ones, or works out the next batch.
+    """
+    waiting = deque[Any]()
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        for held in _numbered(columns).iter_slices(_HELD_ROWS):
-            yield from pool.map(_encoded, held.iter_slices(_BATCH_ROWS), repeat(separator))
+        for number, columns in enumerate(batches):
+            if headed and not number:
+                header = _numbered([(name, pl.Series([name or None])) for name, _ in columns])
+                yield _encoded(header, separator)
+            for rows in _numbered(columns).iter_slices(_SLICE_ROWS):
+                waiting.append(pool.submit(_encoded, rows, separator))
+                if len(waiting) > _HELD_SLICES:
+                    yield waiting.popleft().result()
+        yield from (encoding.result() for encoding in waiting)
 
 
-def _encoded(batch: pl.DataFrame, separator: str) -> memoryview:
+def _encoded(rows: pl.DataFrame, separator: str) -> memoryview:
     buffer = BytesIO()
-    pl.DataFrame(map(defused, batch)).write_csv(buffer, separator=separator, include_header=False)
+    pl.DataFrame(map(defused, rows)).write_csv(buffer, separator=separator, include_header=False)
     return buffer.getbuffer()
