@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -9,17 +10,20 @@ import pytest
 import sojourn
 
 ROOT = Path(sojourn.__file__).parent
-LAYERS = ["engine", "parameters", "data", "covariates", "emissions", "transitions", "model"]
-LAYERS += ["fitting", "distributed", "analysis", "display", "plot", "sklearn", "cli"]
+LAYERS = ["engine", "parameters", "data", "covariates", "emissions", "transitions", "distributed"]
+LAYERS += ["model", "fitting", "analysis", "display", "plot", "sklearn", "cli"]
+
+
+def named(node):
+    """The full names of what a statement imports."""
+    if isinstance(node, ast.ImportFrom):
+        return [f"{node.module}.{alias.name}" for alias in node.names]
+    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
 
 
 def imported(node):
     """The packages of sojourn that a statement names."""
-    if isinstance(node, ast.ImportFrom):
-        names = [f"{node.module}.{alias.name}" for alias in node.names]
-    else:
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-    return {name.split(".")[1] for name in names if name.startswith("sojourn.")}
+    return {name.split(".")[1] for name in named(node) if name.startswith("sojourn.")}
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -28,9 +32,23 @@ def test_a_package_imports_only_those_before_it(layer):
     for path in (ROOT / layer).rglob("*.py"):
         tree = ast.parse(path.read_text(encoding="utf-8"))
         assert not later & set().union(*map(imported, tree.body)), path
-        # Results offer these as methods, which import them when they are called. Dask is an extra.
-        on_use = {"analysis", "display"} | ({"distributed"} if layer == "data" else set())
+        # Results offer these as methods, which import them when they are called.
+        on_use = {"analysis", "display"}
         assert later & set().union(*map(imported, ast.walk(tree))) <= on_use, path
+
+
+@pytest.mark.parametrize("package", ["data/lazy", "distributed", "model/large", "cli"])
+def test_modules_import_in_no_circle_even_when_called(package):
+    paths = {
+        ".".join(path.relative_to(ROOT.parent).with_suffix("").parts): path
+        for path in (ROOT / package).rglob("*.py")
+    }
+    needs = {}
+    for module, path in paths.items():
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        names = [name for node in ast.walk(tree) for name in named(node)]
+        needs[module] = {*names, *(name.rpartition(".")[0] for name in names)} & paths.keys()
+    assert set(TopologicalSorter(needs).static_order()) == paths.keys()
 
 
 def test_the_reference_has_every_public_name():

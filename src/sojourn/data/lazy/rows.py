@@ -28,9 +28,6 @@ class Wanted(NamedTuple):
         return [name for name in columns if name in names or not known]
 
 
-_EVERYTHING = Wanted()
-
-
 class Rows:
     """A table whose rows are left where they are.
 
@@ -162,33 +159,3 @@ class Blocks(Rows, Unread):
     def window(self, start: int, stop: int) -> Any:
         places = overlaps(self._bounds, start, stop)
         return Later(joined, *(Later(sliced, Later(self._block, i), *rows) for i, *rows in places))
-
-
-def _sequences_of(arrays: Sequence[Any]) -> Rows:
-    lengths = np.array([len(array) for array in arrays])
-    rows = Blocks([array.view for array in arrays], lengths)
-    rows.lengths = lengths
-    return rows
-
-
-def rows_of(data: Any, wanted: Wanted = _EVERYTHING) -> Rows:
-    """Any data, or any option of `Sequences` that has a value for each row."""
-    first = data[0] if isinstance(data, list | tuple) and data else data
-    if isinstance(data, Rows):
-        return data
-    if containers.is_dask(data):
-        from sojourn.distributed import Partitions
-
-        return Partitions(data, wanted)
-    if containers.is_path(first) and containers.is_lazy(data):
-        from sojourn.data.lazy.parquet import Parquet
-
-        return Parquet(data, wanted)
-    if first is not data and containers.is_lazy(first):
-        if not all(isinstance(each, np.ndarray) for each in data):
-            raise SojournError(
-                "A list of sequences may hold mapped arrays, but not Dask collections or Blocks. "
-                "Join them into one, and give its `lengths` or `by`."
-            )
-        return _sequences_of(data)
-    return Held(data)

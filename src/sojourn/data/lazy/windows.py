@@ -14,7 +14,8 @@ import numpy as np
 from sojourn.arrays import Ints
 from sojourn.data import containers, sequences
 from sojourn.data.layout import Arranged, Layout
-from sojourn.data.lazy.rows import Held, Rows, Wanted, joined, rows_of
+from sojourn.data.lazy.rows import Held, Rows, Wanted, joined
+from sojourn.data.lazy.sources import rows_of
 from sojourn.data.lazy.workers import made
 from sojourn.data.sequences import Sequences
 from sojourn.errors import SojournError
@@ -26,6 +27,8 @@ _BY_ROW = ("by", "time", "labels")
 _MOST_KEYS = 32
 # A verb that needs all the rows may hold about this many numbers for each of theirs.
 _COPIES = 20
+
+Opener = Callable[[Any, Wanted], Rows]
 
 
 class Window(NamedTuple):
@@ -67,15 +70,22 @@ class Windows:
         How many numbers will be made for each row, besides those that are read.
     columns : sequence, optional
         Those that the model reads, if it names them.
+    opener : callable
+        Makes `Rows` of the data, and of any option that has a value for each row.
     """
 
     def __init__(
-        self, data: Any, memory: int, made_for_row: int, columns: Sequence[Any] | None
+        self,
+        data: Any,
+        memory: int,
+        made_for_row: int,
+        columns: Sequence[Any] | None,
+        opener: Opener,
     ) -> None:
         given = sequences.wrapped(data)
-        rows = _rows(given, columns)
+        rows = _rows(given, columns, opener)
         self.workers, self.lengths = rows.workers(), _lengths(given, rows)
-        by_row = _options(given, rows)
+        by_row = _options(given, rows, opener)
         if rows.cuts is None:
             width = rows.width * (1 + memory) + len(by_row) + made_for_row
             count = min(rows.count, -(-rows.count * width // NUMBERS))
@@ -111,9 +121,9 @@ class Windows:
             yield self.workers.later(reader.window, rows.window(*read), *options.values())
 
 
-def _rows(given: Sequences, columns: Sequence[Any] | None) -> Rows:
+def _rows(given: Sequences, columns: Sequence[Any] | None, opener: Opener) -> Rows:
     roles = [name for role in (*_BY_ROW, "weights") for name in _names(getattr(given, role))]
-    if not (rows := rows_of(given.data, Wanted(roles, columns))).count:
+    if not (rows := opener(given.data, Wanted(roles, columns))).count:
         raise SojournError("The data is empty. Give at least one row.")
     return rows
 
@@ -125,7 +135,7 @@ def _names(option: Any) -> Sequence[Any]:
     return [option] if isinstance(option, str | int) else ()
 
 
-def _options(given: Sequences, rows: Rows) -> dict[str, Rows]:
+def _options(given: Sequences, rows: Rows, opener: Opener) -> dict[str, Rows]:
     """Those that have a value for each row."""
     options = {}
     for role in _BY_ROW:
@@ -138,7 +148,7 @@ def _options(given: Sequences, rows: Rows) -> dict[str, Rows]:
             raise SojournError(f"`{role}` is a Dask collection, so the data must be one too.")
         if role == "labels" and containers.holds_sequences(values, containers.Expected(1), True):
             values = values if containers.is_lazy(values) else containers.joined(values)[0]
-        options[role] = rows_of(values)
+        options[role] = opener(values, Wanted())
         if options[role].count != rows.count:
             raise SojournError(
                 f"`{role}` has {options[role].count} values, "
@@ -243,7 +253,7 @@ def _loaded(data: Any, allowed: Callable[[int], bool]) -> Any:
     given = sequences.wrapped(data)
     if containers.is_dask(given.data):
         return None
-    rows = _rows(given, None)
+    rows = _rows(given, None, rows_of)
     if rows.cuts is not None or not allowed(rows.count * rows.width):
         return None
     for role in _BY_ROW:

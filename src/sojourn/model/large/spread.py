@@ -8,7 +8,10 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from sojourn import engine
+from sojourn.data.containers import is_dask
 from sojourn.data.lazy import Windows, Workers
+from sojourn.data.lazy.rows import Rows, Wanted
+from sojourn.data.lazy.sources import rows_of
 from sojourn.emissions import Emissions
 from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.model.large import part as parts
@@ -31,7 +34,15 @@ def windows_for(model: Any, data: Any, made_for_row: int) -> Windows:
     columns = emissions.columns and (*emissions.columns, *model.covariates)
     # A design matrix, and the columns from which it is made, take several numbers for each.
     made_for_row += 4 * len(model.covariates)
-    return Windows(data, emissions.memory, made_for_row, columns)
+    return Windows(data, emissions.memory, made_for_row, columns, _opened)
+
+
+def _opened(data: Any, wanted: Wanted) -> Rows:
+    if not is_dask(data):
+        return rows_of(data, wanted)
+    from sojourn.distributed import Partitions  # Dask is an extra.
+
+    return Partitions(data, wanted)
 
 
 class Spread:
