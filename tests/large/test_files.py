@@ -56,12 +56,17 @@ def test_a_failure_leaves_the_old_file(ending, window, mapped, tmp_path):
     assert list(out.parent.iterdir()) == [out] and out.read_text() == "old"
 
 
-@pytest.mark.parametrize("source", ["file", "list", "folder", "pattern", "mapped", "labels"])
+@pytest.mark.parametrize(
+    "source", ["file", "list", "folder", "link", "pattern", "mapped", "labels"]
+)
 def test_results_never_take_the_place_of_the_data(source, tmp_path):
     x, table, array = signal(50), tmp_path / "a.parquet", tmp_path / "a.npy"
     pl.DataFrame({"y": x}).write_parquet(table)
     np.save(array, np.zeros(50, int))
+    (links := tmp_path / "links").mkdir()
+    (links / "b.parquet").symlink_to(table)
     data, out = {
+        "link": (links, table),
         "file": (table, table),
         "list": (sj.Sequences([str(table)], [20, 30]), table),
         "folder": (tmp_path, tmp_path / "b.parquet"),
@@ -69,10 +74,10 @@ def test_results_never_take_the_place_of_the_data(source, tmp_path):
         "mapped": (np.load(array, mmap_mode="r")[10:], array),
         "labels": (sj.Sequences(x, labels=np.load(array, mmap_mode="r")), array),
     }[source]
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
     with pytest.raises(sj.SojournError, match="overwrite the data"):
         STICKY.viterbi(data, out=out)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
     close(STICKY.filter(data, out=tmp_path / "b.npy"), STICKY.filter(data))
 
 

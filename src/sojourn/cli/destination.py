@@ -28,6 +28,8 @@ def check_suffix(output: Path | None, *allowed: str) -> None:
 
 def check_destination(output: Path | None, *inputs: Path | None) -> None:
     """Refuse a bad `-o` before the work is done."""
+    from sojourn.data.lazy.origins import covers
+
     if output is None:
         return
     if str(output) == "-":
@@ -37,15 +39,11 @@ def check_destination(output: Path | None, *inputs: Path | None) -> None:
     if not os.path.isdir(output.parent):
         raise SojournError(f"Cannot write {output}: there is no folder {output.parent}.")
     for given in filter(None, inputs):
-        if (
-            suffix_of(output) == ".parquet"
-            and os.path.isdir(given)
-            and output.parent.samefile(given)
-        ):
-            raise SojournError(f"-o {output} would become part of the input. Put it elsewhere.")
-        source = "/dev/stdin" if str(given) == "-" else given
-        if os.path.isfile(output) and os.path.exists(source) and output.samefile(source):
-            raise SojournError(f"-o {output} would overwrite the input. Give it another name.")
+        if covers(Path("/dev/stdin") if str(given) == "-" else given, output):
+            raise SojournError(
+                f"-o {output} would overwrite the input, or become part of it. "
+                "Give it another name or folder."
+            )
 
 
 @contextmanager
