@@ -20,7 +20,7 @@ from sojourn.data.lazy.workers import Later
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 
-_BATCH_ROWS, _BUFFER_BYTES = 65_536, 1 << 20
+_BATCH_ROWS, _BUFFER_BYTES = 65_536, 1 << 16
 _OTHER_KINDS = ' Read other files into a frame first, or map them: np.load(path, mmap_mode="r").'
 
 
@@ -71,11 +71,8 @@ class _Reader:
 
     def _enter(self, group: int) -> None:
         """`_held` are the batches from row `_first` up to `_reached`."""
-        self._batches = (
-            batch
-            for index in range(group, len(self._groups) - 1)
-            for batch in self._file.iter_batches(_BATCH_ROWS, [index], self._columns)
-        )
+        groups = range(group, len(self._groups) - 1)
+        self._batches = self._file.iter_batches(_BATCH_ROWS, groups, self._columns)
         self._held: list[Any] = []
         self._first = self._reached = self._groups[group]
 

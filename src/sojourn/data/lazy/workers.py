@@ -1,7 +1,6 @@
 """Where the work on each part of the data is done. `sojourn.distributed` has the other kind."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 
@@ -25,7 +24,15 @@ class Workers:
     repeated = False
 
     def __init__(self) -> None:
-        self._made = lru_cache(2)(made)
+        self._last: dict[Any, Any] = {}
+
+    def _made(self, part: Any) -> Any:
+        """The one that was made first is forgotten first: a part is answered after the next one
+        has been probed, and is then done with."""
+        if part not in self._last:
+            self._last = dict(list(self._last.items())[-1:])
+            self._last[part] = made(part)
+        return self._last[part]
 
     def later(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """A handle for what a call will give. Its arguments may be handles."""
