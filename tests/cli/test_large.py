@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster
 from polars.testing import assert_frame_equal
@@ -16,7 +17,7 @@ from polars.testing import assert_frame_equal
 import sojourn as sj
 from sojourn import memory
 from sojourn.cli import cluster
-from sojourn.data.lazy import windows
+from sojourn.data.lazy import parquet, windows
 
 STICKY = {"initial": [0.3, 0.7], "transitions": [[0.97, 0.03], [0.08, 0.92]]}
 LEVELS = sj.Gaussian([0, 3], 1, columns="x")
@@ -192,7 +193,7 @@ def test_a_folder_and_an_array(run, both, shrunk, table):
         part.write_parquet(f"parts/{number}.parquet")
     for found in both("decode model.json parts --by site"):
         same_tables(run("decode model.json a.parquet --by site"), found)
-    assert "part of the input" in run("decode model.json parts -o parts/9.parquet").err
+    assert "become part of it" in run("decode model.json parts -o parts/9.parquet").err
     np.save("a.npy", table["dose", "x"].to_numpy())
     same_tables(*both("smooth model.json a.npy -c 2"))
 
@@ -265,6 +266,21 @@ def test_what_needs_the_whole_file_gets_it_if_it_fits(run, both, shrunk, table, 
     same_tables(*both(line, room=True))
     with shrunk():
         assert message in run(line).err
+
+
+@pytest.mark.parametrize("verb", ["decode", "decode --segments", "smooth"])
+def test_a_group_of_rows_is_not_decoded_again_for_each_block(run, shrunk, save, monkeypatch, verb):
+    save(LEVELS, **STICKY)
+    x = sj.load("model.json").sample(20_000, seed=0).observations
+    pl.DataFrame({"x": x.ravel()}).write_parquet("a.parquet", row_group_size=len(x))
+    passes, batches = [], pq.ParquetFile.iter_batches
+    monkeypatch.setattr(parquet, "_BATCH_ROWS", 50)
+    monkeypatch.setattr(
+        pq.ParquetFile, "iter_batches", lambda *given: passes.append(1) or batches(*given)
+    )
+    with shrunk(6000):
+        assert run(f"{verb} model.json a.parquet").status == 0
+    assert 0 < len(passes) <= 2
 
 
 def test_a_step_back_is_seen_at_every_joint(run, shrunk):

@@ -1,12 +1,15 @@
 """A file as people save it gives the clean file's values, or a message that names the cause."""
 
 import gzip
+import re
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 import sojourn as sj
 from sojourn.cli.opening import held
+from sojourn.cli.reading import quotes
 from sojourn.cli.reading.choices import Choices, DateOrder, DecimalMark, EmptyLines
 
 CLEAN = "day,level,site\n1,1.5,Zürich\n2,-2.25,Genève\n3,1300,Bern\n"
@@ -153,11 +156,44 @@ def test_symbols():
         ("2012-01", "2011-12", "2011-02"),
         ("2024Q1", "Q4 2023", "2023-Q3"),
         ("2024-01-01T01:00:00.5Z", "2024-01-01 01:00", "2024-01-01T02:00:00+02:00"),
+        ("2024-02-01", "2024-01-13", "2023-12-31"),
+        ("2024-02-01", "2024-01-13 10:00", "2024-01-13"),
+        ("2024-01-01 10:00", "2024-01-01 09:59", "2023-12-31 23:00"),
+        ("2024-01-01T00:00:01Z", "2024-01-01T00:00:00.5Z", "2024-01-01T00:00:00Z"),
+        ("2024-10-27 02:10:00+01:00", "2024-10-27 02:50:00+02:00", "2024-10-27 02:10:00+0200"),
         ("1:00 PM", "12:30 PM", "12:45 AM"),
     ],
 )
 def test_spellings_of_times(newest_first):
     assert values(dated(*newest_first), time="when") == [2, 1, 0]
+
+
+@pytest.mark.parametrize("scanned", [1, 3, 1000])
+def test_quotes_are_regular_just_where_the_grammar_of_csv_says(monkeypatch, scanned):
+    monkeypatch.setattr(quotes, "_SCANNED_BYTES", scanned)
+    cell = r'("([^"]|"")*"|[^",\n]*)'
+    grammar = re.compile(f"{cell}([,\\n]{cell})*")
+    for text in map("".join, product('a",\n', repeat=5)):
+        assert quotes.is_regular(memoryview(text.encode()), ",") == bool(grammar.fullmatch(text))
+
+
+@pytest.mark.parametrize("header", ['"","site","level"', '"a","a","level"', '"","","level"'])
+def test_every_word_in_quotes(header):
+    assert values(f'{header}\n"1","a, b",1.5\n"2","""c""",3\n') == [1.5, 3]
+
+
+@pytest.mark.parametrize("again", ["a", " a "])
+@pytest.mark.parametrize("by", [["id"], ["id", "site"]])
+def test_mingled_sequences_that_share_their_times(again, by):
+    rows = [("a", "14.1.2024"), ("b", "14.1.2024"), ("b", "13.1.2024"), (again, "13.1.2024")]
+    lines = "".join(f"{name},{day},x,{level}\n" for level, (name, day) in enumerate(rows))
+    assert values(f"id,day,site,level\n{lines}", by=by, time="day") == [3, 0, 2, 1]
+
+
+@pytest.mark.parametrize("blank", ["", '""', " "])
+def test_a_row_that_names_no_sequence(blank):
+    with pytest.raises(sj.SojournError, match=r"line 3, column 'id'.*is empty"):
+        values(f"id,level\na,1\n{blank},2\n", by=["id"])
 
 
 def test_day_or_month_first_is_asked_about():
@@ -172,6 +208,7 @@ def test_day_or_month_first_is_asked_about():
     ("content", "message"),
     [
         (dated("2024-01-01", "2024-02-30"), "line 3.*'2024-02-30' is not a time"),
+        (dated("2024-01-01", "0024-01-02"), "line 3.*'0024-01-02' is not a time"),
         (dated("early", "late"), "line 2.*'early' is not a time"),
         (dated("1", "", "2"), "line 3.*is empty"),
         (dated("1", "2", "1"), "line 4.*repeats an earlier time"),

@@ -12,6 +12,7 @@ from sojourn.data import BadValueError, Sequences
 from sojourn.data.layout import BadRowError
 from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.model import HMM
+from sojourn.model.large import Block
 
 
 class Data:
@@ -46,8 +47,8 @@ class Data:
     def sheet_of(self, rows: range, needed: Needed = None) -> Sheet:
         raise NotImplementedError
 
-    def answers(self, verb: str) -> Iterator[tuple[range, Any]]:
-        """Each block, with what `HMM.in_blocks` says of it."""
+    def answers(self, verb: str) -> Iterator[Block]:
+        """As `HMM.in_blocks` gives them."""
         raise NotImplementedError
 
     def scores(self) -> Any:

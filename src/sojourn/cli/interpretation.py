@@ -34,6 +34,7 @@ class Interpretation:
         self.roles = roles = Roles.of(sheet, choices, model)
         names = column_names(model.emissions) or [sheet.names[c] for c in roles.observed]
         self.families = column_families(model.emissions, len(names))
+        self._family = dict(zip(names, self.families, strict=False))
         self.places = dict(zip(names, roles.observed, strict=True))
         self.places |= {n: c for n, c in roles.covariates.items() if n not in self.places}
         self.by_position = bool(model.emissions.columns and not column_names(model.emissions))
@@ -42,15 +43,19 @@ class Interpretation:
 
     def frame(self, sheet: Sheet) -> pl.DataFrame:
         """With a column for each of `places`."""
-        mark, places = self.choices.decimal, list(self.places.values())
-        columns = [
-            symbols(sheet, column, family, mark)
-            if isinstance(family, Categorical)
-            else numbers(sheet, column, mark)
-            for column, family in zip(places, self.families, strict=False)
-        ]
-        columns += [covariate(sheet, column, mark) for column in places[len(columns) :]]
-        return pl.DataFrame(dict(zip(self.places, columns, strict=True)))
+        # In one piece, a column is shared with NumPy, which would otherwise hold a copy.
+        return pl.DataFrame({name: self.values(sheet, name).rechunk() for name in self.places})
+
+    def values(self, sheet: Sheet, name: str) -> pl.Series:
+        column, family, mark = self.places[name], self._family.get(name), self.choices.decimal
+        if isinstance(family, Categorical):
+            return symbols(sheet, column, family, mark)
+        return (covariate if family is None else numbers)(sheet, column, mark)
+
+    def is_plain(self, sheet: Sheet, name: str) -> bool:
+        """Whether its cells are stored as the numbers that are read, whatever other rows hold."""
+        stored = sheet.cells.dtypes[self.places[name]].is_numeric()
+        return stored and not isinstance(self._family.get(name), Categorical | None)
 
     def given(self, frame: pl.DataFrame) -> Any:
         """Rows of a `frame` as the model takes them."""
@@ -69,4 +74,4 @@ class Interpretation:
                 f"The times in {sheet.name} are dates, so the model's rates need a unit. "
                 'Add one to the "transitions" in its file, such as "unit": "day".'
             )
-        return found
+        return found.rechunk()

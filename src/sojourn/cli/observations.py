@@ -17,6 +17,7 @@ from sojourn.cli.reading.sheet import Sheet
 from sojourn.cli.reading.strays import refuse_totals
 from sojourn.data import Expected, Layout, Sequences, arrange
 from sojourn.model import HMM
+from sojourn.model.large import Block
 
 
 class Observations(Data):
@@ -25,18 +26,20 @@ class Observations(Data):
     Attributes
     ----------
     sheet : Sheet
-    frame : polars.DataFrame
-        The observed columns and then the covariates, under the model's names for them.
     times : polars.Series or None
     """
 
     def __init__(self, sheet: Sheet, choices: Choices, model: HMM, whole: bool = True) -> None:
         self.model, self.sheet, self.name, self.rows = model, sheet, sheet.name, len(sheet.lines)
         self.interpretation = interpretation = Interpretation(sheet, choices, model)
-        self.frame = interpretation.frame(sheet)
         if whole:
             refuse_totals(sheet, interpretation.observed(self.frame))
         self.times = interpretation.times(sheet, exact=not whole)
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The observed columns and then the covariates, under the model's names for them."""
+        return self.interpretation.frame(self.sheet)
 
     @cached_property
     def sequences(self) -> Sequences:
@@ -45,18 +48,22 @@ class Observations(Data):
     @cached_property
     def keys(self) -> pl.DataFrame:
         """The columns that tell the sequences apart."""
-        return pl.DataFrame({str(c): self.sheet.filled(c, "--by") for c in self.roles.by})
+        return pl.DataFrame({str(c): self.sheet.coded(c, "--by") for c in self.roles.by})
 
     @cached_property
     def _keys(self) -> pl.Series | None:
         """A value for each row's sequence."""
         if self.keys.width < 2:
             return self.keys.to_series() if self.keys.width else None
-        return self.keys.to_struct().rank("dense")
+        changes = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
+        starts = self.keys.select(changes).to_series().arg_true().to_numpy()
+        ranks = self.keys[starts].to_struct().rank("dense").to_numpy()
+        return pl.Series(ranks.repeat(np.diff(starts, append=self.rows)))
 
     @cached_property
     def layout(self) -> Layout:
-        return arrange(self.sequences, Expected(self.frame.width)).layout
+        unread = np.broadcast_to(0.0, self.rows)
+        return arrange(Sequences(unread, by=self._keys, time=self.times), Expected(1)).layout
 
     @property
     def offsets(self) -> Ints:
@@ -80,9 +87,9 @@ class Observations(Data):
             return sheet
         return replace(sheet, cells=sheet.cells[own], lines=sheet.lines[own])
 
-    def answers(self, verb: str) -> Iterator[tuple[range, Any]]:
+    def answers(self, verb: str) -> Iterator[Block]:
         per = ["step"] if verb == "log_likelihood" else []
-        yield range(self.rows), getattr(self.model, verb)(self.sequences, *per)
+        yield Block(range(self.rows), getattr(self.model, verb)(self.sequences, *per), None, False)
 
     def refuse_repeated_times(self) -> None:
         if self.roles.time is None:

@@ -22,7 +22,7 @@ def _by_row(
     data: Data, verb: str, named: Callable[[Any], dict[str, Any]]
 ) -> Iterator[list[Column]]:
     """The file's rows in their own order, each with its results."""
-    for rows, answer in data.answers(verb):
+    for rows, answer, *_ in data.answers(verb):
         results = named(answer)
         for some, sheet in data.sheets(rows):
             own = slice(some.start - rows.start, some.stop - rows.start)

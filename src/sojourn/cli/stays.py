@@ -1,21 +1,21 @@
-"""The most probable path as its stays in each state, which may span many blocks."""
+"""The most probable path as its stays in each state."""
 
 from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
 import polars as pl
 
 from sojourn.cli.data import Data
 from sojourn.cli.models import state_names
-from sojourn.cli.results import beside, keys
+from sojourn.cli.results import beside
 from sojourn.cli.retyping import Column
-from sojourn.model import Path
+from sojourn.model.large import stays as large
 
 
 def stays(data: Data) -> Iterator[list[Column]]:
     """Each stay's first and last row: by time, or else by number within its sequence, from 1."""
     header = data.sheet_of(range(1)).header
-    for found in _joined(data):
+    for found in _tables(data):
         state, start, end = found["state"], found["start"], found["end"]
         first, last = (start + 1, end) if data.roles.time is None else found["first", "last"]
         kept = [(header[column], found[str(column)]) for column in data.roles.by]
@@ -28,41 +28,27 @@ def intervals(data: Data) -> Iterator[list[Column]]:
     named = [pl.col(str(column)).cast(pl.String) for column in data.roles.by]
     chrom = pl.concat_str(named or [pl.lit("sequence")], separator="_").str.replace_all(r"\s+", "_")
     states = state_names(data.model).cast(pl.String).str.replace_all(r"\s+", "_")
-    for found in _joined(data):
+    for found in _tables(data):
         table = found.select(
             chrom.alias("chrom"), "start", "end", name=states.gather(found["state"])
         )
         yield beside([], table.to_dict())
 
 
-def _joined(data: Data) -> Iterator[pl.DataFrame]:
-    """A block's last stay waits for the next block, which may prolong it."""
-    waiting = None
-    for rows, path in data.answers("viterbi"):
-        found = _in_block(data, rows, path)
-        if waiting is not None:
-            if found["start"][0] and found["state"][0] == waiting["state"][0]:
-                waiting = waiting.with_columns(found[0].select("^(end|last)$"))
-                found = found[1:]
-            found = pl.concat([waiting, found])
-        waiting = found[-1]
-        yield found if rows.stop == data.rows else found[:-1]
-
-
-def _in_block(data: Data, rows: range, path: Path) -> pl.DataFrame:
-    """`start` and `end` count within the sequence. The --by columns are named by their places."""
-    starts, offsets, roles = path.starts(), data.offsets, data.roles
-    steps = rows.start + starts
-    ends = np.append(steps[1:], rows.stop)
-    origins = offsets[offsets.searchsorted(steps, "right") - 1]
-    found = {"state": path.numbers[starts], "start": steps - origins, "end": ends - origins}
-    if roles.arranged_by:
-        sheet = data.sheet_of(rows, roles.arranged_by)
-        firsts, lasts = data.rows_of(steps) - rows.start, data.rows_of(ends - 1) - rows.start
-        found |= {
-            str(c): key for c, (_, key) in zip(roles.by, keys(data, sheet, firsts), strict=True)
-        }
-        if roles.time is not None:
-            times = sheet.filled(roles.time, "--time")
-            found |= {"first": times.gather(firsts), "last": times.gather(lasts)}
-    return pl.DataFrame(found)
+def _tables(data: Data) -> Iterator[pl.DataFrame]:
+    """The stays that end in each block. The --by columns are named by their places."""
+    roles, first = data.roles, pl.Series()
+    for found in large.stays(data.answers("viterbi")):
+        table: dict[str, Any] = {"state": found.states, "start": found.starts, "end": found.stops}
+        if roles.arranged_by:
+            rows = found.block.rows
+            sheet = data.sheet_of(rows, roles.arranged_by)
+            firsts = data.rows_of(rows.start + found.firsts) - rows.start
+            lasts = data.rows_of(rows.start + found.lasts) - rows.start
+            table |= {str(c): sheet.cells.to_series(c).gather(firsts) for c in roles.by}
+            if roles.time is not None:
+                times, earlier = sheet.filled(roles.time, "--time"), first[-1:]
+                first = times.gather(firsts)
+                first = pl.concat([earlier, first[1:]]) if found.prolongs else first
+                table |= {"first": first, "last": times.gather(lasts)}
+        yield pl.DataFrame(table)[: found.ended]

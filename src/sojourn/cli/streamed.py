@@ -19,6 +19,7 @@ from sojourn.data.lazy import Workers
 from sojourn.data.lazy.rows import Rows
 from sojourn.data.lazy.workers import Later
 from sojourn.model import HMM
+from sojourn.model.large import Block
 from sojourn.model.large.verbs import sequence_scores
 
 
@@ -57,8 +58,8 @@ class Streamed(Data):
     def sheet_of(self, rows: range, needed: Needed = None) -> Sheet:
         return self._book.sheet(rows, needed)
 
-    def answers(self, verb: str) -> Iterator[tuple[range, Any]]:
-        return ((block.rows, block.result) for block in self.model.in_blocks(verb, self.sequences))
+    def answers(self, verb: str) -> Iterator[Block]:
+        return self.model.in_blocks(verb, self.sequences)
 
     def scores(self) -> Any:
         return spooled(sequence_scores(self.model, self.sequences), float)
@@ -74,7 +75,8 @@ class _Converted(Rows, Unread):
     def __init__(
         self, book: Book, client: Any, convert: Callable[[Sheet], Any], needed: Collection[int]
     ) -> None:
-        self._book, self._client, self._convert, self._needed = book, client, convert, needed
+        self._book, self._client = book.reopened(), client
+        self._convert, self._needed = convert, needed
         self.count = book.rows
         if client:
             self.cuts = [0, *(rows.stop for rows in blocks(range(book.rows), len(needed)))]

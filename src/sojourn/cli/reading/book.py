@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from sojourn.cli.reading.sheet import Sheet
 from sojourn.data.lazy import windows
@@ -27,6 +27,10 @@ class Book:
 
     def sheet(self, rows: range, needed: Needed = None) -> Sheet:
         return self.reader(rows, needed)()
+
+    def reopened(self) -> Self:
+        """For a reader that goes through it at a pace of its own."""
+        return self
 
     def whole(self) -> Sheet:
         return self.sheet(range(self.rows))

@@ -8,6 +8,7 @@ from itertools import islice
 import polars as pl
 
 from sojourn.cli.reading.header import SEPARATORS, Header, find_header
+from sojourn.cli.reading.quotes import is_regular, requoted
 from sojourn.cli.reading.sheet import Sheet
 from sojourn.cli.reading.source import Source
 from sojourn.cli.reading.strays import without_strays
@@ -37,40 +38,18 @@ def parse_table(source: Source, text: bytes, separators: str = SEPARATORS) -> Sh
 def parse_rows(name: str, header: Header, text: bytes, above: int = 0) -> Sheet:
     """The line after the header's last has `above` others before it in `text`."""
     start = sum(map(len, islice(BytesIO(text), above)))
-    if quoted := text.find(b'"', start) >= 0:
-        text, start = _requoted(name, text[start:].decode(), header).encode(), 0
+    quoted = text.find(b'"', start) >= 0
+    if quoted and not is_regular(memoryview(text)[start:], header.separator):
+        text, start = requoted(name, text[start:].decode(), header).encode(), 0
     cells, first = _cells(name, text, start, header), header.last_line + 1
     lines = pl.int_range(first, first + len(cells), dtype=pl.UInt32)
-    if quoted:
+    broken = pl.any_horizontal(pl.all().str.contains("\n", literal=True).any())
+    if quoted and cells.select(broken).item():
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         lines += breaks.cum_sum() - breaks
     numbers = cells.select(lines).to_series()
     sheet = Sheet(name, header.names, cells, numbers, header.separator, named=header.named)
     return _without_spare_columns(sheet)
-
-
-def _requoted(name: str, body: str, header: Header) -> str:
-    """With quotes as Polars needs them. It takes the one in `5" pipe` to open a cell."""
-    edge = f"{re.escape(header.separator)}\\n"
-    quoted = r'"(?:[^"]++|"")*+"'
-    regular = re.compile(rf'(?:[^"]++|(?<![^{edge}]){quoted}(?![^{edge}]))*+')
-    if regular.fullmatch(body):
-        return body
-
-    def mended(cell: re.Match[str]) -> str:
-        if cell[1]:
-            return cell[1]
-        if cell[0].lstrip().startswith('"'):
-            line = header.last_line + body.count("\n", 0, cell.start()) + 1
-            raise SojournError(
-                f"{name}, line {line}: the quote that opens {cell[0]!r:.60} does not close at the "
-                "end of the cell. Close it, and double any quote inside."
-            )
-        return '"{}"'.format(cell[0].replace('"', '""'))
-
-    return re.sub(
-        rf'(?<![^{edge}])(?: *+({quoted}) *+(?![^{edge}])|[^{edge}"]*+"[^{edge}]*+)', mended, body
-    )
 
 
 def _cells(name: str, text: bytes, start: int, header: Header) -> pl.DataFrame:
@@ -90,7 +69,8 @@ def _cells(name: str, text: bytes, start: int, header: Header) -> pl.DataFrame:
 
 def _headed(text: bytes, start: int, separator: str, width: int) -> bytes:
     """The text from `start`, below one line of `width` names. One that is so is not copied."""
-    if re.fullmatch(re.escape(separator).join([r"[\w .]+"] * width).encode() + b"\n", text[:start]):
+    names = re.escape(separator).join([r'(?:[\w .]+|"[\w .]*")'] * width)
+    if re.fullmatch(f"{names}\n".encode(), text[:start]):
         return text
     return f"{separator.join(map(str, range(width)))}\n".encode() + memoryview(text)[start:]
 

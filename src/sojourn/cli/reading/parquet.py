@@ -1,8 +1,9 @@
 """Parquet: a file, or a folder of them."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -39,6 +40,11 @@ class ParquetBook(Book):
             scan = pl.scan_parquet(paths, glob=False)
             self._schema, self.rows = scan.collect_schema(), scan.select(pl.len()).collect().item()
         self.width = len(self._schema)
+
+    def reopened(self) -> Self:
+        other = copy(self)
+        other._tables = {}
+        return other
 
     def whole(self) -> Sheet:
         return super().whole() if self._source.is_folder else _read_whole(self._source)

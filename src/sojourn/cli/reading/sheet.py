@@ -9,6 +9,9 @@ import polars as pl
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 
+# With more categories, an Enum takes longer to make and to hand over than it saves.
+_MOST_CODES = 50_000
+
 
 def folded(name: str) -> str:
     """A column's name without what people vary: case, spacing, underscores, a leading #."""
@@ -21,8 +24,8 @@ def numbered(count: int) -> list[str]:
     return ["value"] if count == 1 else [str(number + 1) for number in range(count)]
 
 
-def parsed(text: pl.Series, kind: type[pl.DataType]) -> pl.Series:
-    """Null where a cell is not plainly such a number. A query, unlike a cast, uses every core."""
+def parsed(text: pl.Series, kind: type[pl.DataType] | pl.DataType) -> pl.Series:
+    """Null where a cell is not plainly of this kind. A query, unlike a cast, uses every core."""
     return text.to_frame().select(pl.first().cast(kind, strict=False)).to_series()
 
 
@@ -106,6 +109,14 @@ class Sheet:
             reason = f"is empty, but {option} needs a value in every row. Fill it in, or remove it"
             raise self.refusal(cells.is_null().arg_true()[0], column, reason)
         return cells
+
+    def coded(self, column: int, option: str) -> pl.Series:
+        """As `filled`, for a column whose cells repeat: each distinct one is looked at once."""
+        if (cells := self.cells.to_series(column)).dtype == pl.String:
+            distinct = cells.unique()
+            if ((distinct.str.strip_chars() == distinct) & (distinct != "")).sum() == len(distinct):
+                return parsed(cells, pl.Enum(distinct)) if len(distinct) <= _MOST_CODES else cells
+        return self.filled(column, option)
 
     def keeping(self, rows: pl.Series) -> Self:
         if rows.all():

@@ -124,6 +124,6 @@ class Source(NamedTuple):
 
 
 def with_line_feeds(text: bytes) -> bytes:
-    for end in (b"\r\r\n", b"\r\n", b"\r"):
+    for end in (b"\r\n", b"\r\n", b"\r"):  # Windows may have put in its \r twice.
         text = text.replace(end, b"\n") if b"\r" in text else text
     return text

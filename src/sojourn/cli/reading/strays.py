@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -78,11 +78,11 @@ def _without_remarks(sheet: Sheet) -> Sheet:
 
 
 def refuse_totals(
-    sheet: Sheet, observed: dict[int, pl.Series], sums: Mapping[int, float] | None = None
+    sheet: Sheet, observed: dict[int, pl.Series], sum_of: Callable[[int], float] | None = None
 ) -> None:
     """A total at the foot of a table would pass for one very large observation.
 
-    If the sheet is only the foot of its file, `sums` are those of the whole columns.
+    If the sheet is only the foot of its file, `sum_of` adds up a whole column.
     """
     if sheet.own_by:
         return
@@ -94,7 +94,7 @@ def refuse_totals(
             continue
         for row in range(max(rows - _FOOTER_ROWS, 1), rows):
             label = (labels[row] or "").strip()
-            unlabelled_sum = column == others[0] and not label and _sums_up(observed, row, sums)
+            unlabelled_sum = column == others[0] and not label and _sums_up(observed, row, sum_of)
             if (unlabelled_sum or _TOTAL.match(label)) and _stands_out(sheet, column, row):
                 raise SojournError(
                     f"{sheet.place(row)} looks like a row of totals"
@@ -102,9 +102,11 @@ def refuse_totals(
                 )
 
 
-def _sums_up(observed: dict[int, pl.Series], row: int, sums: Mapping[int, float] | None) -> bool:
+def _sums_up(
+    observed: dict[int, pl.Series], row: int, sum_of: Callable[[int], float] | None
+) -> bool:
     def above(column: int, values: Any) -> float:
-        return sums[column] - values[row:].sum() if sums else values[:row].sum()
+        return sum_of(column) - values[row:].sum() if sum_of else values[:row].sum()
 
     return all(
         values.dtype.is_float()

@@ -1,6 +1,6 @@
 """Cells as times."""
 
-from collections.abc import Callable
+import re
 from datetime import datetime
 
 import polars as pl
@@ -32,12 +32,9 @@ _CLOCK = (
     r"\s*(?<half>[ap]m)?\s*(?:z|utc|gmt)?(?:(?<sign>[+-])(?<zone>\d\d):?(?<zone_minute>\d\d)?)?$"
 )
 _NUMBER = r"^[-+−]?(\d*[.,]?\d+([eE][-+]?\d+)?|\d{1,3}([,.\s]\d{3})+([.,]\d+)?)$"
-# Quick readings of what programs write.
-_USUAL: list[Callable[[pl.Series], pl.Series]] = [
-    lambda text: parsed(text, pl.Int64),
-    lambda text: _iso(text, "%Y-%m-%dT%H:%M:%S%.f"),
-    lambda text: _iso(text, "%Y-%m-%d %H:%M:%S%.f"),
-]
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:(?P<mark>[T ])\d\d:\d\d(?P<seconds>:[\d.]+)?(?P<zone>Z|[+-][\d:]+)?)?"
+)
 # Years in two digits that seem further apart than this may lie in either century.
 _MOST_DAYS = 50 * 366
 
@@ -47,18 +44,20 @@ def times(sheet: Sheet, column: int, choices: Choices, exact: bool = False) -> p
     cells = sheet.cells.to_series(column)
     if cells.dtype.is_float() and cells.is_finite().fill_null(False).all():
         return cells.cast(pl.Float64)
-    for usual in _USUAL if cells.dtype == pl.String else ():
-        if not usual(cells[:1]).has_nulls() and not (found := usual(cells)).has_nulls():
-            return found
+    if cells.dtype == pl.String and not (found := _as_programs_write(cells)).has_nulls():
+        return found
     if (text := sheet.filled(column, "--time")).dtype != pl.String:
         return text
-    if not (whole := parsed(text, pl.Int64)).has_nulls():
-        return whole  # Floats would round a count of nanoseconds.
-    numeric = 2 * text.str.contains(_NUMBER).sum() > len(text)
+    if not (found := _as_programs_write(text)).has_nulls():
+        return found
+    distinct = text.unique()  # Patterns are slow, and sequences mostly share their times.
+    places = text.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.UInt32, eager=True))
+    numeric = 2 * distinct.str.contains(_NUMBER).gather(places).sum() > len(text)
     if numeric:
         readings = [numbers(sheet, column, choices.decimal)]
     else:
-        readings = _moments(sheet, column, text.str.to_lowercase(), choices.dates)
+        moments = _moments(sheet, column, distinct.str.to_lowercase(), choices.dates)
+        readings = [each.gather(places) for each in moments]
 
     best, *others = sorted(readings, key=pl.Series.null_count)
     if len(rows := (~best.is_finite().fill_null(False)).arg_true()):
@@ -78,9 +77,19 @@ def times(sheet: Sheet, column: int, choices: Choices, exact: bool = False) -> p
     return best if numeric else best.cast(pl.Datetime("us"))
 
 
-def _iso(text: pl.Series, form: str) -> pl.Series:
-    moments = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-    return moments.set(moments < datetime(1000, 1, 1), None)  # As in `_days`.
+def _as_programs_write(text: pl.Series) -> pl.Series:
+    """A quick reading in the form of the first cell. It has nulls unless all are of that form."""
+    if not (iso := _ISO.fullmatch(text[0] or "")):
+        first = parsed(text[:1], pl.Int64)  # Floats would round a count of nanoseconds.
+        return first if first.has_nulls() else parsed(text, pl.Int64)
+    form = "%Y-%m-%d"
+    form += f"{iso['mark']}%H:%M" if iso["mark"] else ""
+    form += ":%S%.f" if iso["seconds"] else ""
+    form += "Z" if iso["zone"] == "Z" else "%z" if iso["zone"] else ""
+    read = pl.first().str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    moments = text.to_frame().select(read.dt.replace_time_zone(None)).to_series()
+    early = moments < datetime(1000, 1, 1)  # As in `_days`.
+    return moments.set(early, None) if early.any() else moments
 
 
 def _moments(

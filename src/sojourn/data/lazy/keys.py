@@ -1,16 +1,24 @@
 """Making sure that no value of `by` comes back after its sequence has ended."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, pairwise
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sojourn.data.lazy import windows
 from sojourn.data.lazy.windows import SORT_IT, Window, Windows
 from sojourn.errors import SojournError
+
+
+class Recurrence(NamedTuple):
+    """A sequence's name, and two rows in which it begins."""
+
+    name: Any
+    first: int
+    again: int
 
 
 def check_together(data: Windows) -> None:
@@ -21,17 +29,30 @@ def check_together(data: Windows) -> None:
     spans = list(workers.map(_span, calls))
     if None not in spans and _rises(list(chain.from_iterable(spans))):
         return
-    for suspect in repeats(workers.map(_hashes, calls, bulky=True)):
+
+    def named(suspect: Any) -> Iterator[tuple[Any, int]]:
+        return chain.from_iterable(workers.map(partial(_with_hash, suspect), calls))
+
+    if found := recurrence(workers.map(_hashes, calls, bulky=True), named):
+        raise SojournError(
+            f"Sequence {found.name!r} begins in row {found.first} of the data, "
+            f"and again in row {found.again}. {SORT_IT}"
+        )
+
+
+def recurrence(
+    hashes: Iterable[Any], named: Callable[[Any], Iterable[tuple[Any, int]]]
+) -> Recurrence | None:
+    """From blocks of the names' `hashes`. `named` gives those that have one, with their rows."""
+    for suspect in _repeats(hashes):
         first_rows: dict[Any, int] = {}
-        for name, row in chain.from_iterable(workers.map(partial(_with_hash, suspect), calls)):
+        for name, row in named(suspect):
             if first_rows.setdefault(name, row) != row:
-                raise SojournError(
-                    f"Sequence {name!r} begins in row {first_rows[name]} of the data, "
-                    f"and again in row {row}. {SORT_IT}"
-                )
+                return Recurrence(name, first_rows[name], row)
+    return None
 
 
-def repeats(blocks: Iterable[Any]) -> Iterator[Any]:
+def _repeats(blocks: Iterable[Any]) -> Iterator[Any]:
     """The hashes that occur again. They are sorted in a temporary file, as they may be many."""
     with TemporaryFile() as file:
         for block in blocks:

@@ -13,8 +13,9 @@ from sojourn.data.lazy import Workers, rows, windows
 from sojourn.errors import SojournError
 from sojourn.labels import are_numbers, as_array
 from sojourn.memory import fits, require_room
+from sojourn.model.large.block import Block
 from sojourn.model.large.part import Part, Question
-from sojourn.model.large.results import Block, LargePath
+from sojourn.model.large.path import LargePath
 from sojourn.model.large.spread import Spread, windows_for
 from sojourn.model.large.writing import checked_path, written
 from sojourn.model.results import Path

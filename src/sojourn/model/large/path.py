@@ -1,59 +1,18 @@
-"""Results that come block by block."""
+"""The path of data that is read in blocks."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sojourn.arrays import Ints
 from sojourn.errors import SojournError
 from sojourn.memory import require_room
+from sojourn.model.large.block import Block
+from sojourn.model.large.stays import segments
 from sojourn.model.results import Path, Segment
-
-
-class Block(NamedTuple):
-    """What a verb says about some consecutive rows, given all the data.
-
-    Attributes
-    ----------
-    rows : range
-        Their numbers in the data.
-    result : array, frame or Path
-        As the verb gives it. The `log_probability` of the blocks' paths adds up to that of all.
-    data : frame, series or None
-        Those rows of the columns that were read, unless the data is an array.
-    continues : bool
-        Whether its first sequence began in an earlier block.
-    """
-
-    rows: range
-    result: Any
-    data: Any
-    continues: bool
-
-
-def segments(blocks: Iterable[Block]) -> Iterator[Segment]:
-    """The stays in the blocks of a Viterbi path, joined where they span several."""
-    last = None
-    for block in blocks:
-        stays = block.result.segments()
-        if last is not None and block.continues:
-            stays = [
-                stay._replace(start=stay.start + last.stop, stop=stay.stop + last.stop)
-                if stay.sequence == last.sequence
-                else stay
-                for stay in stays
-            ]
-            if stays[0].state == last.state:
-                stays[0], last = stays[0]._replace(start=last.start), None
-        if last is not None:
-            yield last
-        yield from stays[:-1]
-        last = stays[-1]
-    if last is not None:
-        yield last
 
 
 class LargePath(Path):
