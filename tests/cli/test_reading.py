@@ -182,10 +182,10 @@ def test_every_word_in_quotes(header):
     assert values(f'{header}\n"1","a, b",1.5\n"2","""c""",3\n') == [1.5, 3]
 
 
-@pytest.mark.parametrize("again", ["a", " a "])
+@pytest.mark.parametrize("again", ["é", " é ", "e\u0301"])
 @pytest.mark.parametrize("by", [["id"], ["id", "site"]])
 def test_mingled_sequences_that_share_their_times(again, by):
-    rows = [("a", "14.1.2024"), ("b", "14.1.2024"), ("b", "13.1.2024"), (again, "13.1.2024")]
+    rows = [("é", "14.1.2024"), ("b", "14.1.2024"), ("b", "13.1.2024"), (again, "13.1.2024")]
     lines = "".join(f"{name},{day},x,{level}\n" for level, (name, day) in enumerate(rows))
     assert values(f"id,day,site,level\n{lines}", by=by, time="day") == [3, 0, 2, 1]
 

@@ -37,7 +37,7 @@ class LiveFilter:
         if sheet.cells.is_empty():
             return
         data = Observations(sheet, self._source.choices, self._model, whole=False)
-        keys = [sheet.filled(column, "--by").to_list() for column in data.roles.by]
+        keys = [names.to_list() for names in data.keys]
         times = [None] * len(data.frame) if data.times is None else data.times.to_numpy()
         updated, probabilities = ChainMap({}, self._latest), []
         for row, (values, time, *key) in enumerate(

@@ -111,12 +111,14 @@ class Sheet:
         return cells
 
     def coded(self, column: int, option: str) -> pl.Series:
-        """As `filled`, for a column whose cells repeat: each distinct one is looked at once."""
-        if (cells := self.cells.to_series(column)).dtype == pl.String:
-            distinct = cells.unique()
-            if ((distinct.str.strip_chars() == distinct) & (distinct != "")).sum() == len(distinct):
-                return parsed(cells, pl.Enum(distinct)) if len(distinct) <= _MOST_CODES else cells
-        return self.filled(column, option)
+        """As `filled`, for names that repeat. An accent may be part of its letter or follow it."""
+        if (cells := self.cells.to_series(column)).dtype != pl.String:
+            return self.filled(column, option)
+        distinct = cells.unique()
+        tidied = distinct.str.strip_chars().str.normalize("NFC").replace("", None)
+        if tidied.has_nulls() or not tidied.equals(distinct):
+            return self.filled(column, option).str.normalize("NFC")
+        return parsed(cells, pl.Enum(distinct)) if len(distinct) <= _MOST_CODES else cells
 
     def keeping(self, rows: pl.Series) -> Self:
         if rows.all():
