@@ -31,9 +31,10 @@ def without_strays(sheet: Sheet, empty_lines: EmptyLines | None, whole: bool = T
 def _matching(cells: pl.DataFrame, texts: list[str]) -> pl.Series:
     """Which rows hold just these texts, apart from spaces."""
     # Comparing is much quicker than stripping, and rules out nearly every row.
-    first = cells.to_series()
+    first = pl.first()
     possible = ~first.is_between(pl.lit("!"), pl.lit("~")).fill_null(False)
-    rows = (possible | first.str.starts_with(texts[0]) if texts[0] else possible).arg_true()
+    possible = possible | first.str.starts_with(texts[0]) if texts[0] else possible
+    rows = cells.select(possible).to_series().arg_true()
     same = (pl.nth(c).str.strip_chars().fill_null("") == text for c, text in enumerate(texts))
     rows = rows.filter(cells[rows].select(pl.all_horizontal(same)).to_series())
     return pl.repeat(False, len(cells), eager=True).scatter(rows, True)
