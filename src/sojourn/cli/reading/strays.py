@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -31,9 +31,10 @@ def without_strays(sheet: Sheet, empty_lines: EmptyLines | None, whole: bool = T
 def _matching(cells: pl.DataFrame, texts: list[str]) -> pl.Series:
     """Which rows hold just these texts, apart from spaces."""
     # Comparing is much quicker than stripping, and rules out nearly every row.
-    first = cells.to_series()
+    first = pl.first()
     possible = ~first.is_between(pl.lit("!"), pl.lit("~")).fill_null(False)
-    rows = (possible | first.str.starts_with(texts[0]) if texts[0] else possible).arg_true()
+    possible = possible | first.str.starts_with(texts[0]) if texts[0] else possible
+    rows = cells.select(possible).to_series().arg_true()
     same = (pl.nth(c).str.strip_chars().fill_null("") == text for c, text in enumerate(texts))
     rows = rows.filter(cells[rows].select(pl.all_horizontal(same)).to_series())
     return pl.repeat(False, len(cells), eager=True).scatter(rows, True)
@@ -78,11 +79,11 @@ def _without_remarks(sheet: Sheet) -> Sheet:
 
 
 def refuse_totals(
-    sheet: Sheet, observed: dict[int, pl.Series], sums: Mapping[int, float] | None = None
+    sheet: Sheet, observed: dict[int, pl.Series], sum_of: Callable[[int], float] | None = None
 ) -> None:
     """A total at the foot of a table would pass for one very large observation.
 
-    If the sheet is only the foot of its file, `sums` are those of the whole columns.
+    If the sheet is only the foot of its file, `sum_of` adds up a whole column.
     """
     if sheet.own_by:
         return
@@ -94,7 +95,7 @@ def refuse_totals(
             continue
         for row in range(max(rows - _FOOTER_ROWS, 1), rows):
             label = (labels[row] or "").strip()
-            unlabelled_sum = column == others[0] and not label and _sums_up(observed, row, sums)
+            unlabelled_sum = column == others[0] and not label and _sums_up(observed, row, sum_of)
             if (unlabelled_sum or _TOTAL.match(label)) and _stands_out(sheet, column, row):
                 raise SojournError(
                     f"{sheet.place(row)} looks like a row of totals"
@@ -102,9 +103,11 @@ def refuse_totals(
                 )
 
 
-def _sums_up(observed: dict[int, pl.Series], row: int, sums: Mapping[int, float] | None) -> bool:
+def _sums_up(
+    observed: dict[int, pl.Series], row: int, sum_of: Callable[[int], float] | None
+) -> bool:
     def above(column: int, values: Any) -> float:
-        return sums[column] - values[row:].sum() if sums else values[:row].sum()
+        return sum_of(column) - values[row:].sum() if sum_of else values[:row].sum()
 
     return all(
         values.dtype.is_float()
