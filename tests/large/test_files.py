@@ -81,6 +81,15 @@ def test_results_never_take_the_place_of_the_data(source, tmp_path):
     close(STICKY.filter(data, out=tmp_path / "b.npy"), STICKY.filter(data))
 
 
+def test_a_bare_word_is_a_folder_only_if_that_holds_parquet_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = sj.HMM(initial=[1], transitions=[[1]], emissions=sj.Categorical([[0.25] * 4], "adt-"))
+    (tmp_path / "data").mkdir()
+    close(model.log_likelihood("data"), 4 * np.log(0.25))
+    pl.DataFrame({"letter": ["a", "d"]}).write_parquet("data/0.parquet")
+    close(model.log_likelihood("data"), 2 * np.log(0.25))
+
+
 def test_a_path_is_not_decoded_again_from_data_that_has_changed(tmp_path):
     x = signal(50)
     path = STICKY.viterbi(x, out=tmp_path / "out.npy")

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,10 +48,13 @@ def is_dask(data: Any) -> bool:
 def is_path(data: Any) -> bool:
     """A string is a sequence of letters, unless it plainly names files or a folder."""
     if isinstance(data, str):
-        return 1 < len(data) < 4096 and (
-            data.lower().endswith(_ENDINGS) or (os.sep in data and os.path.isdir(data))
-        )
+        return 1 < len(data) < 4096 and (data.lower().endswith(_ENDINGS) or _is_folder(data))
     return hasattr(data, "__fspath__")
+
+
+def _is_folder(name: str) -> bool:
+    """Letters may happen to spell a folder's name, but hardly that of a table in Parquet."""
+    return os.path.isdir(name) and (os.sep in name or any(Path(name).glob("*.parquet")))
 
 
 def is_lazy(data: Any) -> bool:
