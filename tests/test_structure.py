@@ -11,7 +11,7 @@ import sojourn
 
 ROOT = Path(sojourn.__file__).parent
 LAYERS = ["engine", "parameters", "data", "covariates", "emissions", "transitions", "distributed"]
-LAYERS += ["model", "fitting", "analysis", "display", "plot", "sklearn", "cli"]
+LAYERS += ["display", "model", "fitting", "analysis", "learning", "plot", "sklearn", "cli"]
 
 
 def named(node):
@@ -31,10 +31,7 @@ def test_a_package_imports_only_those_before_it(layer):
     later = set(LAYERS[LAYERS.index(layer) + 1 :])
     for path in (ROOT / layer).rglob("*.py"):
         tree = ast.parse(path.read_text(encoding="utf-8"))
-        assert not later & set().union(*map(imported, tree.body)), path
-        # Results offer these as methods, which import them when they are called.
-        on_use = {"analysis", "display"}
-        assert later & set().union(*map(imported, ast.walk(tree))) <= on_use, path
+        assert not later & set().union(*map(imported, ast.walk(tree))), path
 
 
 @pytest.mark.parametrize("package", ["data/lazy", "distributed", "model/large", "cli"])
