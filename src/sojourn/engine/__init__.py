@@ -20,7 +20,7 @@ from sojourn.engine.job import Ends, Job, Source, Tally
 from sojourn.engine.kernels import task
 from sojourn.engine.pieces import suits_lanes
 from sojourn.engine.schedule import solve
-from sojourn.engine.simd.vectors import LANES, LOG, MAX
+from sojourn.engine.simd.vectors import LANES, LOG, MAX, REAL
 from sojourn.engine.stack import can_stack, solve_stack
 from sojourn.engine.stepping import standing_still, step
 from sojourn.engine.terms import Block, Moves, Term, side_by_side, summed, table, together
@@ -137,21 +137,24 @@ def best_path(
     return best, cells // ages if ages > 1 else cells
 
 
-def log_beliefs(chain: Chain, source: Source, offsets: Ints) -> tuple[Floats, Floats, Floats]:
+def log_beliefs(
+    chain: Chain, source: Source, offsets: Ints, best: bool = False
+) -> tuple[Floats, Floats, Floats]:
     """For each row, and exact however small: log P(row | earlier rows), then the logarithms of
-    P(cell | rows so far) and of P(next cell | rows so far)."""
-    job, cells = Job(chain, source, offsets, task.RECORDS, ring=LOG), chain.cells
+    P(cell | rows so far) and of P(next cell | rows so far). With `best`, each is of the best path,
+    in place of the sum over all."""
+    job, cells = Job(chain, source, offsets, task.RECORDS), chain.cells
     across = not suits_lanes(job) or (len(offsets) == 2 and 2 * chain.cost_across < chain.cost)
     width = cells + -cells % LANES if across else cells
     order: Any = "F" if width < LANES else "C"  # NumPy is slow along a short last axis.
     record = np.empty((offsets[-1], 2 * width + 1), order=order)
-    solve(job._replace(output=record, across=across))
+    solve(job._replace(output=record, ring=MAX if best else LOG if across else REAL, across=across))
     return record[:, -1].copy(), record[:, :cells], record[:, width : width + cells]
 
 
 def log_densities(source: Source, rows: int, states: int) -> Floats:
     """log P(row | state): the first step of a chain in which every state has weight 1."""
-    totals, shares, _ = log_beliefs(standing_still(states), source, np.arange(rows + 1))
+    totals, shares, _ = log_beliefs(standing_still(states), source, np.arange(rows + 1), best=True)
     return shares + totals[:, None]
 
 

@@ -163,7 +163,7 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
         work.prior[k] = where(mask_of(marks[0] >> FIRST), given.initial[k], work.prior[k])
 
     kind = task.output if phase == OWN else NOTHING
-    pooled = kind != SCORES and not task.weighted
+    pooled = kind != SCORES and kind != RECORDS and not task.weighted
     weights, weight_stride = _weights(given, work)
     for t in range(0, steps, work.tile):
         n = min(work.tile, steps - t)
@@ -186,8 +186,8 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
             work.score[0] += score
         if kind == FILTERED and task.span:
             traffic.fold_ages(given, work, n)
-        if kind == RECORDS:
-            traffic.normalise(given, work, n)
+        if kind == RECORDS and not traffic.normalise(given, work, t, n):
+            return False
         if NOTHING < kind < SMOOTHED:
             tile, size = work.beliefs, vectors
             if kind != FILTERED:

@@ -4,6 +4,7 @@ import math
 
 from sojourn.engine.compiler import inlined, subroutine
 from sojourn.engine.densities.fields import FILL
+from sojourn.engine.kernels.sweeps import SAFE
 from sojourn.engine.kernels.task import SEAMS, Inputs, Work
 from sojourn.engine.kernels.tiles import deinterleave, interleave
 from sojourn.engine.simd.across import lane_sum
@@ -11,7 +12,16 @@ from sojourn.engine.simd.elementary import log
 from sojourn.engine.simd.memory import Integers, Lanes, address, call, floats, shared
 from sojourn.engine.simd.rings import LOWEST, largest, positive_exp
 from sojourn.engine.simd.tables import padded
-from sojourn.engine.simd.vectors import LANES, from_integers, in_lane, larger, splat, where
+from sojourn.engine.simd.vectors import (
+    LANES,
+    any_lane,
+    from_integers,
+    in_lane,
+    larger,
+    mask_of,
+    splat,
+    where,
+)
 
 
 @subroutine
@@ -67,14 +77,20 @@ def fold_ages(given: Inputs, work: Work, steps: int) -> None:
 
 
 @inlined
-def normalise(given: Inputs, work: Work, steps: int) -> None:
-    """Divide a record of logarithms by each step's total, whose place the row's score takes."""
-    size = 2 * given.task.vectors
-    for t in range(steps):
-        record = work.record + t * (size + 1)
-        total, record[size] = larger(record[size], LOWEST), work.row_scores[t]
+def normalise(given: Inputs, work: Work, t: int, steps: int) -> bool:
+    """Leave a record as logarithms, divided by each step's total, whose place the row's score
+    takes. False if a weight is so small that the REAL ring may not have it exactly."""
+    size, doubtful = 2 * given.task.vectors, mask_of(0)
+    for step in range(steps):
+        record = work.record + step * (size + 1)
+        total, record[size] = larger(record[size], LOWEST), work.row_scores[step]
         for i in range(size):
-            record[i] = record[i] - total
+            if given.task.real:
+                doubtful = doubtful | (record[i] < SAFE) & (work.count[0] > t + step)
+                record[i] = log(record[i] / total)
+            else:
+                record[i] = record[i] - total
+    return not any_lane(doubtful)
 
 
 @inlined
