@@ -1,19 +1,22 @@
 """Paths other than the most probable one."""
 
+from collections.abc import Iterator
 from functools import partial
+from heapq import heappop, heappush, heappushpop
 from typing import Any
 
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Flags, Floats, Ints, log
+from sojourn.arrays import Ints
 from sojourn.emissions import Emissions
 from sojourn.engine import paths
+from sojourn.engine.simd.vectors import LANES
 from sojourn.engine.threads import in_parallel
+from sojourn.engine.trellis import Trellis
 from sojourn.errors import SojournError
 from sojourn.memory import require_room
 from sojourn.model.evidence import Evidence
-from sojourn.model.lifting import Runs
 from sojourn.transitions import Dynamics
 
 #: The most numbers that a search for paths may keep.
@@ -29,84 +32,89 @@ def _check_size(numbers: int, verb: str, remedy: str) -> None:
     require_room(numbers, verb, remedy)
 
 
-def _incoming(
-    dynamics: Dynamics, runs: Runs, drivers: Floats | None, rows: Ints | slice
-) -> paths.Incoming:
-    graph = runs.graph(dynamics.transitions.graph(None if drivers is None else drivers[rows]))
-    return paths.Incoming.of(graph.edges, runs.chain.cells, graph.logs, graph.codes)
+class _Forward:
+    """What a forward pass leaves: each row's `scores`, and trellises to go back through."""
+
+    def __init__(
+        self, given: Evidence, emissions: Emissions, dynamics: Dynamics, best: bool
+    ) -> None:
+        self.scores, self._weights, _ = given.ask(engine.log_beliefs, emissions, dynamics, best)
+        if not self.scores.min() > -np.inf:
+            given.refuse(emissions, dynamics)
+        self._runs, self._transitions = given.runs(emissions, dynamics), dynamics.transitions
+        self._drivers, self._made = given.drivers.moves, (None, None)  # type: Any, Any
+        self.last = np.zeros(len(given.x), bool)
+        self.last[given.offsets[1:] - 1] = True
+
+    def parts(self, stop: int, size: int) -> Iterator[tuple[slice, Trellis]]:
+        """From the one with the row before `stop`, back to the first."""
+        for start in range((stop - 1) // size * size, -1, -size):
+            rows, (made_at, trellis) = slice(start, start + size), self._made
+            if made_at is None or (made_at != start and self._drivers is not None):
+                drivers = None if self._drivers is None else self._drivers[rows]
+                graph = self._runs.graph(self._transitions.graph(drivers))
+                trellis = Trellis.of(graph.edges, graph.logs, graph.codes, self._weights[rows])
+                self._made = start, trellis
+            yield rows, trellis._replace(weights=self._weights[rows])
 
 
-def _flagged(rows: Ints, count: int) -> Flags:
-    flags = np.zeros(count, bool)
-    flags[rows] = True
-    return flags
+def _by_state(cells: Ints, each: int) -> Ints:
+    return cells // each if each > 1 else cells
 
 
 def ranked(
     given: Evidence, emissions: Emissions, dynamics: Dynamics, count: int
-) -> tuple[Floats, Ints]:
-    """The log-probabilities and states of the `count` best paths, or of all that are possible."""
-    runs = given.runs(emissions, dynamics)
-    rows, cells, drivers = len(given.x), runs.chain.cells, given.drivers.moves
-    _check_size(
-        rows * cells * count, "best_paths", "Ask for fewer paths, or take the sequences one by one."
-    )
-    states, first = runs.chain.states, _flagged(given.offsets[:-1], rows)
-    initial, scores = np.full((states, cells // states), -np.inf), np.full((cells, count), -np.inf)
-    initial[:, 0], scores[0, 0] = log(runs.chain.initial), 0.0
-    densities, into = given.log_densities(emissions, dynamics), None
-    origins: Any = np.empty((rows, scores.size), np.int32)
-    size, level, weight = max(1, _BLOCK // cells), 0.0, 1.0
-    weights = np.ones(len(given.offsets) - 1) if given.weights is None else given.weights
-    cuts = np.union1d(np.arange(size, rows, size), given.offsets[1:-1][np.diff(weights) != 0])
-    for part in np.split(np.arange(rows), cuts):
-        # Scores are kept in units of the present sequence's weight.
-        before, weight = weight, weights[given.offsets.searchsorted(part[0], "right") - 1]
-        scores *= before / weight
-        if into is None or drivers is not None:
-            into = _incoming(dynamics, runs, drivers, part - 1)
-        origins[part], lowered = paths.rank(
-            into, densities[part], first[part], initial.ravel(), scores
-        )
-        level += weight * lowered
-    scores *= weight
-    ends = np.argsort(-scores.ravel(), kind="stable")[:count]
-    ends = ends[scores.ravel()[ends] > -np.inf]
-    return level + scores.ravel()[ends], paths.trace(origins, ends) // (
-        count * cells // dynamics.states
-    )
+) -> list[tuple[float, Ints]]:
+    """The log-probability and states of the `count` best paths, or of all that are possible.
+
+    Going backwards, a path is the best one until it takes a detour, and from there on the best
+    again until its next. So each is a better path with one more detour, earlier than its others.
+    """
+    rows, cells = len(given.x), given.runs(emissions, dynamics).chain.cells
+    remedy = "Ask for fewer paths, or take the sequences one by one."
+    _check_size(rows * max(count, 2 * cells), "best_paths", remedy)
+    forward = _Forward(given, emissions, dynamics, best=True)
+    stakes = None if given.weights is None else given.weights.repeat(np.diff(given.offsets))
+    best = float((forward.scores if stakes is None else forward.scores * stakes).sum())
+    found: list[tuple[float, Ints]] = []
+    # Two heaps: of (loss, better path, row, cell); and of the `count` least losses, negated.
+    waiting, least = [(0.0, 0, rows, 0)], [0.0]
+    while waiting and len(found) < count:
+        loss, better, row, cell = heappop(waiting)
+        path = found[better][1].copy() if found else np.empty(rows + 1, np.int64)
+        path[row] = cell
+        for part, trellis in forward.parts(row, max(1, _BLOCK // cells)):
+            stop, own = min(row, part.stop) - part.start, None if stakes is None else stakes[part]
+            while stop:
+                limit = (np.inf if len(least) < count else -least[0]) - loss
+                stop, detours = paths.trace(
+                    trellis, forward.last[part], path[part.start :], stop, limit, own
+                )
+                for more, at, other in detours:
+                    heappush(waiting, (loss + more, len(found), part.start + at, other))
+                    (heappush if len(least) < count else heappushpop)(least, -loss - more)
+        found.append((best - loss, path))
+    return [(score, _by_state(path[:-1], cells // dynamics.states)) for score, path in found]
 
 
 def drawn(
     given: Evidence, emissions: Emissions, dynamics: Dynamics, count: int, rng: np.random.Generator
 ) -> Ints:
     """(count, rows) states from the posterior: filter forwards, and sample backwards."""
-    runs = given.runs(emissions, dynamics)
-    rows, cells = len(given.x), runs.chain.cells
-    _check_size(rows * max(count, cells), "sample_paths", "Ask for fewer paths at a time.")
-    path = np.zeros((rows + 1, count), np.int64)
-    last, size = _flagged(given.offsets[1:] - 1, rows), max(1, _BLOCK // max(count, cells))
-
-    def draw(filtered: Floats, logarithms: bool) -> bool:
-        into, drivers = None, given.drivers.moves
-        uniforms = rng.random((min(rows, size), count))
-        for stop in range(rows, 0, -size):
-            part = slice(start := max(0, stop - size), stop)
-            if into is None or drivers is not None:
-                into = _incoming(dynamics, runs, drivers, part)
-            known = into, filtered[part], logarithms, last[part]
-            walk = partial(paths.draw_back, *known, uniforms, path[start : stop + 1])
-            # The next part's random numbers take about as long, so they are drawn meanwhile.
-            jobs: list[Any] = [walk, partial(rng.random, (min(start, size), count))]
-            done, uniforms = in_parallel(lambda job: job(), jobs)
-            if not done:
-                return False
-        return True
-
-    score, filtered = given.ask(engine.filtered, emissions, dynamics)
-    if not score > -np.inf:
-        given.refuse(emissions, dynamics)
-    if cells > dynamics.states or not draw(filtered, False):
-        draw(given.ask(engine.log_beliefs, emissions, dynamics)[1], True)
-        path //= cells // dynamics.states
-    return path[:-1].T
+    rows, cells = len(given.x), given.runs(emissions, dynamics).chain.cells
+    _check_size(
+        max(rows, LANES) * max(count, 2 * cells), "sample_paths", "Ask for fewer paths at a time."
+    )
+    forward, path = (
+        _Forward(given, emissions, dynamics, False),
+        np.zeros((count, rows + 1), np.int64),
+    )
+    size = LANES * (1 + min(rows - 1, _BLOCK // max(count, cells)) // LANES)
+    uniforms = rng.random((count, size))
+    for part, trellis in forward.parts(rows, size):
+        own = path[:, part.start :]
+        walk = partial(paths.draw_back, trellis, forward.last[part], uniforms, own)
+        # The next part's random numbers take about as long, so they are drawn meanwhile.
+        jobs: list[Any] = [walk, partial(rng.random, (count, size))]
+        uniforms = in_parallel(lambda job: job(), jobs[: 2 if part.start else 1])[-1]
+    return _by_state(path[:, :-1], cells // dynamics.states)

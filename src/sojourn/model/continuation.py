@@ -1,6 +1,7 @@
 """Rows that follow on from a belief, read for the engine."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -131,17 +132,20 @@ class Continuation(NamedTuple):
         drivers = None if self.drivers is None else self.drivers[rows]
         return self.model.parts[1].transitions.graph(drivers)
 
-    def passages(self, skim: bool = False) -> Iterator[Passage]:
-        """With `skim`, all but the last may hold only their scores, which is much less work."""
+    def passages(self, skim: bool = False, best: Floats | None = None) -> Iterator[Passage]:
+        """With `skim`, all but the last may hold only their scores, which is much less work.
+
+        Given the log-weights of the `best` paths into the first row, they are of best paths too.
+        """
         emissions, dynamics = self.model.parts
         given, cells = self.evidence, self.evidence.runs(emissions, dynamics).chain.cells
         # Across gaps, each of the belief's cells becomes several runs of states.
         prior, size = np.full(cells, -np.inf), max(1, _BLOCK // cells)
-        prior[:: cells // len(self.prior)] = self.prior
-        count = len(given.x)
+        prior[:: cells // len(self.prior)] = self.prior if best is None else best
+        count, resumed = len(given.x), partial(_resumed, best=best is not None)
         starts = [0, count - 1] if skim and count > _SKIMMED else range(0, count, size)
         for start, stop in pairwise([*starts, count]):
-            rows, question = slice(start, stop), _skimmed if skim and stop < count else _resumed
+            rows, question = slice(start, stop), _skimmed if skim and stop < count else resumed
             found = given.part(rows).ask(question, emissions, dynamics, prior, ended=False)
             if not found[0].min() > -np.inf:
                 self.refuse(start + int(np.argmin(found[0] > -np.inf)))
@@ -186,8 +190,10 @@ def _under_way(belief: Any, x: Any, rows: Floats) -> tuple[int, ...]:
     return tuple(found)
 
 
-def _resumed(chain: engine.Chain, source: engine.Source, offsets: Any, prior: Floats) -> Any:
-    return engine.log_beliefs(chain.starting_from(prior), source, offsets)
+def _resumed(
+    chain: engine.Chain, source: engine.Source, offsets: Any, prior: Floats, best: bool
+) -> Any:
+    return engine.log_beliefs(chain.starting_from(prior), source, offsets, best)
 
 
 def _skimmed(chain: engine.Chain, source: engine.Source, offsets: Any, prior: Floats) -> Any:

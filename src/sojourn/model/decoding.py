@@ -133,11 +133,8 @@ class Decoding(Model, saved=False):
         given = self._read(data)
         if given.weights is not None and not given.weights.all():
             raise SojournError("With one of `weights` 0, that sequence's paths all tie. Drop it.")
-        self._answer(engine.best_path, given)
         found = alternatives.ranked(given, *self.parts, whole_number("k", k, 1))
-        return [
-            Path(float(s), path, self._states, given.layout) for s, path in zip(*found, strict=True)
-        ]
+        return [Path(score, path, self._states, given.layout) for score, path in found]
 
     def sample_paths(self, data: Any, n: int, seed: Any = None) -> Any:
         """n paths drawn from P(states | data): an (n, rows) array of labels."""

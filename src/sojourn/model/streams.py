@@ -1,26 +1,29 @@
 """Answers about earlier rows, given as soon as later rows allow."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from sojourn import engine
 from sojourn.arrays import Floats, Ints
-from sojourn.engine import paths
+from sojourn.engine import lagging, paths
+from sojourn.engine.trellis import Trellis
 from sojourn.errors import SojournError
 from sojourn.labels import named
 from sojourn.model.belief import Belief
 from sojourn.model.continuation import Continuation, Passage, arranged_for
-from sojourn.transitions import long_run
 
 
 class _Stream:
-    """Keeps a belief, and what is `_pending` about the rows that it has not answered for."""
+    """Keeps a belief, and a trellis that ends with the rows that are `_waiting` for an answer.
 
-    _pending: Any
+    It holds the newest row even if none is.
+    """
 
     def __init__(self, belief: Belief) -> None:
         self.belief, self._states = belief, belief.states
+        self._trellis: Any = None
+        self._waiting = 0
 
     def update(self, rows: Any, time: Any = None) -> Any:
         """Take a row or a block, as `Belief.update` does, and give the answers that are ready.
@@ -34,20 +37,34 @@ class _Stream:
                 "A stream cannot integrate out a gap in an autoregression. Use `smooth` or "
                 "`viterbi`, or start afresh after every gap with longest_gap=0."
             )
-        pending, answers, scores = self._pending, [], []
-        for passage in ahead.passages():
-            pending, ready = self._take(pending, ahead, passage)
-            answers.append(ready)
-            scores.append(passage.scores)
-        self.belief = self.belief.after(ahead, passage, np.concatenate(scores), single)
-        self._pending = pending
-        return self._shown(np.concatenate(answers))
+        return self._take(ahead, single)
 
-    def _take(self, pending: Any, ahead: Continuation, passage: Passage) -> tuple[Any, Any]:
+    def _take(self, ahead: Continuation, single: bool) -> Any:
         raise NotImplementedError
 
-    def _shown(self, answers: Any) -> Any:
-        return answers
+    def _answered(self, ahead: Continuation, passages: Iterable[Passage]) -> Any:
+        """The answers that are ready once it has taken them all."""
+        trellis, waiting, filled = self._trellis, self._waiting, 0
+        answers: Any = None
+        for passage in passages:
+            graph, weights = ahead.graph(passage.rows), passage.filtered
+            if trellis is None:
+                codes = None if graph.codes is None else graph.codes[1:]
+                trellis = Trellis.of(graph.edges, graph.logs, codes, weights)
+            else:
+                trellis = trellis.extended(graph.logs, graph.codes, weights)
+            rows, ready = len(trellis.weights), self._ready(trellis)
+            new = ready[rows - waiting - len(weights) :]
+            if answers is None:
+                answers = np.empty((waiting + ahead.evidence.rows, *new.shape[1:]), new.dtype)
+            answers[filled : (filled := filled + len(new))] = new
+            trellis, waiting = trellis.since(min(len(ready), rows - 1)), rows - len(ready)
+        self._trellis, self._waiting = trellis, waiting
+        return answers[:filled]
+
+    def _ready(self, trellis: Trellis) -> Any:
+        """The answers for as many of its first rows as can have one."""
+        raise NotImplementedError
 
 
 class Smoother(_Stream):
@@ -60,50 +77,25 @@ class Smoother(_Stream):
     def __init__(self, belief: Belief, lag: int) -> None:
         super().__init__(belief)
         self.lag = lag
-        # The newest row's log-weights; and for each waiting row, P(edge | the next row's cell).
-        self._pending, self._edges = (None, None), None  # type: Any, Any
 
-    def _take(self, pending: Any, ahead: Continuation, passage: Passage) -> tuple[Any, Floats]:
-        (before, backward), graph, filtered = pending, ahead.graph(passage.rows), passage.filtered
-        earlier = filtered[:-1] if before is None else np.vstack([before, filtered[:-1]])
-        codes = slice(None) if graph.codes is None else graph.codes[before is None :]
-        self._edges, cells = graph.edges, filtered.shape[1]
-        new = _shares(earlier[:, graph.edges.origins] + graph.logs[codes], graph.edges, cells)
-        backward = new if backward is None else np.vstack([backward, new])
+    def _take(self, ahead: Continuation, single: bool) -> Floats:
+        def passages() -> Iterator[Passage]:
+            scores = []
+            for passage in ahead.passages():
+                scores.append(passage.scores)
+                yield passage
+            self.belief = self.belief.after(ahead, passage, np.concatenate(scores), single)
 
-        count = min(len(filtered), max(0, len(backward) + 1 - self.lag))
-        posteriors = np.exp(filtered[len(filtered) - count :])
-        for step in range(self.lag if count else 0):
-            stop = len(backward) - step
-            posteriors = self._back(posteriors, backward[stop - count : stop])
-        waiting = backward[max(0, len(backward) + 1 - self.lag) :]
-        return (filtered[-1].copy(), waiting.copy()), self._by_state(posteriors)
+        return self._answered(ahead, passages())
 
-    def _back(self, posteriors: Floats, backward: Floats) -> Any:
-        rows, cells = posteriors.shape
-        places = np.arange(rows)[:, None] * cells + self._edges.origins
-        moved = backward * posteriors[:, self._edges.destinations]
-        return np.bincount(places.ravel(), moved.ravel(), rows * cells).reshape(rows, cells)
-
-    def _by_state(self, cells: Floats) -> Floats:
-        states = len(self._states)
-        return cells.reshape(len(cells), states, cells.shape[1] // states).sum(axis=2)
+    def _ready(self, trellis: Trellis) -> Floats:
+        return lagging.lagged(trellis, self.lag, len(self._states))
 
     def pending(self) -> Floats:
         """P(state | all rows so far) for the rows that are still waiting: what ends a stream."""
-        newest, backward = self._pending
-        if newest is None or not self.lag:
+        if not self._waiting:
             return np.empty((0, len(self._states)))
-        posteriors = [np.exp(newest[None])]
-        for shares in backward[::-1]:
-            posteriors.append(self._back(posteriors[-1], shares[None]))
-        return self._by_state(np.vstack(posteriors[::-1]))
-
-
-def _shares(logs: Floats, edges: engine.Edges, cells: int) -> Floats:
-    """From log-weights (rows, edges), each edge's share of all that lead into its cell."""
-    totals = long_run.arriving(edges, cells)(logs)
-    return np.exp(logs - np.maximum(totals, -1e300)[:, edges.destinations])
+        return lagging.given_all(self._trellis, len(self._states))
 
 
 class Decoder(_Stream):
@@ -113,35 +105,28 @@ class Decoder(_Stream):
     `pending()` at the end, they are the most probable path. `belief` is that about the newest row.
     """
 
-    def __init__(self, belief: Belief) -> None:
-        super().__init__(belief)
-        # The best score into each cell, and where those paths came from in each waiting row.
-        self._pending = None, np.empty((0, len(belief.weights)), np.int32)
+    def _take(self, ahead: Continuation, single: bool) -> Any:
+        belief, best = self.belief.through(ahead, single), ahead.prior
+        if self._trellis is not None:
+            graph, best = ahead.graph(slice(1)), np.full(len(best), -np.inf)
+            moves = graph.logs[0 if graph.codes is None else graph.codes[0]]
+            origins, destinations = graph.edges
+            np.maximum.at(best, destinations, self._trellis.weights[-1, origins] + moves)
+        cells, self.belief = self._answered(ahead, ahead.passages(best=best)), belief
+        return self._shown(cells)
 
-    def _take(self, pending: Any, ahead: Continuation, passage: Passage) -> tuple[Any, Ints]:
-        (scores, origins), graph, cells = pending, ahead.graph(passage.rows), len(ahead.prior)
-        first = np.zeros(len(passage.scores), bool)
-        first[0] = scores is None
-        scores = np.zeros((cells, 1)) if scores is None else scores.copy()
-        emissions, dynamics = ahead.model.parts
-        densities = ahead.evidence.part(passage.rows).log_densities(
-            emissions, dynamics, ended=False
-        )
-        into = paths.Incoming.of(graph.edges, cells, graph.logs, graph.codes)
-        origins = np.vstack([origins, paths.rank(into, densities, first, ahead.prior, scores)[0]])
+    def _ready(self, trellis: Trellis) -> Ints:
+        return paths.agreed(trellis)
 
-        survivors, agreed = np.flatnonzero(scores[:, 0] > -np.inf), len(origins)
-        while agreed and (survivors != survivors[0]).any():
-            agreed -= 1
-            survivors = origins[agreed, survivors]
-        ready = paths.trace(origins[:agreed], survivors[:1])[0] if agreed else survivors[:0]
-        return (scores, origins[agreed:].copy()), ready.astype(np.int64)
-
-    def _shown(self, answers: Ints) -> Any:
-        return named(answers // (len(self.belief.weights) // len(self._states)), self._states)
+    def _shown(self, cells: Ints) -> Any:
+        ages = len(self.belief.weights) // len(self._states)
+        return named(cells // ages if ages > 1 else cells, self._states)
 
     def pending(self) -> Any:
         """The rest of the path that is best so far: what ends a stream."""
-        scores, origins = self._pending
-        rest = paths.trace(origins, scores.argmax(axis=0))[0] if len(origins) else np.zeros(0, int)
-        return self._shown(rest)
+        if not self._waiting:
+            return self._shown(np.zeros(0, np.int64))
+        rows = len(self._trellis.weights)
+        path = np.full(rows + 1, self._trellis.end)
+        paths.trace(self._trellis, np.zeros(rows, bool), path, rows)
+        return self._shown(path[rows - self._waiting : rows])
