@@ -242,6 +242,11 @@ class Emissions(Part):
         """Whether `at_most` and `mean_and_variance` can be had with no value of the row itself."""
         return all(part.has_closed_form for part in self.parts)
 
+    @property
+    def is_continuous(self) -> bool:
+        """Whether it is known that no single value has a probability of its own."""
+        return False
+
     def outcomes(self, x: Any) -> Floats:
         """(rows, columns): what was emitted, as numbers."""
         return x.astype(np.float64)

@@ -45,6 +45,10 @@ class Family(Scalar, abstract=True):
 
     exact = False
 
+    @property
+    def is_continuous(self) -> bool:
+        return False  # A censored value, for one, has a probability.
+
     def log_density(self, x: Floats, *values: Any, **named: Any) -> Floats:
         """The logarithm of the density, or of the probability, at `x`."""
         raise NotImplementedError(f"{type(self).__name__} needs a `log_density` method.")

@@ -117,6 +117,10 @@ class Mixture(Wrapper):
 
         return engine.Block(term, blocks[0].values, statistics)
 
+    @property
+    def is_continuous(self) -> bool:
+        return all(part.is_continuous for part in self.parts)
+
     def at_most(self, x: Any, y: Floats) -> Floats:
         return np.einsum("km,mnkd->nkd", self.weights, [part.at_most(x, y) for part in self.parts])
 

@@ -10,6 +10,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Floats, Ints
 from sojourn.data import Table
+from sojourn.data.table import coded
 from sojourn.emissions.base import Emissions, column_names
 from sojourn.emissions.extremes import finite_draws
 from sojourn.emissions.groups import Groups
@@ -19,6 +20,9 @@ from sojourn.errors import SojournError
 from sojourn.parameters import Domain, Slope, newton
 from sojourn.parameters.distributions import NO_WEIGHT
 from sojourn.parameters.parsing import column_axis, common_shape, parse, sized
+
+# From this many counts on, it pays to work with the distinct ones.
+_MANY_COUNTS = 200
 
 
 class Scalar(Emissions, abstract=True):
@@ -154,8 +158,15 @@ class Scalar(Emissions, abstract=True):
     def has_closed_form(self) -> bool:
         return type(self).cdf is not Scalar.cdf and type(self).moments is not Scalar.moments
 
+    @property
+    def is_continuous(self) -> bool:
+        return not self.support.counts
+
     def at_most(self, x: Any, y: Floats) -> Floats:
-        return self.cdf(y[:, None], *self.by_column)
+        if not self.support.counts or y.shape[1] > 1 or len(y) < _MANY_COUNTS:
+            return self.cdf(y[:, None], *self.by_column)
+        counts, codes = coded(np.floor(y[:, 0]))
+        return self.cdf(np.array(counts)[:, None, None], *self.by_column).take(codes, axis=0)
 
     def mean_and_variance(self, x: Any) -> tuple[Any, Floats]:
         mean, variance = self.moments(*self.by_column)

@@ -163,4 +163,5 @@ def own_columns(emissions: Any, table: Table) -> Table:
 def expectation(shares: Floats, values: Any) -> Any:
     """Over the states of `values` (..., states, columns). One that has no share adds nothing."""
     shares = shares[..., None]
-    return (shares * np.where(shares > 0, values, 0.0)).sum(axis=-2)
+    # NumPy is slow along a short last axis.
+    return np.multiply(shares, np.where(shares > 0, values, 0.0), order="F").sum(axis=-2)

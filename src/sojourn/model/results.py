@@ -1,8 +1,11 @@
 """Paths and samples."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +26,18 @@ class Segment(NamedTuple):
     @property
     def length(self) -> int:
         return self.stop - self.start
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Many new tuples would make Python search all its objects for cycles, again and again."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,18 +73,22 @@ class Path:
 
     def starts(self) -> Ints:
         """Where each stay begins in `numbers`."""
-        changed = np.append(True, np.diff(self.numbers) != 0)
+        changed = np.append(True, self.numbers[1:] != self.numbers[:-1])
         changed[self._layout.offsets[:-1]] = True
         return np.flatnonzero(changed)
 
     def segments(self) -> list[Segment]:
         """The stays, sequence by sequence. With `step`, absent rows are counted too."""
         offsets, starts = self._layout.offsets, self.starts()
-        sequences = np.searchsorted(offsets, starts, "right") - 1
-        bounds = np.array([starts, np.append(starts[1:], offsets[-1])]) - offsets[sequences]
-        states = map(self._labels.__getitem__, self.numbers[starts].tolist())
-        names = map(cache(self._layout.name), sequences.tolist())
-        return list(map(Segment, states, *bounds.tolist(), names))
+        stays = np.diff(starts.searchsorted(offsets))
+        firsts = offsets[:-1].repeat(stays)
+        states = np.fromiter(self._labels, object, len(self._labels))[self.numbers[starts]]
+        names = np.fromiter(map(self._layout.name, range(len(stays))), object, len(stays))
+        stops = np.append(starts[1:], offsets[-1])
+        fields = states, starts - firsts, stops - firsts, names.repeat(stays)
+        rows = zip(*(each.tolist() for each in fields), strict=True)
+        with _collector_paused():
+            return list(map(tuple.__new__, repeat(Segment), rows))
 
     def __repr__(self) -> str:
         states = named(self._layout.restored(self.numbers), self._labels)

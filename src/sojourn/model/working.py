@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -78,22 +79,36 @@ def work_out(
     emissions.require_present_state(evidence.x)
     offsets, rows = evidence.offsets, len(smoothed)
     source = evidence.source(emissions, dynamics, ended=False)
-    scores, *by_cell = engine.log_beliefs(dynamics.chain, source, offsets)
-    log_filtered, log_next = (
-        np.logaddexp.reduce(each.reshape(rows, len(states), -1), axis=2) for each in by_cell
-    )
-    predicted = np.exp(np.roll(log_next, 1, axis=0))
-    predicted[offsets[:-1]] = dynamics.first_probabilities(evidence.drivers)
-    log_alpha = log_filtered + _running_totals(scores, offsets)
+    scores, log_alpha, following = engine.log_beliefs(dynamics.chain, source, offsets)
+    predicted = predicted_logs(following, evidence, dynamics)
+    if dynamics.chain.cells > len(states):
+        log_alpha, predicted = (
+            np.logaddexp.reduce(each.reshape(rows, len(states), -1), axis=2)
+            for each in (log_alpha, predicted)
+        )
+    # Fresh memory is slow to touch, so the work is done in place.
+    np.exp(predicted, out=predicted)
+    filtered = np.exp(log_alpha)
+    log_alpha += _running_totals(scores, offsets)
     emitted = evidence._replace(drivers=STEADY).source(emissions, dynamics, ended=False)
-    likelihood = np.exp(engine.log_densities(emitted, rows, len(states)))
+    likelihood = engine.log_densities(emitted, rows, len(states))
+    np.exp(likelihood, out=likelihood)
     if isinstance(dynamics.transitions, Matrix):
         log_beta = _log_beta(emitted, dynamics.transitions, offsets)
     else:  # From γ = α β / P(data), which says nothing of a state that cannot be reached.
         totals = np.add.reduceat(scores, offsets[:-1]).repeat(np.diff(offsets))[:, None]
         log_beta = log(smoothed) + totals - np.where(log_alpha > -np.inf, log_alpha, np.nan)
-    columns = predicted, likelihood, np.exp(scores), np.exp(log_filtered), log_alpha, log_beta
+    columns = predicted, likelihood, np.exp(scores, out=scores), filtered, log_alpha, log_beta
     return Working(states, *map(evidence.layout.restored, (*columns, smoothed)))
+
+
+def predicted_logs(following: Floats, evidence: Evidence, dynamics: Dynamics) -> Floats:
+    """Turn the logarithms of each row's next prior into those of its own, in place."""
+    firsts, ages = evidence.offsets[:-1], following.shape[1] // dynamics.states
+    following[1:] = following[:-1]
+    following[firsts] = -np.inf
+    following[firsts, ::ages] = dynamics.first_logs(evidence.drivers)
+    return following
 
 
 def _log_beta(source: engine.Source, matrix: Matrix, offsets: Any) -> Floats:
@@ -103,11 +118,15 @@ def _log_beta(source: engine.Source, matrix: Matrix, offsets: Any) -> Floats:
     later, _, log_earlier = engine.log_beliefs(
         turned, lambda r: source(rows - 1 - np.r_[r]), backwards
     )
-    log_beta = np.roll(log_earlier + _running_totals(later, backwards), 1, axis=0)[::-1]
+    log_beta, totals = np.empty_like(log_earlier), _running_totals(later, backwards)
+    np.add(log_earlier[:-1], totals[:-1], out=log_beta[-2::-1])
     log_beta[offsets[1:] - 1] = log(last)
     return log_beta
 
 
 def _running_totals(scores: Floats, offsets: Any) -> Floats:
     """Within each sequence, as a column."""
-    return np.concatenate([part.cumsum() for part in np.split(scores, offsets[1:-1])])[:, None]
+    totals = np.empty((len(scores), 1))
+    for start, stop in pairwise(offsets.tolist()):
+        np.add.accumulate(scores[start:stop], out=totals[start:stop, 0])
+    return totals

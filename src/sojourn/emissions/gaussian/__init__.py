@@ -121,8 +121,13 @@ class Gaussian(Emissions):
     def block(self, encoded: Any) -> engine.Block:
         return self._form.block(encoded)
 
+    @property
+    def is_continuous(self) -> bool:
+        return True
+
     def at_most(self, x: Any, y: Floats) -> Floats:
-        return special.ndtr((y[:, None] - self._form.mean) / self._form.sd)
+        # NumPy is slow along a short last axis.
+        return special.ndtr(np.subtract(y[:, None], self._form.mean, order="F") / self._form.sd)
 
     def mean_and_variance(self, x: Any) -> tuple[Floats, Floats]:
         mean, sd = np.broadcast_arrays(self._form.mean[None], self._form.sd)

@@ -100,6 +100,10 @@ class Linear(Emissions, abstract=True):
         """(rows, states, responses)"""
         return np.tensordot(self._halves(x)[0], self._weights, (1, 2))
 
+    @property
+    def is_continuous(self) -> bool:
+        return not self._noise_kind.support.counts
+
     def at_most(self, x: Floats, y: Floats) -> Floats:
         """It is NaN in a row that is not scored."""
         below = self._noise.cdf(y[:, None], self._linear(x))
