@@ -1,6 +1,8 @@
 """What bare data means: one sequence or several, and of how many columns."""
 
 import os
+import struct
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -84,6 +86,11 @@ def as_array(data: Any) -> Any:
         )
     if isinstance(data, list) and data and isinstance(data[0], str):
         return np.fromiter(data, object, len(data))
+    if isinstance(data, list) and data and type(data[0]) is float:
+        # The sum shows that all are plain numbers, which `struct` packs far sooner than NumPy.
+        with suppress(TypeError, ValueError, OverflowError, struct.error):
+            if type(sum(data)) is float:
+                return np.frombuffer(struct.Struct(f"{len(data)}d").pack(*data))
     try:
         array = np.asarray(data)
     except ValueError:

@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.data.table import Coded, Declared, Table, coded
+from sojourn.data.table import NUMERIC, Coded, Declared, Table, coded
 from sojourn.errors import SojournError
 from sojourn.labels import listed
 
@@ -106,7 +106,7 @@ def named(frame: Any, role: str, name: Any) -> Any:
         raise SojournError(
             f"`{role}` names the column {name!r}, but the columns are {listed(frame.columns, 20)}."
         )
-    return frame.get_column(name)
+    return _series(frame, name)
 
 
 def table(data: Any, other_roles: Sequence[Any]) -> Table:
@@ -121,7 +121,16 @@ def table(data: Any, other_roles: Sequence[Any]) -> Table:
 
 
 def _column_of(frame: Any, name: Any) -> Any:
-    return column(frame.get_column(name))
+    return column(_series(frame, name))
+
+
+def _series(frame: Any, name: Any) -> Any:
+    """Or at once its array, for plain numbers in pandas: wrapping those takes longer."""
+    if frame.implementation.is_pandas():
+        native = frame.to_native()[name]
+        if isinstance(native.dtype, np.dtype) and native.dtype.kind in NUMERIC:
+            return native.to_numpy()
+    return frame.get_column(name)
 
 
 def joined(sequences: Sequence[Any]) -> tuple[Any, Ints]:

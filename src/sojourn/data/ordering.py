@@ -17,57 +17,53 @@ MOST_ABSENT_ROWS = 100_000_000
 
 
 def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None]:
-    """Sequences in order of first appearance and, if they are mingled, the order of the rows.
+    """Sequences in order of first appearance and, if they are mingled, each row's sequence.
 
     Here and below, `first` is the number by which a message calls the first row.
     """
     for key in keys:
         if not isinstance(key, np.ndarray) and (row := key.first_missing()) is not None:
             _refuse_missing("by", first + row)
-    starts = _runs(keys)
+    starts = _runs(keys, rows)
     firsts = [_codes(key, starts, first) for key in keys]
     ids = firsts[0].codes
     for other in firsts[1:]:
         ids = coded(ids * len(other.values) + other.codes).codes
-    leaders = np.full(ids.max() + 1, len(ids))
+    leaders = np.full(count := ids.max() + 1, len(ids))
     np.minimum.at(leaders, ids, np.arange(len(ids)))
     leaders = np.sort(leaders[leaders < len(ids)])
     names = [np.fromiter(values, object, len(values))[codes[leaders]] for values, codes in firsts]
     labels = names[0] if len(keys) == 1 else list(zip(*(n.tolist() for n in names), strict=True))
-    offsets = np.append(starts, rows)
-    if len(leaders) == len(starts):
-        return Layout(offsets, names=labels), None
-    rank = np.empty(ids.max() + 1, np.int64)
+    if len(leaders) == len(ids):
+        return Layout(
+            np.arange(rows + 1) if starts is None else np.append(starts, rows), names=labels
+        ), None
+    rank = np.empty(count, np.int64)
     rank[ids[leaders]] = np.arange(len(leaders))
-    sequences = rank[ids].repeat(np.diff(offsets))
-    offsets = np.append(0, np.bincount(sequences).cumsum())
-    return Layout(offsets, names=labels), _gathered(sequences)
+    sequences = rank.take(ids)
+    if starts is not None:
+        sequences = sequences.repeat(np.diff(starts, append=rows))
+    return Layout(np.append(0, np.bincount(sequences).cumsum()), names=labels), sequences
 
 
-def _gathered(sequences: Ints) -> Ints:
-    """A stable `argsort`. Sorting each number with its position in its low bits is far quicker."""
-    bits = len(sequences).bit_length()
-    if bits > 31:
-        return np.argsort(sequences, kind="stable")
-    return np.sort(sequences << bits | np.arange(len(sequences))) & (1 << bits) - 1
-
-
-def _runs(keys: list[Any]) -> Ints:
-    """The rows at which any key changes."""
+def _runs(keys: list[Any], rows: int) -> Ints | None:
+    """The rows at which any key changes, unless that is nearly all of them."""
     changes = (
         key[1:] != key[:-1] if isinstance(key, np.ndarray) else key.changes() for key in keys
     )
-    return np.append(0, np.flatnonzero(reduce(np.logical_or, changes)) + 1)
+    changed = np.append(True, reduce(np.logical_or, changes))
+    return None if np.count_nonzero(changed) > 0.9 * rows else np.flatnonzero(changed)
 
 
-def _codes(key: Any, starts: Ints, first: int) -> Coded:
+def _codes(key: Any, starts: Ints | None, first: int) -> Coded:
     if not isinstance(key, np.ndarray):
-        return key.only(starts).coded()
-    values, codes = coded(key[starts])
+        return (key if starts is None else key.only(starts)).coded()
+    values, codes = coded(key if starts is None else key[starts])
     if key.dtype.kind not in "biuU":
         missing = np.array([is_missing(value) for value in values])[codes]
         if missing.any():
-            _refuse_missing("by", first + int(starts[missing.argmax()]))
+            run = int(missing.argmax())
+            _refuse_missing("by", first + (run if starts is None else int(starts[run])))
     return Coded(values, codes)
 
 
@@ -99,19 +95,44 @@ def as_times(times: Any, role: str = "time", first: int = 0) -> Any:
     return times
 
 
+def gathered(sequences: Ints, count: int, times: Any = None) -> Ints:
+    """A stable `argsort` of rows by their sequence, and then roughly by any times.
+
+    It is far quicker to sort one number for each row, whose bits hold the sequence, as much of the
+    time as there is room for, and the position.
+    """
+    bits = len(sequences).bit_length()
+    if (spare := 63 - count.bit_length() - bits) < 1:
+        return np.argsort(sequences, kind="stable")
+    keys = sequences << spare
+    if times is not None:
+        low, high = float(times.min()), float(times.max())
+        if 1e-200 < high - low < np.inf:
+            ticks = np.subtract(times, low, dtype=np.float64)
+            ticks *= 2.0 ** (spare - 1) / (high - low)
+            keys |= ticks.astype(np.int64)
+    keys <<= bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    keys &= (1 << bits) - 1
+    return keys
+
+
 def in_time_order(
-    layout: Layout, order: Ints | None, times: Any, first: int
+    layout: Layout, sequences: Ints | None, times: Any, first: int
 ) -> tuple[Ints | None, Any]:
     """The order of the rows once each sequence's are sorted, and their times in that order."""
-    ordered = times if order is None else times[order]
-    if len(_not_rising(layout, ordered)) == 0:
+    count = len(layout.offsets) - 1
+    if sequences is None:
+        if len(_not_rising(layout, times)) == 0:
+            return None, times
+        sequences = np.arange(count).repeat(np.diff(layout.offsets))
+    order = gathered(sequences, count, _comparable(times))
+    if len(_not_rising(layout, ordered := times.take(order))) == 0:
         return order, ordered
-    by_time = np.argsort(_comparable(ordered))
-    if len(layout.offsets) > 2:
-        sequences = np.arange(len(layout.offsets) - 1).repeat(np.diff(layout.offsets))
-        by_time = by_time[_gathered(sequences[by_time])]
-    order, ordered = by_time if order is None else order[by_time], ordered[by_time]
-    if len(repeats := _not_rising(layout, ordered)):
+    order = np.argsort(_comparable(times))  # Some times were too close to be told apart.
+    order = order[gathered(sequences[order], count)]
+    if len(repeats := _not_rising(layout, ordered := times[order])):
         sequence = layout.locate(repeats[0])[0]
         own = repeats[repeats < layout.offsets[sequence + 1]]
         one, other = first + np.sort(order[own[0] : own[0] + 2])
@@ -145,20 +166,23 @@ def spaced(layout: Layout, order: Ints | None, times: Any, step: Any) -> tuple[L
     steps = np.rint(gaps)
     # Times held as floats are themselves rounded.
     slack = 1e-6 + (4 * np.spacing(abs(times).max()) / size if times.dtype.kind == "f" else 0)
-    if len(off := np.flatnonzero((abs(gaps - steps) > slack) | (steps < 1))):
+    off = np.flatnonzero((gaps != steps) | (steps < 1))
+    if len(off := off[(abs(gaps[off] - steps[off]) > slack) | (steps[off] < 1)]):
         raise SojournError(
             f"In sequence {layout.name(layout.locate(off[0])[0])!r}, the times {times[off[0]]} and "
             f"{times[off[0] + 1]} are {gaps[off[0]]:.6g} steps apart, which is not a whole number. "
             "Choose a smaller `step`, or round the times."
         )
-    if steps.sum() - len(steps) > MOST_ABSENT_ROWS:
+    if (absent := steps.sum() - len(steps)) > MOST_ABSENT_ROWS:
         raise SojournError(
-            f"With a `step` of {step!r}, {steps.sum() - len(steps):.3g} rows would be absent, and "
+            f"With a `step` of {step!r}, {absent:.3g} rows would be absent, and "
             f"the limit is {MOST_ABSENT_ROWS:,}. Check its unit, or split the data at long gaps."
         )
-    places = np.append(0, steps.astype(np.int64).cumsum())
-    if places[-1] < len(times):
+    if not absent:
         return layout, order
+    places = np.zeros(len(times), np.int64)
+    places[1:] = steps
+    places.cumsum(out=places)
     spread = np.full(places[-1] + 1, -1)
     spread[places] = np.arange(len(times)) if order is None else order
     return layout._replace(offsets=np.append(places[layout.offsets[:-1]], len(spread))), spread
@@ -169,7 +193,7 @@ def _step_size(step: Any, times: Any) -> tuple[Any, Any]:
     if times.dtype.kind in NUMERIC:
         number = isinstance(step, int | float | np.integer | np.floating)
         if number and not isinstance(step, np.timedelta64) and 0 < step < np.inf:
-            return step, times if times.dtype.kind == "f" else times.astype(np.int64)
+            return step, times if times.dtype.kind == "f" else times.astype(np.int64, copy=False)
         raise SojournError(
             f"The times are numbers, so `step` must be a positive one, not {step!r}."
         )

@@ -108,20 +108,23 @@ def arrange(data: Any, expected: Expected) -> Arranged:
 def arrange_some(given: Sequences, rows: range, sequence: int) -> Arranged:
     """Some `rows` of larger data. With `lengths`, they begin in this `sequence` of it."""
     source = _source(given, Expected())
-    layout, order = _grouped(given, source, rows.start)
+    layout, sequences = _grouped(given, source, rows.start)
     if layout.names is None and (sequence or len(layout.offsets) > 2):
         layout = layout._replace(names=range(sequence, sequence + len(layout.offsets) - 1))
-    return _arranged(given, source, layout._replace(numbers=rows), order, rows.start)
+    return _arranged(given, source, layout._replace(numbers=rows), sequences, rows.start)
 
 
 def _arranged(
-    given: Sequences, source: Source, layout: Layout, order: Ints | None, first: int
+    given: Sequences, source: Source, layout: Layout, sequences: Ints | None, first: int
 ) -> Arranged:
-    """Row i in sojourn's order is the user's row order[i], or absent if that is −1."""
-    times = None
+    """`sequences` has that of each of the user's rows, if they are mingled."""
+    # Row i in sojourn's order is the user's row order[i], or absent if that is −1.
+    order, times = None, None
     if given.time is not None:
         times = ordering.as_times(source.times(given.time), first=first)
-        order, times = ordering.in_time_order(layout, order, times, first)
+        order, times = ordering.in_time_order(layout, sequences, times, first)
+    elif sequences is not None:
+        order = ordering.gathered(sequences, len(layout.offsets) - 1)
     weights = None if given.weights is None else _weights(given.weights, source, layout, order)
     if given.step is not None:
         layout, order = ordering.spaced(layout, order, times, given.step)

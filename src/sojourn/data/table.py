@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
@@ -78,9 +79,11 @@ def coded(column: Any) -> Coded:
         low, high = int(integers.min()), int(integers.max())
         if high - low < 4 * len(column) + 256 and high < 2**62:
             shifted = np.subtract(integers, low, dtype=np.int64)
-            seen = np.bincount(shifted) > 0
+            seen = np.zeros(high - low + 1, bool)
+            seen[shifted] = True
             values = (np.flatnonzero(seen) + low).astype(integers.dtype).view(column.dtype)
-            return Coded(values.tolist(), (seen.cumsum() - 1).take(shifted))
+            gapless = len(values) == len(seen)
+            return Coded(values.tolist(), shifted if gapless else (seen.cumsum() - 1).take(shifted))
     if column.dtype.kind == "f" and (whole := _coded_if_whole(column)):
         return whole
     if column.dtype.kind in NUMERIC:
@@ -119,11 +122,12 @@ def _number(value: Any) -> float:
 
 def taken(column: Any, rows: Ints) -> Any:
     """Some rows of a column, where −1 gives a missing value."""
-    absent = rows < 0
     if isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
-        return np.where(absent, np.nan, column[rows]) if absent.any() else column[rows]
+        if rows.min(initial=0) < 0:
+            column = np.concatenate([column, [np.nan]], dtype=np.result_type(column, np.nan))
+        return column.take(rows)
     values, codes = whole = coded(column)
-    return whole.recoded([*values, None], np.where(absent, len(values), codes[rows]))
+    return whole.recoded([*values, None], np.where(rows < 0, len(values), codes[rows]))
 
 
 def only(column: Any, rows: Ints) -> Any:
@@ -214,4 +218,7 @@ class Table:
         column = self.column(index)
         if isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
             return column
+        if isinstance(column, np.ndarray) and set(map(type, column)) <= {float, int, type(None)}:
+            with suppress(OverflowError):
+                return column.astype(np.float64)
         return coded(column).mapped(_number, self.name(index))

@@ -171,7 +171,8 @@ class Decoding(Model, saved=False):
         given = self._read_for("segment_confidence", data, 1, _IN_BLOCKS)
         if not isinstance(path, Path) or len(path.numbers) != len(given.x):
             raise SojournError("`path` must be a Path that was found for this data.")
-        right = self._answer(engine.smoothed, given)[1][np.arange(len(given.x)), path.numbers]
+        right = self._answer(engine.smoothed, given)[1]
+        right = right.take(np.arange(0, right.size, len(self._states)) + path.numbers)
         starts = path.starts()
         return np.add.reduceat(right, starts) / np.diff(starts, append=len(right))
 
