@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
+from sojourn.engine import forgetting
 from sojourn.engine.by_row.exponentials import Exponentials
 from sojourn.engine.by_row.logits import logit_shares, logit_sums
 from sojourn.engine.chains import AgedChain, Chain, Edges, MatrixChain, SparseChain, VaryingChain
@@ -20,7 +21,7 @@ from sojourn.engine.job import Ends, Job, Source, Tally
 from sojourn.engine.kernels import task
 from sojourn.engine.pieces import suits_lanes
 from sojourn.engine.schedule import solve
-from sojourn.engine.simd.vectors import LANES, LOG, MAX, REAL
+from sojourn.engine.simd.vectors import LANES, MAX, REAL
 from sojourn.engine.stack import can_stack, solve_stack
 from sojourn.engine.stepping import standing_still, step
 from sojourn.engine.terms import Block, Moves, Term, side_by_side, summed, table, together
@@ -143,12 +144,14 @@ def log_beliefs(
     """For each row, and exact however small: log P(row | earlier rows), then the logarithms of
     P(cell | rows so far) and of P(next cell | rows so far). With `best`, each is of the best path,
     in place of the sum over all."""
-    job, cells = Job(chain, source, offsets, task.RECORDS), chain.cells
-    across = not suits_lanes(job) or (len(offsets) == 2 and 2 * chain.cost_across < chain.cost)
+    job, cells = Job(chain, source, offsets, task.RECORDS, ring=MAX if best else REAL), chain.cells
+    # A record cannot change its layout, so a sequence that cannot be cut must be foreseen.
+    alone = len(offsets) == 2 and 2 * chain.cost_across < chain.cost
+    across = not suits_lanes(job) or (alone and not forgetting.margin(job, int(offsets[1]) // 64))
     width = cells + -cells % LANES if across else cells
     order: Any = "F" if width < LANES else "C"  # NumPy is slow along a short last axis.
     record = np.empty((offsets[-1], 2 * width + 1), order=order)
-    solve(job._replace(output=record, ring=MAX if best else LOG if across else REAL, across=across))
+    solve(job._replace(output=record, across=across))
     return record[:, -1].copy(), record[:, :cells], record[:, width : width + cells]
 
 

@@ -7,7 +7,7 @@ from sojourn.engine.densities.fields import FILL
 from sojourn.engine.kernels.sweeps import SAFE
 from sojourn.engine.kernels.task import SEAMS, Inputs, Work
 from sojourn.engine.kernels.tiles import deinterleave, interleave
-from sojourn.engine.simd.across import lane_sum
+from sojourn.engine.simd.across import lane_numbers, lane_sum
 from sojourn.engine.simd.elementary import log
 from sojourn.engine.simd.memory import Integers, Lanes, address, call, floats, shared
 from sojourn.engine.simd.rings import LOWEST, largest, positive_exp
@@ -80,13 +80,15 @@ def fold_ages(given: Inputs, work: Work, steps: int) -> None:
 def normalise(given: Inputs, work: Work, t: int, steps: int) -> bool:
     """Leave a record as logarithms, divided by each step's total, whose place the row's score
     takes. False if a weight is so small that the REAL ring may not have it exactly."""
-    size, doubtful = 2 * given.task.vectors, mask_of(0)
+    task, size, doubtful = given.task, 2 * given.task.vectors, mask_of(0)
     for step in range(steps):
         record = work.record + step * (size + 1)
         total, record[size] = larger(record[size], LOWEST), work.row_scores[step]
         for i in range(size):
-            if given.task.real:
-                doubtful = doubtful | (record[i] < SAFE) & (work.count[0] > t + step)
+            if task.real:
+                cell = lane_numbers() + LANES * (i if i < task.vectors else i - task.vectors)
+                used = (cell * task.across < task.cells) & (work.count[0] > t + step)
+                doubtful = doubtful | (record[i] < SAFE) & used
                 record[i] = log(record[i] / total)
             else:
                 record[i] = record[i] - total
