@@ -105,3 +105,15 @@ def test_segments_leave_the_collector_as_it_was():
         switch()
         assert LEVELS.viterbi(X).segments()[-1].stop == len(X)
         assert gc.isenabled() == running
+
+
+@pytest.mark.parametrize("rows", [300, 6000])
+@pytest.mark.parametrize("spacing", [0.5, 3], ids=["in range", "underflowing"])
+def test_the_working_of_many_states(rows, spacing):
+    rng, means = np.random.default_rng(0), spacing * np.arange(21)
+    initial, moves = np.full(21, 1 / 21), rng.dirichlet(np.ones(21), 21)
+    model = sj.HMM(initial=initial, transitions=moves, emissions=sj.Gaussian(means, 1))
+    x = model.sample(rows, seed=0).observations
+    wanted = reference.in_log_space(initial, moves, normal_densities(x, means))
+    assert_allclose(model.explain(x).log_alpha, wanted.log_alpha, rtol=1e-12)
+    assert_allclose(model.best_paths(x, 1)[0].log_probability, wanted.best, rtol=1e-12)

@@ -3,17 +3,16 @@
 from typing import Any
 
 import numpy as np
-from numba import types
 
 from sojourn.arrays import Floats
 from sojourn.engine.by_row.batches import FLOATS, workspace
-from sojourn.engine.compiler import entry_point, inlined
+from sojourn.engine.compiler import inlined
 from sojourn.engine.simd.elementary import exp
 from sojourn.engine.simd.memory import Lanes, address, floats, flush_denormals, lanes
 from sojourn.engine.simd.rings import total
 from sojourn.engine.simd.vectors import LANES
 from sojourn.engine.threads import in_parallel
-from sojourn.engine.trellis import FIELDS, INTEGER, Trellis, bare, load, shares
+from sojourn.engine.trellis import INTEGER, RESULTS, Trellis, bare, load, shares, trellis_kernel
 
 # The shares of a batch of rows should fit in this many vectors. A task takes this many steps of an
 # edge, or else one batch.
@@ -45,10 +44,10 @@ def _run(
 ) -> None:
     span = (min(batch, stop - start) + lag) // LANES + 2
     work = workspace(2 * trellis.end + (span + 1) * len(trellis.origins))
-    kernel = entry_point(_smooth, *FIELDS, *[INTEGER] * 6, types.float64[:, ::1], FLOATS[1])
-    kernel(*trellis, lag, start, stop, batch, span, every, results, work)
+    _smooth(*trellis, lag, start, stop, batch, span, every, results, work)
 
 
+@trellis_kernel(*[INTEGER] * 6, RESULTS, FLOATS[1])
 def _smooth(
     firsts: Any, origins: Any, numbers: Any, logs: Any, codes: Any, weights: Any,
     lag: int, start: int, stop: int, batch: int, span: int, every: int, results: Any, work: Any,

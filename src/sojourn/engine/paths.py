@@ -8,19 +8,20 @@ from numba import types
 
 from sojourn.arrays import Flags, Floats, Ints
 from sojourn.engine.by_row.batches import FLOATS, INTEGERS, workspace
-from sojourn.engine.compiler import entry_point, inlined
+from sojourn.engine.compiler import inlined
 from sojourn.engine.simd.memory import Lanes, address, floats, integers, lanes
-from sojourn.engine.simd.vectors import LANES, Vector, larger, smaller, splat, to_integers, where
+from sojourn.engine.simd.vectors import LANES, larger, smaller, splat, to_integers, where
 from sojourn.engine.trellis import (
-    FIELDS,
     FLAGS,
     INTEGER,
+    RESULTS,
     Bare,
     Trellis,
     arrivals,
     bare,
     load,
     shares,
+    trellis_kernel,
 )
 
 # A trace pauses after this many detours, so that its caller can narrow the search.
@@ -47,26 +48,27 @@ def _choose(
 
 
 def trace(
-    trellis: Trellis, last: Flags, path: Ints, stop: int, limit: float = 0.0, stakes: Any = None
-) -> tuple[int, list]:
+    trellis: Trellis, last: Flags, path: Ints, stop: int,
+    limit: float = 0.0, stakes: Any = None, known: Any = None,
+) -> tuple[int, list]:  # fmt: skip
     """Fill `path` with the best way into `path[stop]`, which a `last` row ignores.
 
     Also lists the detours (loss, row, cell) that lose less than `limit`, where each row's losses
-    are multiplied by any `stakes`. It may pause, so it returns the row that it has reached.
+    are multiplied by any `stakes`. It pauses once it has many, or meets any `known` path, and
+    returns the row that it has reached.
     """
     detours = np.zeros((_DETOURS + trellis.end, 3))
-    own = FLAGS, INTEGERS, INTEGER, types.float64, FLOATS[1], types.float64[:, ::1], FLOATS[1]
-    stakes = _UNWEIGHTED if stakes is None else stakes
-    reached = entry_point(_trace, *FIELDS, *own)(
-        *trellis, last, path, stop, limit, stakes, detours, _workspace(trellis)
-    )
+    stakes, known = _UNWEIGHTED if stakes is None else stakes, path[:0] if known is None else known
+    reached = _trace(*trellis, last, path, stop, limit, stakes, known, detours, _workspace(trellis))
     listed = detours[detours[:, 1] > 0].tolist() if limit > 0 else []
     return reached, [(loss, int(row) - 1, int(cell)) for loss, row, cell in listed]
 
 
+@trellis_kernel(FLAGS, INTEGERS, INTEGER, types.float64, FLOATS[1], INTEGERS, RESULTS, FLOATS[1])
 def _trace(
     firsts: Any, origins: Any, numbers: Any, logs: Any, codes: Any, weights: Any,
-    last: Any, path: Any, stop: int, limit: float, stakes: Any, detours: Any, work: Any,
+    last: Any, path: Any, stop: int, limit: float, stakes: Any, known: Any, detours: Any,
+    work: Any,
 ) -> int:  # fmt: skip
     """Each of `detours` is listed with the row after it, so that zero marks a place not used."""
     trellis, cells = bare(firsts, origins, numbers, logs, codes, weights), weights.shape[1]
@@ -86,21 +88,22 @@ def _trace(
                     if loss < limit and origins[e] != cell:
                         detours[count, 0], detours[count, 1] = loss, t + 1
                         detours[count, 2], count = origins[e], count + 1
-                if count >= _DETOURS:
-                    return t
+            if count >= _DETOURS or (len(known) and cell == known[t]):
+                return t
     return 0
 
 
 def agreed(trellis: Trellis) -> Ints:
     """The cells that the best paths into all the last row's cells begin with."""
     alive, path = trellis.weights[-1] > -np.inf, np.empty(len(trellis.weights), np.int64)
-    row = entry_point(_meeting, *FIELDS, FLAGS, FLOATS[1])(*trellis, alive, _workspace(trellis))
+    row = _meeting(*trellis, alive, _workspace(trellis))
     if row >= 0:
         path[row] = alive.argmax()
         trace(trellis, np.zeros(row, bool), path, row)
     return path[: row + 1]
 
 
+@trellis_kernel(FLAGS, FLOATS[1])
 def _meeting(
     firsts: Any, origins: Any, numbers: Any, logs: Any, codes: Any, weights: Any,
     alive: Any, work: Any,
@@ -127,44 +130,41 @@ def _meeting(
     return t
 
 
-def draw_back(trellis: Trellis, last: Flags, uniforms: Floats, paths: Ints) -> None:
-    """Fill `paths` (draws, rows + 1) backwards from the last cells, which a `last` row ignores.
+def draw_back(trellis: Trellis, least: float, last: Flags, uniforms: Floats, paths: Ints) -> bool:
+    """Fill `paths` (rows + 1, draws) backwards from its last row, which a `last` row ignores.
 
-    `uniforms` has a row for each draw, which is filled up to whole vectors.
+    False if a draw has to go by log-weights that are all below `least`.
     """
-    kernel = entry_point(_draw_back, *FIELDS, FLAGS, FLOATS[2], types.int64[:, :], FLOATS[1])
-    kernel(*trellis, last, uniforms, paths, _workspace(trellis))
+    return bool(_draw_back(*trellis, least, last, uniforms, paths, _workspace(trellis)))
 
 
+@trellis_kernel(types.float64, FLAGS, FLOATS[2], types.int64[:, ::1], FLOATS[1])
 def _draw_back(
     firsts: Any, origins: Any, numbers: Any, logs: Any, codes: Any, weights: Any,
-    last: Any, uniforms: Any, paths: Any, work: Any,
+    least: float, last: Any, uniforms: Any, paths: Any, work: Any,
 ) -> int:  # fmt: skip
     trellis, (rows, cells) = bare(firsts, origins, numbers, logs, codes, weights), weights.shape
-    tile, made_at, drawn_in = lanes(work), np.full(cells + 1, -1), np.full(cells + 1, -1)
-    choices, by_edge, turn = tile + cells, tile + 3 * (cells + 1), 0
+    tile, draws = lanes(work), paths.shape[1]
+    tops, made_at, totals = tile + cells, integers(tile + (2 * cells + 1)), tile + 3 * (cells + 1)
     for first in range((rows - 1) & -LANES, -1, -LANES):
         load(trellis, first, tile)
-        stop = min(first + LANES, rows)
-        for n in range(len(paths)):
-            uniform = lanes(address(uniforms) + 8 * (n * uniforms.shape[1] + first))[0]
-            cell, turn = paths[n, stop], turn + 1
-            for t in range(stop - 1, first - 1, -1):
-                later = cells if last[t] else cell
-                if drawn_in[later] != turn:
-                    if made_at[later] != first:
-                        shares(trellis, first, tile, later, by_edge)
-                    made_at[later], drawn_in[later] = first, turn
-                    choices[later] = _drawn(trellis, later, by_edge, uniform)
-                paths[n, t] = cell = integers(choices + later)[t - first]
+        for t in range(min(first + LANES, rows) - 1, first - 1, -1):
+            path, ends = integers(address(paths) + 8 * t * draws), last[t]
+            for n in range(draws):
+                later = cells if ends else path[draws + n]
+                low, high = trellis.firsts[later], trellis.firsts[later + 1]
+                if made_at[later] != first + 1:
+                    made_at[later] = first + 1
+                    tops[later] = shares(trellis, first, tile, later, totals)
+                    for e in range(low + 1, high):
+                        totals[e] += totals[e - 1]
+                if floats(tops + later)[t - first] < least:
+                    return 0
+                running, span = floats(address(totals) + 8 * (t - first)), high - low
+                share = uniforms[t, n] * running[(high - 1) * LANES]
+                while span > 1:
+                    half = span >> 1
+                    low += half & -(running[(low + half - 1) * LANES] <= share)
+                    span -= half
+                path[n] = trellis.origins[low]
     return 1
-
-
-@inlined
-def _drawn(trellis: Bare, cell: int, by_edge: Lanes, left: Vector) -> Vector:
-    """The origin of the edge whose share takes in `left`. Rounding favours the last with any."""
-    origin = splat(0.0)
-    for e in range(trellis.firsts[cell], trellis.firsts[cell + 1]):
-        origin = where((by_edge[e] > 0.0) & ~(left < 0.0), trellis.origins[e], origin)
-        left = left - by_edge[e]
-    return to_integers(origin)

@@ -4,6 +4,8 @@ What leads into a cell at one row does not depend on the rows after it. So kerne
 sixteen neighbouring rows at once, and only for the cells that they come to.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +14,14 @@ from numba import types
 from sojourn.arrays import Floats, Ints
 from sojourn.engine.by_row.batches import FLOATS, INTEGERS, TABLE
 from sojourn.engine.chains.edges import Edges
-from sojourn.engine.compiler import inlined
+from sojourn.engine.compiler import entry_point, inlined
 from sojourn.engine.simd.elementary import exp
 from sojourn.engine.simd.memory import Integers, Lanes, address, floats, integers, lanes
 from sojourn.engine.simd.rings import LOWEST, reciprocal
 from sojourn.engine.simd.vectors import LANES, Vector, larger, splat
 
-#: The kinds of a trellis's fields, which are a kernel's first arguments.
-FIELDS = INTEGERS, INTEGERS, INTEGERS, FLOATS[2], INTEGERS, TABLE
-FLAGS, INTEGER = types.boolean[::1], types.int64
+#: Further kinds of argument.
+FLAGS, INTEGER, RESULTS = types.boolean[::1], types.int64, types.float64[:, ::1]
 
 
 class Trellis(NamedTuple):
@@ -67,6 +68,17 @@ class Trellis(NamedTuple):
             return Trellis(*self[:5], joined)
         codes = np.concatenate([self.codes, codes + len(self.logs)])
         return Trellis(*self[:3], np.ascontiguousarray(np.vstack([self.logs, logs])), codes, joined)
+
+
+def trellis_kernel(*others: Any) -> Callable[[Any], Callable[..., int]]:
+    """Make an entry point whose arguments are a trellis's fields, and then of these kinds."""
+    fields = INTEGERS, INTEGERS, INTEGERS, FLOATS[2], INTEGERS, TABLE
+
+    def define(function: Any) -> Callable[..., int]:
+        compiled = cache(lambda: entry_point(function, *fields, *others))
+        return lambda *arguments: compiled()(*arguments)
+
+    return define
 
 
 class Bare(NamedTuple):
@@ -129,7 +141,7 @@ def arrivals(trellis: Bare, first: int, tile: Lanes, cell: int, by_edge: Lanes) 
 
 
 @inlined
-def shares(trellis: Bare, first: int, tile: Lanes, cell: int, by_edge: Lanes) -> None:
+def shares(trellis: Bare, first: int, tile: Lanes, cell: int, by_edge: Lanes) -> Vector:
     """As `arrivals`, but write P(edge | it leads into `cell`), to which underflow does no harm."""
     low, high = trellis.firsts[cell], trellis.firsts[cell + 1]
     top, total = arrivals(trellis, first, tile, cell, by_edge), splat(0.0)
@@ -139,3 +151,4 @@ def shares(trellis: Bare, first: int, tile: Lanes, cell: int, by_edge: Lanes) ->
     normaliser = reciprocal(total)
     for e in range(low, high):
         by_edge[e] *= normaliser
+    return top
