@@ -74,6 +74,13 @@ def test_a_lag_reaches_back_to_a_weight_that_underflowed():
     assert_allclose(stream.pending(), wanted[91:], atol=1e-12)
 
 
+def test_a_path_whose_weight_underflowed_is_drawn_as_often_as_any():
+    model = sj.HMM(initial=[0.5, 0.5], transitions=np.eye(2), emissions=sj.Gaussian([0, 3], 1))
+    x, rng = np.repeat([0.0, 3.0], 400), np.random.default_rng(0)
+    seconds = sum(model.sample_paths(x, 1, rng)[0, 0] for _ in range(300))
+    assert stats.binomtest(int(seconds), 300, 0.5).pvalue > 0.001
+
+
 def test_a_decoder_holds_the_rows_of_paths_that_never_meet():
     model = hmm(LEVELS.emissions, transitions=np.eye(2))
     decoder = model.decoder()
