@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import sojourn as sj
+from sojourn.engine import schedule
 from tests.engine.problems import CHAINS, FAMILIES, Problem, check, random_problem
 
 EXTRAS = ["end", "labels", "weights", "missing"]
@@ -88,6 +89,19 @@ def test_a_chain_that_forgets_except_across_gaps(gaps):
     for start, stop in gaps:
         problem.x[start:stop] = np.nan
     check(problem)
+
+
+@pytest.mark.parametrize("chain", ["dense", "sticky"])
+def test_a_large_chain_is_guessed_in_two_halves(chain, monkeypatch):
+    """The sticky one remembers across the gap in the middle, so its seam must be mended."""
+    guess, plans = schedule._guess, []
+    monkeypatch.setattr(
+        schedule, "_guess", lambda job, *rest: plans.append(job.across) or guess(job, *rest)
+    )
+    problem = random_problem(chain, "gaussian", 60, [1500])
+    problem.x[600:900] = np.nan
+    check(problem)
+    assert any(plans)
 
 
 @pytest.mark.parametrize("before", [1, 1000, 5000])

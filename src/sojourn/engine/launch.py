@@ -13,7 +13,7 @@ from sojourn.engine.compiler import entry_point, routine
 from sojourn.engine.job import Job, Tally
 from sojourn.engine.kernels import driver, sweeps
 from sojourn.engine.kernels.task import DONE, OUT_OF_RANGE, PATH, SMOOTHED, Task
-from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED
+from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, aligned_zeros
 from sojourn.engine.moves import forms
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
 from sojourn.engine.simd.vectors import LANES, LOG, QUAD, REAL
@@ -80,8 +80,8 @@ def launch(
         scaled = scaled or (chain.cells > states and ring == REAL)
         if tallied:
             width = states + -states % (QUAD * LANES if layout == BY_STATE else QUAD)
-            counts = np.zeros((width + counted) * models)
-            sums = np.zeros(term.all_sums * width * models)
+            counts = aligned_zeros((width + counted) * models)
+            sums = aligned_zeros(term.all_sums * width * models)
         task = _task(
             ring, form, job.kind, stacked, tallied, weighted,
             vectors, states, chain.cells, edges, most_terms,

@@ -1,5 +1,6 @@
 """The paddings that the kernels expect: states to quads, and models to banks of sixteen."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,16 @@ from sojourn.engine.simd.vectors import LANES, QUAD
 SHARED, BY_MODEL, BY_STATE = range(3)
 # This many narrow rows stay in the cache.
 _STRETCH = 8192
+# Aligning fewer numbers than this takes longer than it saves.
+_FEW = 128
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Unless they are few, they begin at a cache line. A vector that straddles two loads slowly."""
+    if (size := math.prod(shape)) < _FEW:
+        return np.zeros(shape)
+    memory = np.zeros(size + 8)
+    return memory[-memory.ctypes.data % 64 // 8 :][:size].reshape(shape)
 
 
 def stretches(rows: int) -> list[slice]:
@@ -42,4 +53,6 @@ def in_banks(stack: Floats) -> Floats:
     if spare := -len(stack) % LANES:
         stack = np.concatenate([stack, stack[-1:].repeat(spare, axis=0)])
     banks = len(stack) // LANES
-    return np.ascontiguousarray(stack.reshape(banks, LANES, -1).swapaxes(1, 2)).reshape(banks, -1)
+    by_lane = aligned_zeros(banks, stack[0].size, LANES)
+    by_lane[...] = stack.reshape(banks, LANES, -1).swapaxes(1, 2)
+    return by_lane.reshape(banks, -1)

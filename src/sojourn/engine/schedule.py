@@ -8,6 +8,7 @@ then learn what the rows beyond its ends imply. There are four ways:
 *transfer*  Run each piece from every state, which needs no forgetting but costs K passes.
 *relay*     Run the pieces of each sequence in turn.
 *across*    A relay of one piece at a time, with states in the lanes: for a few long sequences.
+            A guess may be run across too, where many margins would cost more than that does.
 """
 
 import math
@@ -53,6 +54,8 @@ from sojourn.engine.threads import in_parallel
 # Nanoseconds: what making a plan costs, and the work below which a probe costs more than it saves.
 _PLAN_COST, _PROBE_COST = 15_000, 1_000_000
 _UNPROBED_MARGIN = 128
+# Below this share of a step of all lanes, a step across is not much worse than one lane's.
+_NEAR_LANES = 0.17
 
 
 class Outcome(NamedTuple):
@@ -73,31 +76,57 @@ def solve(job: Job) -> Outcome:
         return _across(job)
 
     sizes = Sizes(job)
-    count = sizes.count()
-    longest = rows if len(offsets) == 2 else int((offsets[1:] - offsets[:-1]).max())
+    count, sequences = sizes.count(), len(offsets) - 1
+    longest = rows if sequences == 1 else int((offsets[1:] - offsets[:-1]).max())
     if longest <= rows / count / 2:
         return _whole(job, cut(offsets, count, 0, rows))
 
     # Costs are in steps of sixteen lanes, supposing that two threads run at once.
     even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
-    again = 1.4 if job.looks_back and longest > sizes.longest else 1
+    in_turn = longest + (sequences - 1) // (2 * LANES) * rows / sequences
+    across = max(longest, rows / 2) * _step_across(job)
+    if job.looks_back and longest > sizes.longest:  # What is cut needs a further forward pass.
+        in_turn *= 1.4
+        across *= 1.4 if longest > Sizes(job._replace(across=True)).longest else 1
     exact_cost, _, exact = min(
         (even * (1 + chain.cells * chain.cost / cost) + setting_up, 0, _transfer),
-        ((longest + even) * again, 1, _relay),
-        (max(longest, rows / 2) * again * _step_across(job) + setting_up, 2, _across),
+        (in_turn, 1, _relay),
+        (across + setting_up, 2, _across),
     )
+    best = _best_guess(job, sizes, exact_cost)
+    if best is None or best.cost >= exact_cost:
+        return exact(job)
+    return _guess(best.job, best.pieces, best.margin, exact_cost / even) or exact(job)
+
+
+class _Guess(NamedTuple):
+    job: Job
+    pieces: int
+    margin: int
+    cost: float
+
+
+def _best_guess(job: Job, sizes: Sizes, exact_cost: float) -> _Guess | None:
+    """In the lanes or across, unless the chain is too slow to forget."""
+    rows, even, share = sizes.rows, sizes.rows / (2 * LANES), _step_across(job)
+    # Two long pieces that are run across can have ample margins, and need no probe.
+    in_halves = 1.15 * rows / 2 * share if share < _NEAR_LANES else math.inf
     margin: int | None = _UNPROBED_MARGIN
-    if exact_cost * cost > _PROBE_COST:
-        margin = forgetting.margin(job, int(min(exact_cost / 8, sizes.longest)))
+    if exact_cost * sizes.step_cost > _PROBE_COST:
+        budget = min(exact_cost / 8, sizes.longest, max(in_halves - even, 0) / 2)
+        margin = forgetting.margin(job, int(budget))
     if margin is not None and margin < 2 * sizes.longest:
         # Some seams take far longer than the probes did. Where pieces are long, allow for that.
         count = sizes.count(margin := min(margin, sizes.longest))
         margin = max(margin, min(4 * margin, rows // count // (10 if job.looks_back else 16)))
-        by_guess = even + (1.5 if job.looks_back else 1) * margin * max(1, count / (2 * LANES))
-        spare = (exact_cost - by_guess) / even
-        if spare > 0 and (outcome := _guess(job, count, margin, spare)):
-            return outcome
-    return exact(job)
+        in_lanes = even + (1.5 if job.looks_back else 1) * margin * max(1, count / (2 * LANES))
+        if in_lanes < in_halves:
+            return _Guess(job, count, margin, in_lanes)
+    if in_halves == math.inf:
+        return None
+    across = Sizes(job := job._replace(across=True))
+    margin = min(rows // 2, across.longest) // 10
+    return _Guess(job, across.count(margin), margin, in_halves)
 
 
 def _whole(job: Job, pieces: Ints) -> Outcome:
@@ -111,7 +140,7 @@ def _whole(job: Job, pieces: Ints) -> Outcome:
 
 def _step_across(job: Job) -> float:
     """Its cost in steps of sixteen lanes. Records cannot change their layout now."""
-    return math.inf if job.kind == RECORDS else job.chain.cost_across / job.chain.cost
+    return math.inf if job.kind == RECORDS else job.chain.share_across(job.ring)
 
 
 def _across(job: Job) -> Outcome:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 from numba import types
 
 from sojourn.arrays import Floats
 from sojourn.engine.compiler import inlined
+from sojourn.engine.layout import aligned_zeros
 from sojourn.engine.simd.across import lane_numbers
 from sojourn.engine.simd.memory import Lanes, floats
 from sojourn.engine.simd.vectors import LANES, QUAD, Vector, smaller
@@ -19,9 +19,8 @@ FLOATS = {axes: types.Array(types.float64, axes, "C", readonly=True) for axes in
 
 
 def workspace(vectors: int) -> Floats:
-    """It begins at a cache line, and may be overrun by a quad."""
-    memory = np.zeros((vectors + QUAD + 1) * LANES)
-    return memory[-memory.ctypes.data % 64 // 8 :]
+    """It may be overrun by a quad."""
+    return aligned_zeros((vectors + QUAD) * LANES)
 
 
 @inlined

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.arrays import Floats, Ints, log
-from sojourn.engine.layout import in_banks, pad
+from sojourn.engine.layout import aligned_zeros, in_banks, pad
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.vectors import LANES, REAL
 
@@ -77,6 +77,10 @@ class Chain:
         real = np.where(prior > -np.inf, np.maximum(np.exp(prior), TINY), 0.0)
         return packed._replace(initial=(real if ring == REAL else prior)[None])
 
+    def share_across(self, ring: str) -> float:
+        """The cost of a step that is run across, in steps of sixteen lanes."""
+        return self.cost_across / self.cost
+
     def starting_from(self, prior: Floats) -> "Chain":
         """The same chain, but with these log-weights, one for each cell, at each first row."""
         resumed = copy(self)
@@ -109,7 +113,8 @@ def in_ring(weights: Floats, ring: str) -> Floats:
 
 def two_rows(first: Any, second: Any) -> Any:
     """Stack on a new last axis but one. The shorter is filled up with zeros."""
-    both = np.zeros((*first.shape[:-1], 2, max(first.shape[-1], second.shape[-1])), first.dtype)
+    size = max(first.shape[-1], second.shape[-1])
+    both = aligned_zeros(*first.shape[:-1], 2, size).view(first.dtype)
     both[..., 0, : first.shape[-1]], both[..., 1, : second.shape[-1]] = first, second
     return both
 

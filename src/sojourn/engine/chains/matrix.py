@@ -13,6 +13,17 @@ from sojourn.engine.moves.forms import DENSE, DENSE_ACROSS
 from sojourn.engine.simd.vectors import LANES, LOG, MAX, QUAD
 
 _NO_LINKS = np.zeros((2, 1), np.int64)
+# Across, each weight is loaded for one use, and beyond this many states from a slower cache.
+_IN_CACHE = 72
+
+
+def _in_panels(matrix: Floats, panel: int) -> Floats:
+    """As `moves.dense` reads it."""
+    rows, models = pad(matrix, 0.0, panel // 2), matrix.shape[:-2]
+    if not (whole := rows.shape[-1] // panel * panel):
+        return rows
+    panels = rows[..., :whole].reshape(*rows.shape[:-1], -1, panel).swapaxes(-2, -3)
+    return np.concatenate([each.reshape(*models, -1) for each in (panels, rows[..., whole:])], -1)
 
 
 class MatrixChain(Chain):
@@ -22,13 +33,20 @@ class MatrixChain(Chain):
         super().__init__(initial)
         states, self.matrix, self.least_move = self.states, matrix, least_positive(matrix)
         self.cost = 12 + 7 * states + 0.3 * states**2
-        # Across, each weight is loaded for one use, and beyond 72 states from a slower cache.
-        self.cost_across = 40 + states + (0.09 if states > 72 else 0.05) * states * max(states, 64)
+        load = 0.025 if states <= _IN_CACHE else 0.07 if states < 320 else 0.09
+        self.cost_across = 40 + states + load * states * max(states, 64)
         self._by_edges = False, False
         if states >= 12 and (edges := int(np.count_nonzero(self._possible()))) < states**2 / 4:
             costs = edge_costs(states, edges)
             self._by_edges = costs[0] < self.cost, costs[1] < self.cost_across
             self.cost, self.cost_across = min(self.cost, costs[0]), min(self.cost_across, costs[1])
+
+    def share_across(self, ring: str) -> float:
+        if ring != MAX or any(self._by_edges):
+            return super().share_across(ring)
+        # In lanes, a sum and a maximum take twice as long as a product. Across, loads set the pace.
+        across = self.cost_across * (0.7 if self.states > _IN_CACHE else 1)
+        return across / (self.cost + 0.28 * self.states**2)
 
     def _possible(self) -> Any:
         return (self.matrix > 0).any(axis=0) if self.stacked else self.matrix > 0
@@ -38,13 +56,8 @@ class MatrixChain(Chain):
             return self._pack_edges(ring, across)
         states, matrix, lanes = self.states, self.matrix, LANES if across else 1
         width = states + -states % (QUAD * lanes)
-
-        def rows(matrix: Floats, multiple: int = QUAD * lanes) -> Floats:
-            return in_ring(pad(matrix, 0.0, multiple), ring)
-
-        def panels(matrix: Floats) -> Floats:
-            shape = *matrix.shape[:-1], -1, PANEL * lanes
-            return rows(matrix, PANEL * lanes).reshape(shape).swapaxes(-2, -3)
+        forward = _in_panels(matrix, PANEL * lanes)
+        turned = pad(matrix.mT, 0.0, width) if ring == MAX else _in_panels(matrix.mT, PANEL * lanes)
 
         def unpack(counts: Floats, models: Any) -> Floats:
             return counts.reshape(*counts.shape[:-1], states, width)[..., :states] * matrix[models]
@@ -53,7 +66,7 @@ class MatrixChain(Chain):
             DENSE_ACROSS if across else DENSE,
             -(-states // lanes),
             self._first(ring, across),
-            self._both(panels(matrix), (rows if ring == MAX else panels)(matrix.mT)),
+            self._both(in_ring(forward, ring), in_ring(turned, ring)),
             _NO_LINKS + states if across else _NO_LINKS,
             0,
             states * width,

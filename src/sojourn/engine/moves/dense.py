@@ -1,7 +1,8 @@
 """A chain as a matrix.
 
-`moves` come in panels of a few columns, `[panel, row, vector in the panel]`. For finding origins
-they are plain rows, `[destination, origin]`, padded with −∞. Across, `links[0]` counts the states.
+`moves` come in panels of a few columns, `[panel, row, vector in the panel]`, of which the last may
+be half as wide. For finding origins they are plain rows, `[destination, origin]`, padded with −∞.
+Across, `links[0]` counts the states.
 """
 
 import math
@@ -21,10 +22,10 @@ _whole_row, _half_row = several(PANEL), several(PANEL // 2)
 
 
 @inlined
-def _times_panel(weights: Parameters, rows: int, panel: Parameters, row: Any) -> Vector:
+def _times_panel(weights: Parameters, rows: int, panel: Parameters, row: Any, width: int) -> Vector:
     arriving = weights[0] * row(panel, 0)
     for i in range(1, rows):
-        arriving += weights[i] * row(panel, i * PANEL)
+        arriving += weights[i] * row(panel, i * width)
     return arriving
 
 
@@ -34,9 +35,9 @@ def _times_panels(
 ) -> None:
     for j in range(0, size, PANEL):
         if size - j > PANEL // 2:
-            result[j] = _times_panel(weights, rows, moves + j * rows, _whole_row)
+            result[j] = _times_panel(weights, rows, moves + j * rows, _whole_row, PANEL)
         else:
-            result[j] = _times_panel(weights, rows, moves + j * rows, _half_row)
+            result[j] = _times_panel(weights, rows, moves + j * rows, _half_row, PANEL // 2)
 
 
 def product(
