@@ -34,18 +34,22 @@ def test_a_package_imports_only_those_before_it(layer):
         assert not later & set().union(*map(imported, ast.walk(tree))), path
 
 
-@pytest.mark.parametrize("package", ["data/lazy", "distributed", "model/large", "cli"])
-def test_modules_import_in_no_circle_even_when_called(package):
-    paths = {
-        ".".join(path.relative_to(ROOT.parent).with_suffix("").parts): path
-        for path in (ROOT / package).rglob("*.py")
-    }
+def test_modules_import_in_no_circle_even_when_called():
+    paths = {module_at(path): path for path in ROOT.rglob("*.py")}
+
+    def holder(name):
+        return name if name in paths else name.rpartition(".")[0]
+
     needs = {}
     for module, path in paths.items():
         tree = ast.parse(path.read_text(encoding="utf-8"))
-        names = [name for node in ast.walk(tree) for name in named(node)]
-        needs[module] = {*names, *(name.rpartition(".")[0] for name in names)} & paths.keys()
+        names = {holder(name) for node in ast.walk(tree) for name in named(node)}
+        needs[module] = names & paths.keys() - {module}
     assert set(TopologicalSorter(needs).static_order()) == paths.keys()
+
+
+def module_at(path):
+    return ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__")
 
 
 def test_the_reference_has_every_public_name():

@@ -8,7 +8,7 @@ import numpy as np
 from sojourn.arrays import Floats, Ints
 from sojourn.data import containers, ordering
 from sojourn.data.containers import Expected
-from sojourn.data.layout import Arranged, Layout, one_sequence
+from sojourn.data.layout import Arranged, Layout
 from sojourn.data.source import Source
 from sojourn.data.table import coded, taken
 from sojourn.errors import SojournError
@@ -91,16 +91,8 @@ def is_lazy(data: Any) -> bool:
     return containers.is_lazy(data.data if isinstance(data, Sequences) else data)
 
 
-def arrange(data: Any, expected: Expected) -> Arranged:
-    """Any data that a verb takes, in sojourn's order."""
-    if type(data) is np.ndarray and data.dtype.kind != "O" and 0 < data.ndim < 3:
-        table = containers.from_array(data)[0]
-        return Arranged(table, one_sequence(table.rows))
-    given = wrapped(data)
-    if containers.is_lazy(given.data):
-        from sojourn.data.lazy import in_memory
-
-        given = in_memory(given)
+def arrange_all(given: Sequences, expected: Expected) -> Arranged:
+    """Data that is in memory."""
     source = _source(given, expected)
     return _arranged(given, source, *_grouped(given, source, 0), 0)
 
