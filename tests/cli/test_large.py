@@ -283,6 +283,13 @@ def test_a_group_of_rows_is_not_decoded_again_for_each_block(run, shrunk, save, 
     assert 0 < len(passes) <= 2
 
 
+def test_sequences_that_mostly_have_one_row_are_in_order(both):
+    sj.HMM(emissions=LEVELS, **STICKY).save("model.json")
+    ids = np.arange(ROWS) * 19 // 20
+    pl.DataFrame({"id": ids, "x": ids % 4.0}).write_parquet("a.parquet")
+    same_tables(*both("smooth model.json a.parquet --by id"))
+
+
 def test_a_step_back_is_seen_at_every_joint(run, shrunk):
     sj.HMM(emissions=LEVELS, **STICKY).save("model.json")
     for row in range(30, 38):

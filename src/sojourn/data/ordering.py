@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Ints
+from sojourn.arrays import Flags, Ints
 from sojourn.data.layout import Layout
 from sojourn.data.table import NUMERIC, Coded, coded
 from sojourn.errors import SojournError
@@ -24,7 +24,9 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     for key in keys:
         if not isinstance(key, np.ndarray) and (row := key.first_missing()) is not None:
             _refuse_missing("by", first + row)
-    starts = _runs(keys, rows)
+    runs = np.count_nonzero(changed := _changed(keys))
+    # One row stands for each run of rows, unless that would spare hardly any.
+    starts = None if runs > 0.9 * rows else np.flatnonzero(changed)
     firsts = [_codes(key, starts, first) for key in keys]
     ids = firsts[0].codes
     for other in firsts[1:]:
@@ -34,10 +36,8 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     leaders = np.sort(leaders[leaders < len(ids)])
     names = [np.fromiter(values, object, len(values))[codes[leaders]] for values, codes in firsts]
     labels = names[0] if len(keys) == 1 else list(zip(*(n.tolist() for n in names), strict=True))
-    if len(leaders) == len(ids):
-        return Layout(
-            np.arange(rows + 1) if starts is None else np.append(starts, rows), names=labels
-        ), None
+    if len(leaders) == runs:
+        return Layout(np.append(leaders if starts is None else starts, rows), names=labels), None
     rank = np.empty(count, np.int64)
     rank[ids[leaders]] = np.arange(len(leaders))
     sequences = rank.take(ids)
@@ -46,13 +46,12 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     return Layout(np.append(0, np.bincount(sequences).cumsum()), names=labels), sequences
 
 
-def _runs(keys: list[Any], rows: int) -> Ints | None:
-    """The rows at which any key changes, unless that is nearly all of them."""
+def _changed(keys: list[Any]) -> Flags:
+    """The first row, and those at which any key changes."""
     changes = (
         key[1:] != key[:-1] if isinstance(key, np.ndarray) else key.changes() for key in keys
     )
-    changed = np.append(True, reduce(np.logical_or, changes))
-    return None if np.count_nonzero(changed) > 0.9 * rows else np.flatnonzero(changed)
+    return np.append(True, reduce(np.logical_or, changes))
 
 
 def _codes(key: Any, starts: Ints | None, first: int) -> Coded:
