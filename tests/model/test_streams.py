@@ -131,6 +131,13 @@ def test_the_most_probable_states_may_be_no_path():
     assert_allclose(path.log_probability, LEVELS.log_joint([0, 3], [0, 1]))
 
 
+def test_a_path_through_further_states_has_no_confidence():
+    x, even = [6, 0, 3], np.full((3, 3), 1 / 3)
+    larger = sj.HMM(initial=even[0], transitions=even, emissions=sj.Gaussian([0, 3, 6], 1))
+    with pytest.raises(sj.SojournError, match="3 states, but the model has 2"):
+        LEVELS.segment_confidence(x, larger.viterbi(x))
+
+
 def test_a_segment_s_confidence_is_its_mean_posterior():
     x = [0, 1, 3, 4, 2]
     smoothed = LEVELS.smooth(x)

@@ -171,6 +171,11 @@ class Decoding(Model, saved=False):
         given = self._read_for("segment_confidence", data, 1, _IN_BLOCKS)
         if not isinstance(path, Path) or len(path.numbers) != len(given.x):
             raise SojournError("`path` must be a Path that was found for this data.")
+        if (states := path.numbers.max() + 1) > len(self._states):
+            raise SojournError(
+                f"`path` needs {states} states, but the model has {len(self._states)}. "
+                "Give a path that this model found."
+            )
         right = self._answer(engine.smoothed, given)[1]
         right = right.take(np.arange(0, right.size, len(self._states)) + path.numbers)
         starts = path.starts()
