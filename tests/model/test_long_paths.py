@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 import sojourn as sj
+from sojourn import engine
 from sojourn.model import alternatives, continuation
 from tests import reference
 from tests.models import INITIAL, LEVELS, TRANSITIONS, hmm, normal_densities
@@ -79,6 +80,19 @@ def test_a_path_whose_weight_underflowed_is_drawn_as_often_as_any():
     x, rng = np.repeat([0.0, 3.0], 400), np.random.default_rng(0)
     seconds = sum(model.sample_paths(x, 1, rng)[0, 0] for _ in range(300))
     assert stats.binomtest(int(seconds), 300, 0.5).pvalue > 0.001
+
+
+def test_a_shared_generator_never_gives_the_same_numbers_twice(monkeypatch):
+    rng, filtered, meanwhile = np.random.default_rng(0), engine.filtered, []
+
+    def interrupted(*arguments):
+        """As by another thread, while a kernel runs."""
+        monkeypatch.setattr(engine, "filtered", filtered)
+        meanwhile.append(LEVELS.sample_paths(X, 1, rng))
+        return filtered(*arguments)
+
+    monkeypatch.setattr(engine, "filtered", interrupted)
+    assert (LEVELS.sample_paths(X, 1, rng) != meanwhile[0]).any()
 
 
 def test_a_decoder_holds_the_rows_of_paths_that_never_meet():

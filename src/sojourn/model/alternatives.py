@@ -145,12 +145,9 @@ def drawn(
     _check_size(rows * max(count, cells), "sample_paths", "Ask for fewer paths at a time.")
     path, size = np.zeros((rows + 1, count), np.int64), max(1, _BLOCK // max(count, cells))
 
-    before = rng.bit_generator.state
-
     def draw(weights: Floats, least: float) -> bool:
-        # A second try with other numbers would favour the paths that need no second try.
-        rng.bit_generator.state = before
         backward = _Backward(given, emissions, dynamics, weights, size)
+        before = rng.bit_generator.state
         uniforms = rng.random(((rows - 1) % size + 1, count))
         for part, trellis in backward.parts(rows):
             known = trellis, least, backward.last[part]
@@ -159,6 +156,8 @@ def drawn(
             jobs: list[Any] = [walk, partial(rng.random, (size, count))]
             results = in_parallel(lambda job: job(), jobs[: 2 if part.start else 1])
             if not results[0]:
+                # A second try with other numbers would favour the paths that need no second try.
+                rng.bit_generator.state = before
                 return False
             uniforms = results[-1]
         return True
