@@ -1,6 +1,7 @@
 """Paths and streams over many rows, which cross the bounds of vectors, tasks and blocks."""
 
 import gc
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -41,6 +42,17 @@ def test_the_best_paths_of_a_long_sequence(x, count):
     assert_allclose(scores, best_scores(densities, count), rtol=1e-12)
     assert_allclose(reference.log_joint(INITIAL, TRANSITIONS, densities, paths), scores, rtol=1e-12)
     assert len(set(map(bytes, paths))) == count
+
+
+def test_detours_that_get_ever_cheaper_are_not_all_kept(monkeypatch):
+    monkeypatch.setattr(alternatives, "_BLOCK", 100_000)
+    x = np.linspace(1.5, -3, 50_000)
+    LEVELS.best_paths(x, 2)
+    tracemalloc.start()
+    LEVELS.best_paths(x, 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 12 * x.nbytes
 
 
 @each_form

@@ -25,7 +25,7 @@ from sojourn.engine.trellis import (
 )
 
 # A trace pauses after this many detours, so that its caller can narrow the search.
-_DETOURS = 32
+_DETOURS = 512
 _UNWEIGHTED = np.empty(0)
 
 
@@ -49,18 +49,19 @@ def _choose(
 
 def trace(
     trellis: Trellis, last: Flags, path: Ints, stop: int,
-    limit: float = 0.0, stakes: Any = None, known: Any = None,
+    most: int = 0, limit: float = 0.0, stakes: Any = None, known: Any = None,
 ) -> tuple[int, list]:  # fmt: skip
     """Fill `path` with the best way into `path[stop]`, which a `last` row ignores.
 
-    Also lists the detours (loss, row, cell) that lose less than `limit`, where each row's losses
-    are multiplied by any `stakes`. It pauses once it has many, or meets any `known` path, and
-    returns the row that it has reached.
+    Also lists the cheapest detours (loss, row, cell): at `most` so many, which lose less than
+    `limit`. Each row's losses are multiplied by any `stakes`. It pauses once it has passed many,
+    or meets any `known` path, and returns the row that it has reached.
     """
     detours = np.zeros((_DETOURS + trellis.end, 3))
     stakes, known = _UNWEIGHTED if stakes is None else stakes, path[:0] if known is None else known
     reached = _trace(*trellis, last, path, stop, limit, stakes, known, detours, _workspace(trellis))
-    listed = detours[detours[:, 1] > 0].tolist() if limit > 0 else []
+    found = detours[: np.count_nonzero(detours[:, 1]) if most else 0]
+    listed = found[found[:, 0].argsort(kind="stable")[:most]].tolist() if len(found) else []
     return reached, [(loss, int(row) - 1, int(cell)) for loss, row, cell in listed]
 
 

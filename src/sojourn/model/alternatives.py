@@ -110,8 +110,9 @@ class _Ranking:
             while row > first:
                 if best is not None and path[row] == best[row]:
                     return row
+                wanted = self._count, self._limit - loss
                 reached, detours = paths.trace(
-                    trellis, last, path[first:], row - first, self._limit - loss, stakes, known
+                    trellis, last, path[first:], row - first, *wanted, stakes, known
                 )
                 self._offer(loss, detours, first)
                 row = first + reached
