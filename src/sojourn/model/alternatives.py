@@ -110,8 +110,9 @@ class _Ranking:
             while row > first:
                 if best is not None and path[row] == best[row]:
                     return row
+                wanted = self._count, self._limit - loss
                 reached, detours = paths.trace(
-                    trellis, last, path[first:], row - first, self._limit - loss, stakes, known
+                    trellis, last, path[first:], row - first, *wanted, stakes, known
                 )
                 self._offer(loss, detours, first)
                 row = first + reached
@@ -145,12 +146,9 @@ def drawn(
     _check_size(rows * max(count, cells), "sample_paths", "Ask for fewer paths at a time.")
     path, size = np.zeros((rows + 1, count), np.int64), max(1, _BLOCK // max(count, cells))
 
-    before = rng.bit_generator.state
-
     def draw(weights: Floats, least: float) -> bool:
-        # A second try with other numbers would favour the paths that need no second try.
-        rng.bit_generator.state = before
         backward = _Backward(given, emissions, dynamics, weights, size)
+        before = rng.bit_generator.state
         uniforms = rng.random(((rows - 1) % size + 1, count))
         for part, trellis in backward.parts(rows):
             known = trellis, least, backward.last[part]
@@ -159,6 +157,8 @@ def drawn(
             jobs: list[Any] = [walk, partial(rng.random, (size, count))]
             results = in_parallel(lambda job: job(), jobs[: 2 if part.start else 1])
             if not results[0]:
+                # A second try with other numbers would favour the paths that need no second try.
+                rng.bit_generator.state = before
                 return False
             uniforms = results[-1]
         return True
