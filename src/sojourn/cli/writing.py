@@ -20,7 +20,7 @@ from sojourn.cli.destination import RESULT_SUFFIXES, check_suffix, opened, suffi
 from sojourn.cli.retyping import Column, typed
 
 # Rows are encoded in slices, of which only so many are held as bytes.
-_SLICE_ROWS, _HELD_SLICES = 100_000, 10
+_SLICE_CELLS, _HELD_SLICES = 400_000, 10
 
 
 def write_table(
@@ -84,7 +84,7 @@ def _json(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     """One list of the rows, of which there is at least one."""
     before = b"["
     for frame in frames:
-        for rows in frame.iter_slices(_SLICE_ROWS):
+        for rows in _slices(frame):
             yield before + rows.write_json()[1:-1].encode()
             before = b","
     yield b"]\n"
@@ -113,6 +113,10 @@ def _numbered(columns: list[Column]) -> pl.DataFrame:
     return pl.DataFrame({str(i): cells for i, (_, cells) in enumerate(columns)})
 
 
+def _slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return frame.iter_slices(_SLICE_CELLS // frame.width + 1)
+
+
 def _csv(
     batches: Iterable[list[Column]], separator: str, headed: bool = True
 ) -> Iterator[memoryview]:
@@ -126,7 +130,7 @@ def _csv(
             if headed and not number:
                 header = _numbered([(name, pl.Series([name or None])) for name, _ in columns])
                 yield _encoded(header, separator)
-            for rows in _numbered(columns).iter_slices(_SLICE_ROWS):
+            for rows in _slices(_numbered(columns)):
                 waiting.append(pool.submit(_encoded, rows, separator))
                 if len(waiting) > _HELD_SLICES:
                     yield waiting.popleft().result()
