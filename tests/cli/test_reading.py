@@ -9,7 +9,7 @@ import pytest
 
 import sojourn as sj
 from sojourn.cli.opening import held
-from sojourn.cli.reading import quotes
+from sojourn.cli.reading import quotes, source
 from sojourn.cli.reading.choices import Choices, DateOrder, DecimalMark, EmptyLines
 
 CLEAN = "day,level,site\n1,1.5,Zürich\n2,-2.25,Genève\n3,1300,Bern\n"
@@ -250,3 +250,9 @@ def test_an_accent_may_follow_its_letter():
     for known in (joined, apart):
         family = sj.Categorical(symbols=[known, "tea"])
         assert values(levels(joined, apart, ""), family) == [known, known, None]
+
+
+def test_every_mix_of_line_ends(monkeypatch):
+    monkeypatch.setattr(source, "_SCANNED_BYTES", 2)
+    for text in map(bytes, product(b"a\r\n", repeat=6)):
+        assert source.with_line_feeds(text) == re.sub(rb"\r{0,3}\n|\r", b"\n", text)

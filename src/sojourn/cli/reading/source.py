@@ -10,12 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import webencodings
 
 from sojourn.cli.reading.choices import Choices
 from sojourn.data.lazy import windows
 from sojourn.errors import SojournError
 from sojourn.memory import available, fits
+
+_SCANNED_BYTES = 1 << 18
 
 
 class Source(NamedTuple):
@@ -124,6 +127,16 @@ class Source(NamedTuple):
 
 
 def with_line_feeds(text: bytes) -> bytes:
-    for end in (b"\r\n", b"\r\n", b"\r"):  # Windows may have put in its \r twice.
-        text = text.replace(end, b"\n") if b"\r" in text else text
-    return text
+    if b"\r" not in text:
+        return text
+    if not _has_lone_return(text):
+        return text.translate(None, b"\r")  # Twice as quick as replacing a pair of bytes.
+    # Windows may have put in its \r twice.
+    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _has_lone_return(text: bytes) -> bool:
+    codes = np.frombuffer(text, np.uint8)
+    parts = (codes[at : at + _SCANNED_BYTES + 1] for at in range(0, len(codes), _SCANNED_BYTES))
+    lone = ((part[:-1] == ord("\r")) & (part[1:] != ord("\n")) for part in parts)
+    return text.endswith(b"\r") or any(map(np.any, lone))
