@@ -209,6 +209,8 @@ def test_day_or_month_first_is_asked_about():
     [
         (dated("2024-01-01", "2024-02-30"), "line 3.*'2024-02-30' is not a time"),
         (dated("2024-01-01", "0024-01-02"), "line 3.*'0024-01-02' is not a time"),
+        (dated("2024-01-01 10:10", "2024-01-01 10:2"), "line 3.*10:2' is not a time"),
+        (dated("2024-01-01T10:10:00Z", "2024-01-01T10:10:3Z"), "line 3.*3Z' is not a time"),
         (dated("early", "late"), "line 2.*'early' is not a time"),
         (dated("1", "", "2"), "line 3.*is empty"),
         (dated("1", "2", "1"), "line 4.*repeats an earlier time"),

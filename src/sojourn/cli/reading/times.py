@@ -88,8 +88,10 @@ def _as_programs_write(text: pl.Series) -> pl.Series:
     form += "Z" if iso["zone"] == "Z" else "%z" if iso["zone"] else ""
     read = pl.first().str.to_datetime(form, time_unit="us", strict=False, cache=False)
     moments = text.to_frame().select(read.dt.replace_time_zone(None)).to_series()
-    early = moments < datetime(1000, 1, 1)  # As in `_days`.
-    return moments.set(early, None) if early.any() else moments
+    doubtful = moments < datetime(1000, 1, 1)  # As in `_days`.
+    # %M would take 10:2, which has lost a digit, for 10:02.
+    doubtful |= text.str.len_bytes() < len(re.sub(r"\.\d*", "", iso[0]))
+    return moments.set(doubtful, None) if doubtful.any() else moments
 
 
 def _moments(
