@@ -235,3 +235,16 @@ def test_a_fit_by_steps_refuses_what_cannot_be_fitted():
         model.fit([[0], [3]])
     with pytest.raises(sj.SojournError, match="missing"):
         model.fit([[np.nan]])
+
+
+@pytest.mark.parametrize("model", [GaussianHMM(), PoissonHMM(lambdas_weight=3), CategoricalHMM()])
+def test_what_is_masked_is_missing(model):
+    masked = np.ma.masked_equal([[1], [2], [99], [3]], 99)
+    gappy = np.array([[1], [2], [np.nan], [3]])
+    assert clone(model).fit(masked).model_ == clone(model).fit(gappy).model_
+    assert clone(model).fit([masked] * 2).model_ == clone(model).fit([gappy] * 2).model_
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_matrix_is_an_array(X):
+    assert by_hand().bic(np.matrix(X)) == by_hand().bic(X)

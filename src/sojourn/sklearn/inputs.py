@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import sojourn as sj
+from sojourn.data.containers import as_array
 from sojourn.errors import whole_number
 from sojourn.labels import listed
 
@@ -37,6 +38,8 @@ def joined(X: Any) -> sj.Sequences:
 
 
 def _rows(name: str, given: Any) -> np.ndarray:
+    if isinstance(given, np.ma.MaskedArray | np.matrix):
+        given = np.asarray(as_array(given))
     numeric = isinstance(given, np.ndarray) and given.dtype.kind in "iuf"
     rows = given if numeric else numbers(name, given)
     if rows.ndim not in (1, 2) or not rows.size:
