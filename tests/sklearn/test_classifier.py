@@ -76,3 +76,5 @@ def test_frames_with_their_columns_reordered_are_refused():
     classifier = SequenceClassifier(PoissonHMM()).fit(frames, ["x", "y"])
     with pytest.raises(sj.SojournError, match="that order"):
         classifier.predict([frames[0][["b", "a"]]])
+    with pytest.raises(sj.SojournError, match="that order"):
+        classifier.fit([frames[0], frames[1][["b", "a"]]], ["x", "y"])

@@ -216,6 +216,8 @@ def test_a_frame_with_its_columns_reordered_is_refused():
     for X in (frame[["b", "a"]], [frame[["b", "a"]]]):
         with pytest.raises(sj.SojournError, match="the fit had them as 'a', 'b'"):
             model.score(X)
+    with pytest.raises(sj.SojournError, match=r"`X\[0\]` has them as 'a', 'b'"):
+        GaussianHMM().fit([frame, frame[["b", "a"]]])
 
 
 def test_symbols_given_to_a_multinomial_are_sent_to_the_right_estimator():

@@ -92,10 +92,11 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
             )
         if self.fit_options:
             raise sj.SojournError("`fit_options` is for an sj.HMM. Give yours to the estimator.")
-        pattern = clone(self.estimator)
+        # Joining them all also checks that the classes have the same columns.
+        pattern, rows = clone(self.estimator), inputs.joined(sequences).data
         if isinstance(pattern, CategoricalHMM):
             # Each class must know the symbols that only others have shown.
-            pattern.n_features = pattern._width_of(inputs.joined(sequences).data, given=())
+            pattern.n_features = pattern._width_of(rows, given=())
         return pattern
 
     def _fitted(self, pattern: Any, sequences: list[Any]) -> sj.HMM:

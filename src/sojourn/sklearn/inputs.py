@@ -28,6 +28,7 @@ def joined(X: Any) -> sj.Sequences:
     if isinstance(X, np.ndarray) and X.ndim == 3:
         return sj.Sequences(_rows("X", X.reshape(-1, X.shape[2])), [X.shape[1]] * len(X))
     parts = [_rows(f"X[{index}]", part) for index, part in enumerate(X)]
+    refuse_reordered(X, column_names(X), "`X[0]` has")
     for index, part in enumerate(parts):
         if part.shape[1] != parts[0].shape[1]:
             raise sj.SojournError(
@@ -55,14 +56,16 @@ def column_names(X: Any) -> list[Any] | None:
     return list(first.columns) if hasattr(first, "columns") else None
 
 
-def refuse_reordered(X: Any, learnt: list[Any] | None) -> None:
+def refuse_reordered(X: Any, known: list[Any] | None, source: str = "the fit had") -> None:
     """Columns go by position, so other names are welcome, but not the same in another order."""
-    names = column_names(X)
-    if names and learnt and names != learnt and set(names) == set(learnt):
-        raise sj.SojournError(
-            f"`X` has the columns {listed(names)}, but the fit had them as {listed(learnt)}. "
-            "Put them in that order."
-        )
+    if not known:
+        return
+    for names in map(column_names, X if isinstance(X, list | tuple) else [X]):
+        if names and names != known and set(names) == set(known):
+            raise sj.SojournError(
+                f"`X` has the columns {listed(names)}, but {source} them as {listed(known)}. "
+                "Put them in that order."
+            )
 
 
 def observed(data: sj.Sequences) -> np.ndarray:
