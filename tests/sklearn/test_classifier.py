@@ -78,3 +78,17 @@ def test_frames_with_their_columns_reordered_are_refused():
         classifier.predict([frames[0][["b", "a"]]])
     with pytest.raises(sj.SojournError, match="that order"):
         classifier.fit([frames[0], frames[1][["b", "a"]]], ["x", "y"])
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+def test_lists_of_one_length_are_sequences_to_a_native_model(copies):
+    classifier = SequenceClassifier(sj.HMM(states=1, emissions=sj.Poisson()))
+    classifier.fit([[0, 2], [7, 9]] * copies, ["quiet", "busy"] * copies)
+    assert_allclose([model.emissions.rate for model in classifier.models_], [[8], [1]])
+    assert classifier.predict([[1], [9]]).tolist() == ["quiet", "busy"]
+
+
+def test_strings_are_sequences_of_letters_to_a_native_model():
+    classifier = SequenceClassifier(sj.HMM(states=1, emissions=sj.Categorical()))
+    classifier.fit(["aab", "a", "abb", "b"], [0, 0, 1, 1])
+    assert_allclose(classifier.predict_proba(["a", "bb"]), [[0.75, 0.25], [0.1, 0.9]])

@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 import sojourn as sj
+from sojourn.data.containers import as_array
 from sojourn.sklearn import inputs
 from sojourn.sklearn.discrete import CategoricalHMM
 from sojourn.sklearn.estimator import Estimator
@@ -106,8 +107,11 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
         return clone(pattern).fit(data.data, data.lengths).model_
 
     def _arranged(self, sequences: list[Any]) -> sj.Sequences:
-        native = isinstance(self.estimator, sj.HMM)
-        return sj.Sequences(sequences) if native else inputs.joined(sequences)
+        if not isinstance(self.estimator, sj.HMM):
+            return inputs.joined(sequences)
+        # Lists of one length could pass for the rows of one sequence, and strings for its words.
+        bare = list | tuple | str
+        return sj.Sequences([as_array(x) if isinstance(x, bare) else x for x in sequences])
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """(n_sequences, n_classes): log P(class | sequence)."""
