@@ -173,6 +173,8 @@ def test_sample_starts_where_told():
         (lambda X: CategoricalHMM().fit(X), "reshape"),
         (lambda X: CategoricalHMM(n_features=2).fit([[0], [2]]), "Row 1 .* from 0 to 1"),
         (lambda X: CategoricalHMM().fit([[0], [1]]).score([[2]]), "larger `n_features`"),
+        (lambda X: CategoricalHMM().fit([[0], [10**7]]), "symbol 10000000.*Number them from 0"),
+        (lambda X: CategoricalHMM(n_features=10**7 + 1).fit([[0]]), "from 1 to 10,000,000"),
         (lambda X: CategoricalHMM().fit([[1], [0.5]]), "Row 1 of `X` is 0.5"),
         (lambda X: by_hand().score([[[1, 2], [1]]]), "rows of one length"),
         (lambda X: MultinomialHMM(n_trials=3).fit([[1, 2], [2, 2]]), "Row 1 .* adds up to 4"),

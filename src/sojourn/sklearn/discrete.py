@@ -13,6 +13,9 @@ from sojourn.sklearn.adapter import Values, Width, marked
 from sojourn.sklearn.estimator import Estimator
 from sojourn.sklearn.training import Revision
 
+# Every number up to the largest is a symbol, so an id among them would take all the memory.
+_MOST_SYMBOLS = 10_000_000
+
 
 @dataclass(eq=False, repr=False)
 class CategoricalHMM(Estimator):
@@ -85,8 +88,13 @@ class CategoricalHMM(Estimator):
 
     def _width_of(self, rows: np.ndarray, given: Collection[str]) -> int:
         if self._given_width is not None or "e" in given:
-            return whole_number("n_features", self.n_features, 1)
-        return int(rows.max(initial=0, where=np.isfinite(rows))) + 1
+            return whole_number("n_features", self.n_features, 1, _MOST_SYMBOLS)
+        if (largest := int(rows.max(initial=0, where=np.isfinite(rows)))) >= _MOST_SYMBOLS:
+            raise sj.SojournError(
+                f"`X` has the symbol {largest}, and there may be at most {_MOST_SYMBOLS:,}. "
+                "Number them from 0, as np.unique(X, return_inverse=True) does."
+            )
+        return largest + 1
 
     def _pseudo_counts(self, width: int) -> dict[str, Any]:
         shape = self._shapes(width)["e"]
