@@ -127,6 +127,8 @@ def document(**changes):
         (document(emissions={"family": "Cauchy"}), "'Cauchy'.*define its class"),
         (document(emissions={"family": "Poisson", "rate": "many"}), "`rate` must hold numbers"),
         (document(emissions={"family": "ByColumn", "families": [{}]}), "'column'"),
+        (document(emissions={"family": "ByColumn", "families": [], "columns": []}), "'columns'"),
+        (document(initial={"values": [1], "learnt": "false"}), "`learnt` must be true or false"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -50,11 +50,11 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
             log_likelihood=_number("log_likelihood", saved.log_likelihood),
             surprise=surprise,
             step=whole_number("step", saved.step),
-            observed=_flag("observed", saved.observed),
-            unseen=_flag("unseen", saved.unseen),
+            observed=file.flag("observed", saved.observed),
+            unseen=file.flag("unseen", saved.unseen),
             time=None if saved.time is None else _number("time", saved.time),
             earlier=earlier,
-            dated=None if saved.dated is None else _flag("dated", saved.dated),
+            dated=None if saved.dated is None else file.flag("dated", saved.dated),
             under_way=tuple(whole_number("under_way", part) for part in under_way),
         )
 
@@ -66,12 +66,6 @@ def _number(name: str, value: Any, dimensions: tuple[int, ...] = (0,)) -> Any:
     if found.ndim not in dimensions or not np.isfinite(found).all():
         raise SojournError(f"`{name}` holds {value!r:.40} where a finite number belongs.")
     return found if found.ndim else float(found)
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise SojournError(f"`{name}` must be true or false, not {value!r:.40}.")
-    return value
 
 
 def _with_nulls(name: str, values: Any, null: float, needed: int) -> Any:

@@ -191,6 +191,12 @@ def _arguments(entries: dict[str, Any]) -> dict[str, Any]:
     return {key: _label(v) if key in _LABELS else _read(v) for key, v in entries.items()}
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise SojournError(f"`{name}` must be true or false, not {value!r:.40}.")
+    return value
+
+
 def _label(value: Any) -> Any:
     if isinstance(value, float) and not np.isfinite(value):
         raise SojournError(f"A label cannot be {value}. Use text or a finite number.")
@@ -205,13 +211,18 @@ def _read(value: Any) -> Any:
     if isinstance(value.get("family"), str):
         kind = _named(FAMILIES, "family", value.pop("family"))
         if kind is ByColumn:
-            columns = [_label(entry.pop("column")) for entry in value["families"]]
-            if len(set(columns)) < len(columns):
-                raise SojournError("A column has more than one family.")
-            return ByColumn(dict(zip(columns, map(_read, value["families"]), strict=True)))
+            return _by_column(**value)
         return kind(**_arguments({"family" if k == _NESTED else k: v for k, v in value.items()}))
     if isinstance(value.get("kind"), str):
         return _named(KINDS, "kind", value.pop("kind"))(**_arguments(value))
     if value.keys() <= _MARKS.keys() and value.keys() & {"values", "tied"}:
+        flag("learnt", value.get("learnt", False))
         return Marked(*(_MARKS | value).values())
     return value
+
+
+def _by_column(families: list[dict[str, Any]]) -> ByColumn:
+    columns = [_label(entry.pop("column")) for entry in families]
+    if len(set(columns)) < len(columns):
+        raise SojournError("A column has more than one family.")
+    return ByColumn(dict(zip(columns, map(_read, families), strict=True)))
