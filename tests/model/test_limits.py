@@ -185,6 +185,16 @@ def test_a_belief_must_be_a_distribution(changes, message, tmp_path):
         model.load_belief(path)
 
 
+@pytest.mark.parametrize("entry", ["log_likelihood", "step", "observed", "time"])
+def test_a_belief_that_lacks_an_entry_is_not_given_a_default(entry, tmp_path):
+    (model := hmm(ONE)).belief().update(2).save(path := tmp_path / "belief.json")
+    entries = json.loads(path.read_text())
+    del entries[entry]
+    path.write_text(json.dumps(entries))
+    with pytest.raises(sj.SojournError, match=f"has no `{entry}`"):
+        model.load_belief(path)
+
+
 @pytest.mark.parametrize("outlier", [1e3, 1e6, 1e9, 1e100])
 def test_a_belief_loads_after_any_outlier(outlier, tmp_path):
     model = hmm(sj.Gaussian([0, 0], 1))

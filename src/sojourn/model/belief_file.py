@@ -10,6 +10,8 @@ from sojourn.model import file
 from sojourn.parameters.parsing import numbers
 
 FORMAT = "sojourn belief"
+# Early files of this version lack the other entries.
+_REQUIRED = {"weights", "total", "log_likelihood", "step", "observed", "time"}
 
 
 def save(belief: Any, path: str | os.PathLike[str]) -> None:
@@ -31,6 +33,8 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
                 "It was made with another model. Load the model that was in use then, or start "
                 "afresh with model.belief()."
             )
+        if absent := _REQUIRED - entries.keys():
+            raise SojournError(f"It has no `{min(absent)}`. Restore it, or save the belief again.")
         saved, cells = kind(model, **entries), model.first_order.parts[1].chain.cells
         total, surprise, following = _number("total", saved.total), None, None
         if saved.surprise is not None:
