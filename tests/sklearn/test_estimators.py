@@ -122,6 +122,18 @@ def test_missing_rows_do_not_weigh_against_a_prior():
     assert_allclose(model.lambdas_, [[5]])
 
 
+def test_a_prior_is_exact_or_refused_where_part_of_a_row_is_missing():
+    X = np.array([[3, 5], [5, np.nan], [4, 2], [7, np.nan], [2, 3], [6, 6]])
+    for model in PoissonHMM(lambdas_weight=1), GaussianHMM(means_weight=1), GMMHMM(means_weight=1):
+        with pytest.raises(sj.SojournError, match="Row 1 of `X` is partly missing"):
+            model.fit(X)
+    # The prior's mean is one more row at 0, and the second column is regressed on the first.
+    first = X[:, 0].sum() / 7
+    line = np.polyfit([0, 3, 4, 2, 6], [0, 5, 2, 3, 6], 1)
+    model = GaussianHMM(covariance_type="full", means_weight=1, n_iter=60, tol=0).fit(X)
+    assert_allclose(model.means_, [[first, np.polyval(line, first)]], 1e-8)
+
+
 def test_own_monitor_decides(X):
     class ThreeSteps(ConvergenceMonitor):
         @property

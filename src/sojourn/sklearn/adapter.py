@@ -98,6 +98,11 @@ class Adapter(BaseEstimator):
         """For what the core cannot be told: a `training.Revision`. Otherwise None."""
         return None
 
+    @property
+    def _correlated(self) -> bool:
+        """Whether its columns depend on one another, given the state."""
+        return False
+
     def _stored(self, letter: str) -> Any:
         return getattr(self, self._attributes[letter], None)
 

@@ -34,6 +34,10 @@ class _Normal(Estimator):
     def _form(self) -> str:
         return inputs.choice("covariance_type", self.covariance_type, FORMS)
 
+    @property
+    def _correlated(self) -> bool:
+        return self._form in ("full", "tied")
+
     def _means_shape(self, width: int) -> Shape:
         return self.n_components, width
 
@@ -42,7 +46,7 @@ class _Normal(Estimator):
         return super()._shapes(width) | {"m": means, "c": covariances.shape_of(self._form, means)}
 
     def _free_count(self, letter: str, shape: Shape) -> int:
-        if letter == "c" and self._form in ("full", "tied"):
+        if letter == "c" and self._correlated:
             return int(np.prod(shape[:-1])) * (shape[-1] + 1) // 2
         return super()._free_count(letter, shape)
 
@@ -155,7 +159,7 @@ class GaussianHMM(_Normal):
             centre=hyperparameter("means_prior", self.means_prior, shapes["m"]),
             weight=hyperparameter("means_weight", self.means_weight, shapes["m"], least=0),
             squares=hyperparameter("covars_prior", self.covars_prior, shapes["c"]),
-            rows=np.maximum(covars_weight - (width if form in ("full", "tied") else 1), 0),
+            rows=np.maximum(covars_weight - (width if self._correlated else 1), 0),
         )
         return None if prior.is_flat else partial(prior.mode, form)
 
@@ -268,7 +272,7 @@ class GMMHMM(_Normal):
         form, shape = self._form, self._shapes(width)["c"]
         squares: Any = 0.0
         rows: Any = 0.0
-        if form in ("full", "tied"):
+        if self._correlated:
             if self.covars_prior is not None:
                 squares = hyperparameter("covars_prior", self.covars_prior, shape)
             if self.covars_weight is not None:

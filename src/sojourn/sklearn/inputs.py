@@ -73,6 +73,18 @@ def observed(data: sj.Sequences) -> np.ndarray:
     return ~np.isnan(data.data).all(axis=1)
 
 
+def refuse_partial(data: sj.Sequences) -> None:
+    """A prior is weighed against a state's rows, but an independent column skips its own gaps."""
+    if (missing := np.isnan(data.data)).any():
+        partial = missing.any(axis=1) & ~missing.all(axis=1)
+        if partial.any():
+            raise sj.SojournError(
+                f"Row {partial.argmax()} of `X` is partly missing, which a prior on the emissions "
+                'allows only with covariance_type "full" or "tied". Leave the prior out, or make '
+                "all of the row NaN."
+            )
+
+
 def numbers(name: str, given: Any) -> np.ndarray:
     try:
         return np.asarray(given, dtype=float)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import sojourn as sj
+from sojourn.sklearn import inputs
 from sojourn.sklearn.adapter import Adapter, Values
 from sojourn.sklearn.monitor import ConvergenceMonitor
 from sojourn.sklearn.steps import Steps
@@ -35,6 +36,8 @@ class Training:
             start = self._values(self._quiet_fit(given, self.held, max_iter=0))
             given = given | {letter: start[letter] for letter in unset}
         revision = self.adapter._revision(self.width)
+        if revision is not None and not self.adapter._correlated:
+            inputs.refuse_partial(self.data)
         if own_rule or revision is not None:
             return self._step_by_step(given, revision)
         return self._at_once(given, self.monitor)
