@@ -169,3 +169,14 @@ def test_formats_that_could_pass_for_csv(run, folder):
     assert run("fit data.csv -k 1 --format csv", ">50\nyes\nno\n").status == 0
     (folder / "a.json").write_text('[{"n": 1}, {"n": 2}]')
     assert "is JSON" in run("fit a.json -k 1").err
+
+
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical])
+def test_an_accent_does_not_split_a_sequence_however_names_are_stored(kind, run, save):
+    save(sj.Poisson([1, 9], columns="x"))
+    names = pl.Series(["\u00e9", "e\u0301", "b"], dtype=kind)
+    pl.DataFrame({"id": names, "x": [1, 2, 3]}).write_parquet("a.parquet")
+    assert run("score model.json a.parquet --by id --per sequence").table["rows"].to_list() == [
+        2,
+        1,
+    ]

@@ -112,8 +112,9 @@ class Sheet:
 
     def coded(self, column: int, option: str) -> pl.Series:
         """As `filled`, for names that repeat. An accent may be part of its letter or follow it."""
-        if (cells := self.cells.to_series(column)).dtype != pl.String:
+        if self.cells.dtypes[column] not in (pl.String, pl.Categorical):
             return self.filled(column, option)
+        cells = self.cells.to_series(column).cast(pl.String)
         distinct = cells.unique()
         tidied = distinct.str.strip_chars().str.normalize("NFC").replace("", None)
         if tidied.has_nulls() or not tidied.equals(distinct):
