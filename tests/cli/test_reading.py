@@ -9,7 +9,7 @@ import pytest
 
 import sojourn as sj
 from sojourn.cli.opening import held
-from sojourn.cli.reading import quotes
+from sojourn.cli.reading import quotes, source
 from sojourn.cli.reading.choices import Choices, DateOrder, DecimalMark, EmptyLines
 
 CLEAN = "day,level,site\n1,1.5,Zürich\n2,-2.25,Genève\n3,1300,Bern\n"
@@ -209,6 +209,8 @@ def test_day_or_month_first_is_asked_about():
     [
         (dated("2024-01-01", "2024-02-30"), "line 3.*'2024-02-30' is not a time"),
         (dated("2024-01-01", "0024-01-02"), "line 3.*'0024-01-02' is not a time"),
+        (dated("2024-01-01 10:10", "2024-01-01 10:2"), "line 3.*10:2' is not a time"),
+        (dated("2024-01-01T10:10:00Z", "2024-01-01T10:10:3Z"), "line 3.*3Z' is not a time"),
         (dated("early", "late"), "line 2.*'early' is not a time"),
         (dated("1", "", "2"), "line 3.*is empty"),
         (dated("1", "2", "1"), "line 4.*repeats an earlier time"),
@@ -250,3 +252,9 @@ def test_an_accent_may_follow_its_letter():
     for known in (joined, apart):
         family = sj.Categorical(symbols=[known, "tea"])
         assert values(levels(joined, apart, ""), family) == [known, known, None]
+
+
+def test_every_mix_of_line_ends(monkeypatch):
+    monkeypatch.setattr(source, "_SCANNED_BYTES", 2)
+    for text in map(bytes, product(b"a\r\n", repeat=6)):
+        assert source.with_line_feeds(text) == re.sub(rb"\r{0,3}\n|\r", b"\n", text)

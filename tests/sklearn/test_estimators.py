@@ -122,6 +122,18 @@ def test_missing_rows_do_not_weigh_against_a_prior():
     assert_allclose(model.lambdas_, [[5]])
 
 
+def test_a_prior_is_exact_or_refused_where_part_of_a_row_is_missing():
+    X = np.array([[3, 5], [5, np.nan], [4, 2], [7, np.nan], [2, 3], [6, 6]])
+    for model in PoissonHMM(lambdas_weight=1), GaussianHMM(means_weight=1), GMMHMM(means_weight=1):
+        with pytest.raises(sj.SojournError, match="Row 1 of `X` is partly missing"):
+            model.fit(X)
+    # The prior's mean is one more row at 0, and the second column is regressed on the first.
+    first = X[:, 0].sum() / 7
+    line = np.polyfit([0, 3, 4, 2, 6], [0, 5, 2, 3, 6], 1)
+    model = GaussianHMM(covariance_type="full", means_weight=1, n_iter=60, tol=0).fit(X)
+    assert_allclose(model.means_, [[first, np.polyval(line, first)]], 1e-8)
+
+
 def test_own_monitor_decides(X):
     class ThreeSteps(ConvergenceMonitor):
         @property
@@ -173,6 +185,8 @@ def test_sample_starts_where_told():
         (lambda X: CategoricalHMM().fit(X), "reshape"),
         (lambda X: CategoricalHMM(n_features=2).fit([[0], [2]]), "Row 1 .* from 0 to 1"),
         (lambda X: CategoricalHMM().fit([[0], [1]]).score([[2]]), "larger `n_features`"),
+        (lambda X: CategoricalHMM().fit([[0], [10**7]]), "symbol 10000000.*Number them from 0"),
+        (lambda X: CategoricalHMM(n_features=10**7 + 1).fit([[0]]), "from 1 to 10,000,000"),
         (lambda X: CategoricalHMM().fit([[1], [0.5]]), "Row 1 of `X` is 0.5"),
         (lambda X: by_hand().score([[[1, 2], [1]]]), "rows of one length"),
         (lambda X: MultinomialHMM(n_trials=3).fit([[1, 2], [2, 2]]), "Row 1 .* adds up to 4"),
@@ -216,6 +230,8 @@ def test_a_frame_with_its_columns_reordered_is_refused():
     for X in (frame[["b", "a"]], [frame[["b", "a"]]]):
         with pytest.raises(sj.SojournError, match="the fit had them as 'a', 'b'"):
             model.score(X)
+    with pytest.raises(sj.SojournError, match=r"`X\[0\]` has them as 'a', 'b'"):
+        GaussianHMM().fit([frame, frame[["b", "a"]]])
 
 
 def test_symbols_given_to_a_multinomial_are_sent_to_the_right_estimator():
@@ -235,3 +251,16 @@ def test_a_fit_by_steps_refuses_what_cannot_be_fitted():
         model.fit([[0], [3]])
     with pytest.raises(sj.SojournError, match="missing"):
         model.fit([[np.nan]])
+
+
+@pytest.mark.parametrize("model", [GaussianHMM(), PoissonHMM(lambdas_weight=3), CategoricalHMM()])
+def test_what_is_masked_is_missing(model):
+    masked = np.ma.masked_equal([[1], [2], [99], [3]], 99)
+    gappy = np.array([[1], [2], [np.nan], [3]])
+    assert clone(model).fit(masked).model_ == clone(model).fit(gappy).model_
+    assert clone(model).fit([masked] * 2).model_ == clone(model).fit([gappy] * 2).model_
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_matrix_is_an_array(X):
+    assert by_hand().bic(np.matrix(X)) == by_hand().bic(X)

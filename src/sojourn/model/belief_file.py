@@ -10,6 +10,8 @@ from sojourn.model import file
 from sojourn.parameters.parsing import numbers
 
 FORMAT = "sojourn belief"
+# Early files of this version lack the other entries.
+_REQUIRED = {"weights", "total", "log_likelihood", "step", "observed", "time"}
 
 
 def save(belief: Any, path: str | os.PathLike[str]) -> None:
@@ -31,6 +33,8 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
                 "It was made with another model. Load the model that was in use then, or start "
                 "afresh with model.belief()."
             )
+        if absent := _REQUIRED - entries.keys():
+            raise SojournError(f"It has no `{min(absent)}`. Restore it, or save the belief again.")
         saved, cells = kind(model, **entries), model.first_order.parts[1].chain.cells
         total, surprise, following = _number("total", saved.total), None, None
         if saved.surprise is not None:
@@ -50,11 +54,11 @@ def load(kind: Any, model: Any, path: str | os.PathLike[str]) -> Any:
             log_likelihood=_number("log_likelihood", saved.log_likelihood),
             surprise=surprise,
             step=whole_number("step", saved.step),
-            observed=_flag("observed", saved.observed),
-            unseen=_flag("unseen", saved.unseen),
+            observed=file.flag("observed", saved.observed),
+            unseen=file.flag("unseen", saved.unseen),
             time=None if saved.time is None else _number("time", saved.time),
             earlier=earlier,
-            dated=None if saved.dated is None else _flag("dated", saved.dated),
+            dated=None if saved.dated is None else file.flag("dated", saved.dated),
             under_way=tuple(whole_number("under_way", part) for part in under_way),
         )
 
@@ -66,12 +70,6 @@ def _number(name: str, value: Any, dimensions: tuple[int, ...] = (0,)) -> Any:
     if found.ndim not in dimensions or not np.isfinite(found).all():
         raise SojournError(f"`{name}` holds {value!r:.40} where a finite number belongs.")
     return found if found.ndim else float(found)
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise SojournError(f"`{name}` must be true or false, not {value!r:.40}.")
-    return value
 
 
 def _with_nulls(name: str, values: Any, null: float, needed: int) -> Any:

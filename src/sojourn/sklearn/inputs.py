@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import sojourn as sj
+from sojourn.data.containers import as_array
 from sojourn.errors import whole_number
 from sojourn.labels import listed
 
@@ -27,6 +28,7 @@ def joined(X: Any) -> sj.Sequences:
     if isinstance(X, np.ndarray) and X.ndim == 3:
         return sj.Sequences(_rows("X", X.reshape(-1, X.shape[2])), [X.shape[1]] * len(X))
     parts = [_rows(f"X[{index}]", part) for index, part in enumerate(X)]
+    refuse_reordered(X, column_names(X), "`X[0]` has")
     for index, part in enumerate(parts):
         if part.shape[1] != parts[0].shape[1]:
             raise sj.SojournError(
@@ -37,6 +39,8 @@ def joined(X: Any) -> sj.Sequences:
 
 
 def _rows(name: str, given: Any) -> np.ndarray:
+    if isinstance(given, np.ma.MaskedArray | np.matrix):
+        given = np.asarray(as_array(given))
     numeric = isinstance(given, np.ndarray) and given.dtype.kind in "iuf"
     rows = given if numeric else numbers(name, given)
     if rows.ndim not in (1, 2) or not rows.size:
@@ -52,19 +56,33 @@ def column_names(X: Any) -> list[Any] | None:
     return list(first.columns) if hasattr(first, "columns") else None
 
 
-def refuse_reordered(X: Any, learnt: list[Any] | None) -> None:
+def refuse_reordered(X: Any, known: list[Any] | None, source: str = "the fit had") -> None:
     """Columns go by position, so other names are welcome, but not the same in another order."""
-    names = column_names(X)
-    if names and learnt and names != learnt and set(names) == set(learnt):
-        raise sj.SojournError(
-            f"`X` has the columns {listed(names)}, but the fit had them as {listed(learnt)}. "
-            "Put them in that order."
-        )
+    if not known:
+        return
+    for names in map(column_names, X if isinstance(X, list | tuple) else [X]):
+        if names and names != known and set(names) == set(known):
+            raise sj.SojournError(
+                f"`X` has the columns {listed(names)}, but {source} them as {listed(known)}. "
+                "Put them in that order."
+            )
 
 
 def observed(data: sj.Sequences) -> np.ndarray:
     """Whether each row holds anything."""
     return ~np.isnan(data.data).all(axis=1)
+
+
+def refuse_partial(data: sj.Sequences) -> None:
+    """A prior is weighed against a state's rows, but an independent column skips its own gaps."""
+    if (missing := np.isnan(data.data)).any():
+        partial = missing.any(axis=1) & ~missing.all(axis=1)
+        if partial.any():
+            raise sj.SojournError(
+                f"Row {partial.argmax()} of `X` is partly missing, which a prior on the emissions "
+                'allows only with covariance_type "full" or "tied". Leave the prior out, or make '
+                "all of the row NaN."
+            )
 
 
 def numbers(name: str, given: Any) -> np.ndarray:
