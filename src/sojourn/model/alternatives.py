@@ -145,20 +145,20 @@ def drawn(
     rows, cells = len(given.x), given.runs(emissions, dynamics).chain.cells
     _check_size(rows * max(count, cells), "sample_paths", "Ask for fewer paths at a time.")
     path, size = np.zeros((rows + 1, count), np.int64), max(1, _BLOCK // max(count, cells))
+    # A second try with other numbers would favour the paths that need no second try.
+    seed = rng.integers(2**63, size=2)
 
     def draw(weights: Floats, least: float) -> bool:
         backward = _Backward(given, emissions, dynamics, weights, size)
-        before = rng.bit_generator.state
-        uniforms = rng.random(((rows - 1) % size + 1, count))
+        own = np.random.default_rng(seed)
+        uniforms = own.random(((rows - 1) % size + 1, count))
         for part, trellis in backward.parts(rows):
             known = trellis, least, backward.last[part]
             walk = partial(paths.draw_back, *known, uniforms, path[part.start :])
             # The next part's random numbers take about as long, so they are drawn meanwhile.
-            jobs: list[Any] = [walk, partial(rng.random, (size, count))]
+            jobs: list[Any] = [walk, partial(own.random, (size, count))]
             results = in_parallel(lambda job: job(), jobs[: 2 if part.start else 1])
             if not results[0]:
-                # A second try with other numbers would favour the paths that need no second try.
-                rng.bit_generator.state = before
                 return False
             uniforms = results[-1]
         return True

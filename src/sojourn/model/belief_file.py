@@ -10,7 +10,7 @@ from sojourn.model import file
 from sojourn.parameters.parsing import numbers
 
 FORMAT = "sojourn belief"
-# Early files of this version lack the other entries.
+# The other entries may be left out.
 _REQUIRED = {"weights", "total", "log_likelihood", "step", "observed", "time"}
 
 
