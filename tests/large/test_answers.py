@@ -32,14 +32,13 @@ BY_DIFFERENCES = dict.fromkeys(
         "negative-binomial",
         "zero-negative-binomial",
         "negative binomial stays",
-        "mixed-weibull",
         "student",
         "student-columns",
         "user",
         "user-columns",
         "dict",
     ],
-    1e-6,
+    1e-7,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::sojourn.SojournWarning")

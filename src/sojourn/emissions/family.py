@@ -71,12 +71,12 @@ class Family(Scalar, abstract=True):
         _, gradient, hessian = newton.expand(weighted, own)
         return np.concatenate([weights.sum(axis=0, keepdims=True), gradient, *hessian])
 
-    def objective(self, statistics: Floats, *values: Any, **named: Any) -> Floats:
-        size = len(values)
+    def expansion(self, statistics: Floats) -> newton.Expansion:
+        if type(self).objective is not Scalar.objective:
+            return super().expansion(statistics)
+        size = len(self.own)
         gradient, hessian = statistics[1 : 1 + size], statistics[1 + size :]
-        hessian = hessian.reshape(size, *gradient.shape)
-        expansion = newton.Expansion(0 * gradient[0], gradient, hessian)
-        return newton.quadratic(expansion, self.own, mend=False)(*values)
+        return newton.Expansion(0 * gradient[0], gradient, hessian.reshape(size, *gradient.shape))
 
     def block(self, encoded: Any) -> engine.Block:
         if self.support.counts:

@@ -100,6 +100,10 @@ class Scalar(Emissions, abstract=True):
         """The weighted log-density of the rows behind `statistics`, up to a constant."""
         raise NotImplementedError
 
+    def expansion(self, statistics: Floats) -> newton.Expansion:
+        """That of `objective` about the present values. Unless it is `exact`, this is enough."""
+        return newton.expand(partial(self.objective, statistics), self.own)
+
     def estimate(self, statistics: Floats) -> tuple[Floats, ...] | None:
         """The values at which `objective` is highest, if there is a closed form."""
         return None
@@ -198,15 +202,16 @@ class Scalar(Emissions, abstract=True):
     def maximised(self, statistics: Floats) -> list[Floats]:
         if (closed := self._closed_form(statistics)) is not None:
             return closed
-        objective: newton.Objective = partial(self.objective, statistics)
-        if not self.exact:
-            objective = newton.quadratic(newton.expand(objective, self.own), self.own)
+        near = None if self.exact else newton.Quadratic(self.expansion(statistics), self.own)
+        objective: newton.Objective = near or partial(self.objective, statistics)
         most = np.maximum(self.narrowness(*self.values), 1.0)
 
         def guarded(*values: Floats) -> Floats:
             return np.where(self.narrowness(*values) > most, -np.inf, objective(*values))
 
-        return [p.values for p in newton.climb(guarded, self.own, 30 if self.exact else 1)]
+        if near is None:
+            return [p.values for p in newton.climb(guarded, self.own, 30)]
+        return [p.values for p in newton.climb(guarded, self.own, 1, near.expanded)]
 
     def _closed_form(self, statistics: Floats) -> list[Floats] | None:
         if len(self.own) > 1 and any(parameter.constrained for parameter in self.own):
@@ -223,7 +228,7 @@ class Scalar(Emissions, abstract=True):
             return values if np.all(self.narrowness(*values) <= 1) else None
 
     def slopes(self, statistics: Floats) -> list[Slope]:
-        _, gradient, hessian = newton.expand(partial(self.objective, statistics), self.own)
+        _, gradient, hessian = self.expansion(statistics)
         return [p.slope(gradient[i], abs(hessian[i, i])) for i, p in enumerate(self.own)]
 
     def narrowness(self, *values: Floats) -> Any:

@@ -5,9 +5,9 @@ objective takes the parameters' values, which may have further leading axes, and
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,32 +80,46 @@ def concave(hessian: Floats) -> Floats:
     return np.moveaxis(mended * scales, (-2, -1), (0, 1))
 
 
-def quadratic(
-    expansion: Expansion, parameters: Sequence[Parameter], mend: bool = True
-) -> Objective:
-    """The objective that an expansion describes, made concave if `mend`."""
-    centre, gradient = coordinates(parameters), expansion.gradient
-    hessian = concave(expansion.hessian) if mend else expansion.hessian
+class Quadratic:
+    """The objective that an expansion about some parameters describes, made concave."""
 
-    def objective(*values: Floats) -> Any:
-        moves = zip(parameters, centre, values, strict=True)
-        steps = [each.domain.step(old, new) for each, old, new in moves]
-        pairs = np.ndindex(len(steps), len(steps))
-        bend = sum(hessian[i, j] * steps[i] * steps[j] for i, j in pairs)
-        return sum(slope * step for slope, step in zip(gradient, steps, strict=True)) + bend / 2
+    def __init__(self, expansion: Expansion, parameters: Sequence[Parameter]) -> None:
+        self._parameters, self._centre = parameters, coordinates(parameters)
+        self._gradient, self._hessian = expansion.gradient, concave(expansion.hessian)
 
-    return objective
+    def __call__(self, *values: Floats) -> Floats:
+        steps = self._steps(values)
+        linear = np.einsum("i...,i...->...", self._gradient, steps)
+        return linear + np.einsum("i...,ij...,j...->...", steps, self._hessian, steps) / 2
+
+    def expanded(self, parameters: Sequence[Parameter]) -> Expansion:
+        """Exactly, about other values."""
+        values = [each.values for each in parameters]
+        turns = np.einsum("ij...,j...->i...", self._hessian, self._steps(values))
+        return Expansion(self(*values), self._gradient + turns, self._hessian)
+
+    def _steps(self, values: Sequence[Floats]) -> Floats:
+        moves = zip(self._parameters, self._centre, values, strict=True)
+        return np.array([each.domain.step(old, new) for each, old, new in moves])
 
 
-def climb(objective: Objective, parameters: Sequence[Parameter], rounds: int) -> list[Parameter]:
-    """Raise the objective. Tied parameters take their turns one at a time, after the others."""
-    parameters = list(parameters)
+def climb(
+    objective: Objective,
+    parameters: Sequence[Parameter],
+    rounds: int,
+    expanded: Callable[[Sequence[Parameter]], Expansion] | None = None,
+) -> list[Parameter]:
+    """Raise the objective, which by default is `expanded` by differences.
+
+    Tied parameters take their turns one at a time, after the others.
+    """
+    parameters, expanded = list(parameters), expanded or partial(expand, objective)
     turns = [[each.ties is None for each in parameters]]
     turns += [[each is tied for each in parameters] for tied in parameters if tied.ties is not None]
     for _ in range(rounds):
         largest = 0.0
         for turn in filter(any, turns):
-            parameters, size = _step(objective, parameters, turn)
+            parameters, size = _step(objective, expanded(parameters), parameters, turn)
             largest = max(largest, size)
         if largest < 1e-5:
             break
@@ -113,12 +127,12 @@ def climb(objective: Objective, parameters: Sequence[Parameter], rounds: int) ->
 
 
 def _step(
-    objective: Objective, parameters: list[Parameter], turn: list[bool]
+    objective: Objective, expansion: Expansion, parameters: list[Parameter], turn: list[bool]
 ) -> tuple[list[Parameter], float]:
     """Move the parameters whose `turn` it is, and give the size of the largest step."""
     leader = parameters[turn.index(True)]
     pooled = leader.pooled
-    value, gradient, hessian = expand(objective, parameters)
+    value, gradient, hessian = expansion
     gradient = np.array([pooled(row) for row in gradient])
     free: Flags = np.array(
         [

@@ -10,6 +10,7 @@ from sojourn.arrays import Floats
 from sojourn.emissions.scalar import Scalar
 from sojourn.emissions.support import POSITIVES
 from sojourn.parameters import POSITIVE
+from sojourn.parameters.newton import Expansion
 
 
 class Weibull(Scalar):
@@ -38,12 +39,12 @@ class Weibull(Scalar):
     def term(self, shape: Floats, scale: Floats) -> engine.Term:
         return engine.Term("weibull", np.array([np.log(scale), shape, np.log(shape)]), 1, 5)
 
-    def objective(self, statistics: Floats, shape: Floats, scale: Floats) -> Floats:
-        """With Σ exp(r y) expanded about r = 1, for the kernel's y."""
+    def expansion(self, statistics: Floats) -> Expansion:
         count, linear, mass, first, second = statistics
-        r, shift = shape / self.shape, shape * np.log(scale / self.scale)
-        tails = (mass + (r - 1) * first + (r - 1) ** 2 * second / 2) * np.exp(-shift)
-        return count * (np.log(r) - shift) + r * linear - tails
+        by_shape, by_scale = count + linear - first, self.shape * (mass - count)
+        both = by_scale + self.shape * first
+        hessian = [[linear - first - second, both], [both, -(self.shape**2) * mass]]
+        return Expansion(linear - mass, np.array([by_shape, by_scale]), np.array(hessian))
 
     def centre(self, shape: Floats, scale: Floats) -> Floats:
         return scale * special.gamma(1 + 1 / shape)
