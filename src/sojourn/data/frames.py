@@ -41,12 +41,12 @@ class Text(NamedTuple):
     def first_missing(self) -> int | None:
         return int(self.series.is_null().arg_true()[0]) if self.series.null_count() else None
 
-    def changes(self) -> Any:
-        """For each row but the first, whether it differs from the one before."""
+    def changes(self) -> Ints:
+        """The rows that differ from the next."""
         if self.series.implementation.is_pandas_like():
             values = self.series.to_native().array
-            return np.asarray(values[1:] != values[:-1])
-        return (self.series[1:] != self.series[:-1]).to_numpy()
+            return np.flatnonzero(np.asarray(values[1:] != values[:-1]))
+        return (self.series[1:] != self.series[:-1]).arg_true().to_numpy().astype(np.int64)
 
     def coded(self) -> Coded:
         (values, codes), levels = self._coded(), self._levels()
@@ -68,7 +68,10 @@ class Text(NamedTuple):
         if series.implementation.is_pandas_like():
             codes, values = series.to_native().factorize(use_na_sentinel=False)
             return Coded(values.tolist(), codes)
-        if len(series) < _LISTED_ROWS or series.dtype not in (nw.String, nw.Categorical, nw.Enum):
+        few = len(series) < _LISTED_ROWS
+        if few and series.dtype == nw.String and series.n_unique() == len(series):
+            return Coded(series.to_list(), np.arange(len(series)))
+        if few or series.dtype not in (nw.String, nw.Categorical, nw.Enum):
             return coded(np.fromiter(series.to_list(), object, len(series)))
         if series.implementation.is_polars() and series.dtype == nw.Enum:
             levels = [*series.dtype.categories, None]

@@ -1,12 +1,11 @@
 """Gathering rows into sequences by `by`, and putting them in order by `time` and `step`."""
 
 from datetime import date, timedelta
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Flags, Ints
+from sojourn.arrays import Ints
 from sojourn.data.layout import Layout
 from sojourn.data.table import NUMERIC, Coded, coded
 from sojourn.errors import SojournError
@@ -24,9 +23,9 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     for key in keys:
         if not isinstance(key, np.ndarray) and (row := key.first_missing()) is not None:
             _refuse_missing("by", first + row)
-    runs = np.count_nonzero(changed := _changed(keys))
+    runs = len(changes := _changes(keys, rows)) + 1
     # One row stands for each run of rows, unless that would spare hardly any.
-    starts = None if runs > 0.9 * rows else np.flatnonzero(changed)
+    starts = None if runs > 0.9 * rows else np.append(0, changes + 1)
     firsts = [_codes(key, starts, first) for key in keys]
     ids = firsts[0].codes
     for other in firsts[1:]:
@@ -46,12 +45,17 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     return Layout(np.append(0, np.bincount(sequences).cumsum()), names=labels), sequences
 
 
-def _changed(keys: list[Any]) -> Flags:
-    """The first row, and those at which any key changes."""
-    changes = (
-        key[1:] != key[:-1] if isinstance(key, np.ndarray) else key.changes() for key in keys
-    )
-    return np.append(True, reduce(np.logical_or, changes))
+def _changes(keys: list[Any], rows: int) -> Ints:
+    """The rows after which any key changes."""
+    each = [
+        np.flatnonzero(key[1:] != key[:-1]) if isinstance(key, np.ndarray) else key.changes()
+        for key in keys
+    ]
+    if len(each) == 1:
+        return each[0]
+    changed = np.zeros(rows, bool)
+    changed[np.concatenate(each)] = True
+    return np.flatnonzero(changed)
 
 
 def _codes(key: Any, starts: Ints | None, first: int) -> Coded:
