@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-REPEATS = 5
+REPEATS, TURNS = 5, 4
 AT_LEAST, AT_MOST = 0.3, 2.0  # seconds spent on repeats of one call
 
 
@@ -26,6 +26,12 @@ def time_once(call: Callable[[], object]) -> tuple[float, object]:
     begin = time.perf_counter()
     result = call()
     return time.perf_counter() - begin, result
+
+
+def in_turns(*measures: Callable[[], tuple[float, object]]) -> list[tuple[float, object]]:
+    """Each one's best. They take turns, as the machine's speed drifts from second to second."""
+    turns = [[measure() for measure in measures] for _ in range(TURNS)]
+    return [min(own, key=lambda found: found[0]) for own in zip(*turns, strict=True)]
 
 
 def best_time(call: Callable[[], object], warm_up: bool = True) -> tuple[float, object]:

@@ -18,7 +18,7 @@ from benchmarks import answers, emissions, selection
 from benchmarks.libraries import EM_STEPS
 from benchmarks.libraries.sojourn import Sojourn
 from benchmarks.tables import print_ratios, progress
-from benchmarks.timing import best_time
+from benchmarks.timing import best_time, in_turns
 from benchmarks.workloads import Recipe, Workload
 
 add_options = selection.add_options
@@ -63,10 +63,11 @@ def run(options: Namespace) -> list[dict]:
     for kind in selection.chosen(KINDS, options.workloads):
         progress(kind.name)
         on_frame = SojournOnFrame(workload, kind)
-        one_pass = best_time(partial(is_in_order, on_frame.frame))[0] * 1e9 / len(workload.rows)
+        passing = partial(best_time, partial(is_in_order, on_frame.frame))
         for verb in options.verbs:
-            arrays, expected = Sojourn(workload).measure(verb)
-            frame, found = on_frame.measure(verb)
+            both = (partial(each.measure, verb) for each in (Sojourn(workload), on_frame))
+            (arrays, expected), (frame, found), (seconds, _) = in_turns(*both, passing)
+            one_pass = seconds * 1e9 / len(workload.rows)
             message = f"{kind.name}, {verb}: {found!r}, where arrays give {expected!r}"
             records.append(
                 {

@@ -1,6 +1,7 @@
 """How near the engine comes to the machine's limits: its arithmetic, and its second core."""
 
 from argparse import Namespace
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,7 @@ import sojourn as sj
 from benchmarks import emissions, grids, machine, selection
 from benchmarks.libraries.sojourn import Sojourn
 from benchmarks.tables import print_ratios, print_table, progress
-from benchmarks.timing import best_time
+from benchmarks.timing import best_time, in_turns
 from benchmarks.workloads import Recipe
 
 add_options = selection.add_options
@@ -51,11 +52,12 @@ def two_threads_against_one(options: Namespace) -> list[dict]:
         progress(f"{recipe.name}, on one thread and on two")
         library = Sojourn(recipe.simulate(options.scale))
         for verb in options.verbs:
-            gains[recipe.name, verb] = time_on(library, verb, 1) / time_on(library, verb, 2)
+            one, two = in_turns(*(partial(time_on, library, verb, threads) for threads in (1, 2)))
+            gains[recipe.name, verb] = one[0] / two[0]
     print_ratios("Speed on two threads, as a multiple of that on one", gains)
     return [{"workload": name, "verb": verb, "gain": gain} for (name, verb), gain in gains.items()]
 
 
-def time_on(library: Sojourn, verb: str, threads: int) -> float:
+def time_on(library: Sojourn, verb: str, threads: int) -> tuple[float, float]:
     sj.set_threads(threads)
-    return library.measure(verb)[0]
+    return library.measure(verb)

@@ -19,14 +19,13 @@ import psutil
 
 import sojourn as sj
 from benchmarks.tables import print_table, progress, text
-from benchmarks.timing import time_once
+from benchmarks.timing import in_turns, time_once
 from sojourn import engine
 from sojourn.fitting.preparation import prepared
 
 VERBS = ("score", "em", "viterbi", "smooth")
 SECTIONS = ("memory", "speed", "cluster")
 STEPS, CLUSTER_STEPS, PARTITIONS, SEQUENCE_ROWS = 5, 10, 16, 10
-TURNS = 4
 SIMULATED = 2_000_000  # rows, which are repeated to fill a file
 COMPARED = 100_000_000  # the most rows that are also loaded, or put on a cluster
 MODEL = sj.HMM(
@@ -105,8 +104,7 @@ def speed(path: Path, rows: int, verbs: list[str]) -> Iterator[dict]:
 
     both = np.load(path, mmap_mode="r"), np.load(path)
     for verb in verbs:
-        turns = [[timed(verb, data) for data in both] for _ in range(TURNS)]
-        (mapped, found), (loaded, expected) = np.min(turns, axis=0).tolist()
+        (mapped, found), (loaded, expected) = in_turns(*(partial(timed, verb, x) for x in both))
         yield {
             "rows": rows,
             "verb": verb,
