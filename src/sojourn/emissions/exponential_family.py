@@ -15,7 +15,7 @@ _LARGEST_TERM = 1e9
 class ExponentialFamily(Scalar, abstract=True):
     """log f(x) = natural[0] + Σ natural[i] · features[i − 1]. Its statistics are their sums."""
 
-    #: The term that makes a value's features. "linear" takes them from `encode`, after a 1.
+    #: The term that makes a value's features.
     kind: ClassVar[str]
 
     def natural(self, *values: Any, **named: Any) -> tuple[Floats, ...]:
@@ -23,8 +23,7 @@ class ExponentialFamily(Scalar, abstract=True):
 
     def term(self, *values: Any, **named: Any) -> engine.Term:
         natural = np.array(self.natural(*values))
-        columns = len(natural) if self.kind == "linear" else 1
-        return engine.Term(self.kind, natural, columns, len(natural))
+        return engine.Term(self.kind, natural, 1, len(natural))
 
     def objective(self, statistics: Floats, *values: Any, **named: Any) -> Any:
         pairs = zip(statistics, self.natural(*values), strict=True)

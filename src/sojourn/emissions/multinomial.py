@@ -14,6 +14,7 @@ from sojourn.emissions.families.binomial import binomial_cdf
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.shares import Shares
 from sojourn.emissions.support import COUNTS
+from sojourn.engine.layout import stretches
 from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import DISTRIBUTION, distributions
 from sojourn.parameters.parsing import common_shape, parse, sized
@@ -64,7 +65,9 @@ class Multinomial(Shares):
         return self._named(table)
 
     def check(self, x: Any, table: Table) -> None:
-        self._with_ways(x, table)
+        for rows in stretches(len(x)):  # Fresh memory for all at once would take longer.
+            if engine.with_ways(super().encode(x[rows]), self.trials or 0)[1] < len(x[rows]):
+                self._with_ways(x, table)
 
     def encode(self, x: Any) -> Floats:
         return self._with_ways(x, None)

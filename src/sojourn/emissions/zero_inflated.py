@@ -163,8 +163,6 @@ class ZeroInflated(Wrapper):
 
 
 def _without_zeros(x: Any) -> Floats:
-    # A product is several times quicker than a choice that cannot be predicted.
-    return x * _NAN_IF_TRUE.take((x == 0).view(np.uint8))
-
-
-_NAN_IF_TRUE = np.array([1.0, np.nan])
+    # 0 / 0 is several times quicker than a choice that cannot be predicted.
+    with np.errstate(invalid="ignore"):
+        return np.divide(x, x != 0, dtype=np.float64)

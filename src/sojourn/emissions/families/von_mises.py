@@ -29,21 +29,13 @@ class VonMises(ExponentialFamily):
     """
 
     domains = {"mean": ANGLE, "concentration": POSITIVE.or_zero()}
-    kind = "linear"
-
-    def features(self, x: Floats) -> tuple[Floats, Floats]:
-        # One tangent is quicker than a sine and a cosine.
-        half = np.tan(x / 2)
-        scale = 2 / (1 + half * half)
-        return scale - 1, scale * half
+    kind = "von Mises"
 
     def encode(self, x: Any) -> Floats:
-        gaps = self.support.check(x, None, "VonMises")
-        encoded = np.ones((*x.shape, 3))
-        encoded[..., 1], encoded[..., 2] = self.features(x.astype(np.float64, copy=False))
-        if gaps:
-            encoded[np.isnan(x)] = 0.0
-        return encoded.reshape(len(x), -1)
+        """The tangent of half the angle, from which the kernel has both its cosine and its sine."""
+        self.support.check(x, None, "VonMises")
+        halves = np.multiply(x, 0.5, dtype=np.float64, order="C")
+        return np.tan(halves, out=halves)
 
     def natural(self, mean: Floats, concentration: Floats) -> tuple[Floats, ...]:
         constant = -concentration - np.log(2 * np.pi * special.i0e(concentration))
@@ -85,7 +77,7 @@ class VonMises(ExponentialFamily):
         return rng.vonmises(mean, abs(concentration))  # NumPy takes −0.0 to be negative.
 
     def embed(self, x: Any, rng: np.random.Generator) -> Floats:
-        return np.hstack(self.features(x.astype(np.float64)))
+        return np.hstack([part(x, dtype=np.float64) for part in (np.cos, np.sin)])
 
     def started(self, x: Any, groups: Groups, rng: np.random.Generator) -> Self:
         cosine, sine = np.hsplit(groups.moments(self.embed(x, rng))[0], 2)

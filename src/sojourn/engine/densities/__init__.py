@@ -36,6 +36,7 @@ KINDS = {
     "exponential": Kind(features.fill_features, features.tally_features, features.EXPONENTIAL),
     "gamma": Kind(features.fill_features, features.tally_features, features.GAMMA),
     "beta": Kind(features.fill_features, features.tally_features, features.BETA),
+    "von Mises": Kind(features.fill_features, features.tally_features, features.VON_MISES),
     "diagonal": Kind(gaussian.fill_diagonal, gaussian.tally_diagonal),
     "correlated": Kind(gaussian.fill_correlated, gaussian.tally_correlated),
     "correlated with gaps": Kind(gaps.fill_gaps, gaps.tally_gaps),

@@ -13,7 +13,7 @@ from sojourn.engine.simd.memory import Integers, Lanes, Parameters, accumulate, 
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import QUAD, Mask, Vector, quadruple, splat, where
 
-EXPONENTIAL, GAMMA, BETA = range(3)
+EXPONENTIAL, GAMMA, BETA, VON_MISES = range(4)
 
 
 @inlined
@@ -23,6 +23,9 @@ def _features(family: int, x: Vector) -> tuple[Mask, Vector, Vector]:
         return ~(x < 0.0) & (x < np.inf), x, splat(0.0)
     if family == GAMMA:
         return (x > 0.0) & (x < np.inf), x, log_of_any(x)
+    if family == VON_MISES:  # x is the tangent of half the angle.
+        scale = 2.0 / (1.0 + x * x)
+        return x == x, scale - 1.0, scale * x
     return (x > 0.0) & (x < 1.0), log_of_any(x), log_one_plus(0.0 - x)
 
 
