@@ -11,6 +11,7 @@ from benchmarks.grids import BY_NAME
 from benchmarks.libraries import EM_STEPS
 from benchmarks.libraries.sojourn import Sojourn
 from benchmarks.tables import print_ratios, progress
+from benchmarks.timing import in_turns
 from benchmarks.workloads import Recipe, Workload
 
 add_options = selection.add_options
@@ -73,8 +74,8 @@ def run(options: Namespace) -> list[dict]:
         progress(recipe.name)
         workload = recipe.simulate(options.scale)
         for verb in options.verbs:
-            native, expected = Sojourn(workload).measure(verb)
-            adapted, found = Estimator(workload).measure(verb)
+            both = (partial(kind(workload).measure, verb) for kind in (Sojourn, Estimator))
+            (native, expected), (adapted, found) = in_turns(*both)
             message = f"{recipe.name}, {verb}: {found!r}, where the native call gives {expected!r}"
             records.append(
                 {

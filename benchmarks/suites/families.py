@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks import comparison, emissions, libraries
 from benchmarks.tables import print_ratios
+from benchmarks.timing import in_turns
 from benchmarks.workloads import Recipe
 
 add_options = comparison.add_options
@@ -48,16 +49,13 @@ RECIPES = [
 ]
 
 
-def columns_with_as_many_parameters(name: str) -> int:
-    family = next(each for each in RECIPES if each.name == name)
-    drawn = family.emissions(np.random.default_rng(0), family.states)
-    return math.ceil(drawn.parameters_per_state / 2)
-
-
 @cache
-def gaussian_nanoseconds(columns: int, verb: str, scale: float) -> float:
+def beside_a_gaussian(name: str, scale: float) -> list[libraries.Library]:
+    """A workload, and one with a diagonal Gaussian that has as many parameters."""
+    own = next(each for each in RECIPES if each.name == name).simulate(scale)
+    columns = math.ceil(own.emissions.parameters_per_state / 2)
     gaussian = replace(GAUSSIAN, emissions=partial(emissions.gaussian, columns=columns))
-    return libraries.load("sojourn", gaussian.simulate(scale)).measure(verb)[0]
+    return [libraries.load("sojourn", each) for each in (own, gaussian.simulate(scale))]
 
 
 def run(options: Namespace) -> list[dict]:
@@ -66,9 +64,10 @@ def run(options: Namespace) -> list[dict]:
     for cell in cells:
         name, verb, nanoseconds = cell["workload"], cell["verb"], cell["nanoseconds"]
         if list(nanoseconds) == ["sojourn"]:
-            columns = columns_with_as_many_parameters(name)
-            nanoseconds["Gaussian"] = gaussian_nanoseconds(columns, verb, options.scale)
-            slowdowns[name, verb] = nanoseconds["sojourn"] / nanoseconds["Gaussian"]
+            both = beside_a_gaussian(name, options.scale)
+            (own, _), (plain, _) = in_turns(*(partial(each.measure, verb) for each in both))
+            nanoseconds["sojourn"], nanoseconds["Gaussian"] = own, plain
+            slowdowns[name, verb] = own / plain
     title = "With no peer: time, as a multiple of a diagonal Gaussian's with as many parameters"
     print_ratios(title, slowdowns, worst=max)
     return cells
