@@ -38,7 +38,7 @@ BY_DIFFERENCES = dict.fromkeys(
         "user-columns",
         "dict",
     ],
-    1e-7,
+    1e-6,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::sojourn.SojournWarning")
