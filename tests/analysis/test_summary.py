@@ -74,6 +74,7 @@ def test_every_family_bends_as_its_errors_say(name):
         )
         held = {"transitions": sj.fixed(moves, where=[True, False])}
         profile = sj.fit(sj.HMM(**fit.model.arguments() | held), data, tol=1e-11)
+        assert profile.converged
         falls.append(fit.log_likelihood - profile.log_likelihood)
     assert np.mean(falls) == pytest.approx(0.005, rel=2e-3)
 

@@ -29,14 +29,14 @@ def em(runs: Runs, most_steps: int, tolerance: float) -> bool:
 
 def direct(runs: Runs, most_steps: int, tolerance: float) -> bool:
     """One small gain may be a poor direction, so it takes three in a row, the last by EM."""
-    optimiser, small = QuasiNewton(runs), 0
+    optimiser, small, best = QuasiNewton(runs), 0, runs.scores[0]
     while runs.steps < most_steps:
-        before = runs.scores[0]
+        best = max(best, runs.scores[0])  # To win back what rounding has lost is no gain.
         if small == 2:
             optimiser.em_step()
         else:
             optimiser.step()
-        small = small + 1 if has_settled(before, runs.scores[0], tolerance) else 0
+        small = small + 1 if has_settled(best, runs.scores[0], tolerance) else 0
         if small == 3:
             if runs.steps == most_steps or not optimiser.revive():
                 return True
