@@ -65,6 +65,13 @@ def test_parquet(run, save):
     assert "a.parquet, row 2, column 'n'" in run("decode model.json a.parquet").err
 
 
+def test_a_name_in_parquet_is_no_pattern(run, save):
+    save(COUNTS)
+    pl.DataFrame({"^x.*$": ["a", "a", "b"], "n": [20, 20, 1]}).write_parquet("a.parquet")
+    found = run("decode model.json a.parquet --by ^x.*$").out
+    assert found.splitlines() == ["^x.*$,n,state", "a,20,1", "a,20,1", "b,1,0"]
+
+
 def test_excel(run, save):
     save(COUNTS)
     rows = [["Calls"], [], ["day", "N"], [datetime(2024, 1, 2), 20], [datetime(2024, 1, 1), 1]]

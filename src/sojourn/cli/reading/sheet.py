@@ -61,7 +61,9 @@ class Sheet:
     @classmethod
     def of(cls, name: str, cells: pl.DataFrame, named: bool = True, unit: str = "row") -> Self:
         numbers = pl.int_range(1, len(cells) + 1, eager=True)
-        return cls(name, cells.columns, cells, numbers, unit=unit, named=named)
+        # Polars would take a name such as ^x$ or * for a pattern.
+        by_place = pl.DataFrame({str(place): column for place, column in enumerate(cells)})
+        return cls(name, cells.columns, by_place, numbers, unit=unit, named=named)
 
     @property
     def rows(self) -> int:
