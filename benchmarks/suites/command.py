@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -16,9 +17,9 @@ import polars as pl
 
 import sojourn as sj
 from benchmarks.tables import print_table, progress
-from benchmarks.timing import time_once
+from benchmarks.timing import in_turns, time_once
 
-ROWS, SEQUENCE_ROWS, REPEATS = 10_000_000, 1_000, 3
+ROWS, SEQUENCE_ROWS = 10_000_000, 1_000
 MODEL = sj.HMM(
     initial=[0.5, 0.3, 0.2],
     transitions=0.97 * np.eye(3) + 0.01,
@@ -77,14 +78,14 @@ def measure(name: str, folder: Path) -> dict:
     line = f"-m sojourn {verb} model.json data.{format} {options} -o command.csv"
     script = SCRIPT.format(format=format, data=data, result=RESULTS[verb])
 
-    def seconds(*arguments: str) -> float:
+    def timed(*arguments: str) -> tuple[float, object]:
         if hasattr(os, "sync"):  # The command must not wait for the script's file to be stored.
             os.sync()
         launch = [sys.executable, *arguments]
-        return time_once(lambda: subprocess.run(launch, cwd=folder, check=True))[0]
+        return time_once(lambda: subprocess.run(launch, cwd=folder, check=True))
 
-    pairs = [(seconds(*line.split()), seconds("-c", script)) for _ in range(REPEATS)]
-    command, baseline = np.min(pairs, axis=0).tolist()
+    both = partial(timed, *line.split()), partial(timed, "-c", script)
+    (command, _), (baseline, _) = in_turns(*both)
     found = last_column(folder / "command.csv", headed=verb != "score")
     agree = np.allclose(found, last_column(folder / "script.csv", headed=True), rtol=1e-9)
     times = {"command": command, "script": baseline, "ratio": command / baseline}
