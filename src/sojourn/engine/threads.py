@@ -3,9 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from sojourn.errors import SojournError
@@ -56,12 +57,26 @@ def _checked(count: object, name: str) -> int:
     return int(str(count))
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    # Threads are started only as they are needed.
-    return ThreadPoolExecutor(1024, thread_name_prefix="sojourn")
+class _Pool:
+    """Threads that take calls from a queue. An executor's futures would cost a tenth of a call."""
+
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._size = 0
+
+    def offer(self, calls: Sequence[Callable[[], None]]) -> None:
+        while self._size < len(calls):
+            self._size += 1
+            Thread(target=self._serve, name="sojourn", daemon=True).start()
+        for call in calls:
+            self._calls.put(call)
+
+    def _serve(self) -> None:
+        while True:
+            self._calls.get()()
 
 
+_pool = cache(_Pool)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
@@ -71,26 +86,31 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
     helpers = min(get_threads(), len(items)) - 1 if len(items) > 1 and not alone.get() else 0
     if not helpers:
         return [function(item) for item in items]
-    waiting = deque(enumerate(items))
+    waiting, errors = deque(enumerate(items)), []
     results: list[Any] = [None] * len(items)
 
-    def work() -> None:
-        try:
+    def work(seat: Any) -> None:
+        with seat:
             while True:
                 try:
                     index, item = waiting.popleft()
                 except IndexError:
                     return
-                results[index] = function(item)
-        finally:
-            waiting.clear()  # After an error or Ctrl-C, the others stop at their next item.
+                try:
+                    results[index] = function(item)
+                except BaseException as error:
+                    errors.append((index, error))
+                    waiting.clear()
 
-    futures = [_pool().submit(work) for _ in range(helpers)]
+    seats = [Lock() for _ in range(helpers)]
     try:
-        work()
+        _pool().offer([partial(work, seat) for seat in seats])
+        work(Lock())
     finally:
-        started = [future for future in futures if not future.cancel()]
-        wait(started)
-    for future in started:
-        future.result()
+        waiting.clear()  # After Ctrl-C, the others stop at their next item.
+        for seat in seats:
+            with seat:  # A helper that comes after this finds nothing to do.
+                pass
+    if errors:
+        raise min(errors)[1]
     return results

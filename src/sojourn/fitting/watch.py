@@ -56,5 +56,6 @@ class Watch:
         self._bar.update(0, description=text, refresh=True)
 
     def close(self) -> None:
+        self._runs = None  # They refer back to it, which would keep the data until a collection.
         if self._bar is not None:
             self._bar.stop()

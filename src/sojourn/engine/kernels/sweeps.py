@@ -84,9 +84,15 @@ def forward(
     """
     pointers_are_disjoint()
     stride = padded(states + 1)
-    if is_real(prior) and not scaled:
-        _scale(lanes(densities), states, steps, links)
+    scaling = is_real(prior) and not scaled
+    if scaling:
+        for t in range(steps):
+            logarithms = lanes(densities) + t * stride
+            logarithms[states] = whole_max(largest(logarithms, states), links)
+        _scale(lanes(densities), states)
     for t in range(steps):
+        if scaling and t + 1 < steps:  # This is done while the step waits for its own results.
+            _scale(lanes(densities) + (t + 1) * stride, states)
         idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
         density, filtered = densities + t * stride, record + t * (2 * states + 1)
         predicted = filtered + states
@@ -143,16 +149,10 @@ def _take_logarithms(
 
 
 @inlined
-def _scale(densities: Lanes, states: int, steps: int, links: Integers) -> None:
+def _scale(density: Lanes, states: int) -> None:
     """Turn log-densities into densities relative to the largest, whose logarithm follows them."""
-    stride = padded(states + 1)
-    for t in range(steps):
-        density = densities + t * stride
-        density[states] = whole_max(largest(density, states), links)
-    for t in range(steps):
-        density = densities + t * stride
-        for i in range(states):
-            density[i] = positive_exp(density[i] - density[states])
+    for i in range(states):
+        density[i] = positive_exp(density[i] - density[states])
 
 
 @inlined
