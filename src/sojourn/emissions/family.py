@@ -44,6 +44,8 @@ class Family(Scalar, abstract=True):
     """
 
     exact = False
+    #: Whether its statistics are only the weight of the rows and their weighted sum.
+    _totalled = False
 
     @property
     def is_continuous(self) -> bool:
@@ -92,7 +94,12 @@ class Family(Scalar, abstract=True):
         """The counts are their own codes."""
         x, columns = np.arange(size, dtype=np.float64), range(encoded.shape[1])
         if size not in self.cache:
-            self.cache[size] = engine.summed([self._table(x, column) for column in columns])
+            tables = [self._table(x, column) for column in columns]
+            self.cache[size] = engine.summed(
+                [*map(engine.totalled, tables)] if self._totalled else tables
+            )
+        if self._totalled:
+            return engine.Block(self.cache[size], encoded, self._from_sums)
 
         def statistics(sums: Floats) -> Floats:
             histograms = sums.reshape(len(columns), size + 2, -1)

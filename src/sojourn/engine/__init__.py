@@ -25,7 +25,7 @@ from sojourn.engine.schedule import solve
 from sojourn.engine.simd.vectors import LANES, MAX, REAL
 from sojourn.engine.stack import can_stack, solve_stack
 from sojourn.engine.stepping import standing_still, step
-from sojourn.engine.terms import Block, Moves, Term, side_by_side, summed, table, together
+from sojourn.engine.terms import Block, Moves, Term, side_by_side, summed, table, together, totalled
 from sojourn.engine.walk import draw, walk
 
 __all__ = [
@@ -62,6 +62,7 @@ __all__ = [
     "summed",
     "table",
     "together",
+    "totalled",
     "walk",
     "with_ways",
 ]

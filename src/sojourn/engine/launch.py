@@ -24,7 +24,7 @@ _UNUSED = np.empty(0)
 _FLOAT = np.dtype(np.float64)
 _KEPT_WORKSPACE = 10_000_000
 # With this few states the loops cost more than their bodies, so each count is compiled in.
-_FEW_STATES = 4
+_FEW_STATES = 8
 
 
 class _PerThread(threading.local):

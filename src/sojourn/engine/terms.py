@@ -51,6 +51,10 @@ class Term:
     def all_sums(self) -> int:
         return self.sums + sum(child.all_sums for child in self.children)
 
+    @property
+    def _is_table(self) -> bool:
+        return KINDS[self.kind].fill is KINDS["table"].fill
+
     def split(self, sums: Floats) -> list[Floats]:
         """The term's own rows of `sums`, followed by each child's."""
         return np.split(sums, np.cumsum([self.sums, *(c.all_sums for c in self.children)])[:-1])
@@ -60,7 +64,7 @@ class Term:
 
         For a table, that is once its rows are used more than once.
         """
-        return self.kind == "mixture" or (self.kind == "table" and len(self.parameters) < rows)
+        return self.kind == "mixture" or (self._is_table and len(self.parameters) < rows)
 
     def packed(self, states: int, layout: int, tallied: bool, scaled: bool) -> tuple[Ints, Floats]:
         """The table of terms and, for each bank of models, the parameters."""
@@ -74,7 +78,7 @@ class Term:
             if layout == BY_STATE:  # Spare lanes repeat a state, so their densities do no harm.
                 table = pad(table, table[..., -1:], QUAD * LANES)
             else:
-                table = pad(_scaled(table) if scaled and self.kind == "table" else table)
+                table = pad(_scaled(table) if scaled and self._is_table else table)
             banks = in_banks(table.swapaxes(0, 1)) if layout == BY_MODEL else table.reshape(1, -1)
             self._packed[key] = np.array(rows), banks
         return self._packed[key]
@@ -136,6 +140,11 @@ def table(log_densities: Floats) -> Term:
     rows = np.empty_like(log_densities, np.float64, shape=(codes + 2, states))
     rows[:-2], rows[-2], rows[-1] = log_densities, -np.inf, 0.0
     return Term("table", rows, 1, len(rows))
+
+
+def totalled(term: Term) -> Term:
+    """A `table` whose sums are only the weight of the rows, and the weighted sum of their codes."""
+    return Term("table of counts", term.parameters, 1, 2)
 
 
 def summed(terms: Sequence[Term]) -> Term:

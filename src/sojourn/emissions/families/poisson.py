@@ -34,7 +34,7 @@ class Poisson(Family):
 
     domains = {"rate": RATE}
     support = COUNTS
-    exact = True
+    exact = _totalled = True
 
     def log_density(self, x: Floats, rate: Floats) -> Floats:
         return special.xlogy(x, rate) - rate - special.gammaln(x + 1)

@@ -7,6 +7,7 @@ import numpy as np
 from sojourn.arrays import Floats
 from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive
 from sojourn.engine.chains.edges import Edges, SparseChain, edge_costs
+from sojourn.engine.compiler import WIDE
 from sojourn.engine.layout import pad
 from sojourn.engine.moves.dense import PANEL
 from sojourn.engine.moves.forms import DENSE, DENSE_ACROSS
@@ -57,7 +58,12 @@ class MatrixChain(Chain):
         states, matrix, lanes = self.states, self.matrix, LANES if across else 1
         width = states + -states % (QUAD * lanes)
         forward = _in_panels(matrix, PANEL * lanes)
-        turned = pad(matrix.mT, 0.0, width) if ring == MAX else _in_panels(matrix.mT, PANEL * lanes)
+        if ring != MAX:
+            turned = _in_panels(matrix.mT, PANEL * lanes)
+        elif WIDE and states <= LANES and not (across or self.stacked):
+            turned = pad(matrix, 0.0, LANES)
+        else:
+            turned = pad(matrix.mT, 0.0, width)
 
         def unpack(counts: Floats, models: Any) -> Floats:
             return counts.reshape(*counts.shape[:-1], states, width)[..., :states] * matrix[models]

@@ -32,6 +32,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     "table": Kind(table.fill_table, table.tally_table),
+    "table of counts": Kind(table.fill_table, features.tally_features, features.EXPONENTIAL),
     "linear": Kind(linear.fill_linear, linear.tally_linear),
     "exponential": Kind(features.fill_features, features.tally_features, features.EXPONENTIAL),
     "gamma": Kind(features.fill_features, features.tally_features, features.GAMMA),

@@ -1,8 +1,9 @@
 """A chain as a matrix.
 
 `moves` come in panels of a few columns, `[panel, row, vector in the panel]`, of which the last may
-be half as wide. For finding origins they are plain rows, `[destination, origin]`, padded with −∞.
-Across, `links[0]` counts the states.
+be half as wide. For finding origins they are plain rows, `[destination, origin]`, padded with −∞,
+or `[origin, destination]` for one model whose row fits in a `WIDE` vector. Across, `links[0]`
+counts the states.
 """
 
 import math
@@ -11,10 +12,29 @@ from typing import Any
 from sojourn.engine.compiler import WIDE, inlined
 from sojourn.engine.moves.forms import all_reach, first_equal
 from sojourn.engine.simd.across import lane_total, one_by_one
-from sojourn.engine.simd.memory import Integers, Lanes, Parameters, quad, several
+from sojourn.engine.simd.memory import (
+    Integers,
+    Lanes,
+    Parameters,
+    is_shared,
+    lanes,
+    quad,
+    several,
+    store_first,
+)
 from sojourn.engine.simd.rings import multiplied
 from sojourn.engine.simd.tables import cross, look_up, padded
-from sojourn.engine.simd.vectors import LANES, QUAD, Vector, in_lane, larger, splat, split, where
+from sojourn.engine.simd.vectors import (
+    LANES,
+    QUAD,
+    Vector,
+    in_lane,
+    larger,
+    permuted,
+    splat,
+    split,
+    where,
+)
 
 #: As many sums as stay in registers.
 PANEL = 8 if WIDE else 2
@@ -34,10 +54,11 @@ def _times_panels(
     weights: Parameters, rows: int, moves: Parameters, size: int, result: Lanes
 ) -> None:
     for j in range(0, size, PANEL):
-        if size - j > PANEL // 2:
-            result[j] = _times_panel(weights, rows, moves + j * rows, _whole_row, PANEL)
+        panel, left = moves + j * rows, size - j
+        if left > PANEL // 2:
+            store_first(result + j, left, _times_panel(weights, rows, panel, _whole_row, PANEL))
         else:
-            result[j] = _times_panel(weights, rows, moves + j * rows, _half_row, PANEL // 2)
+            store_first(result + j, left, _times_panel(weights, rows, panel, _half_row, PANEL // 2))
 
 
 def product(
@@ -79,6 +100,12 @@ def origin(
     moves: Parameters, links: Integers, states: int, scores: Lanes, state: Lanes, scratch: Lanes
 ) -> None:
     best, found, width = splat(-math.inf), splat(0.0), padded(states)
+    if WIDE and is_shared(moves) and states <= LANES:
+        for i in range(states):
+            score = scores[i] * permuted(lanes(moves)[i], state[0])
+            found, best = where(score > best, i, found), larger(best, score)
+        state[0] = found
+        return
     for i in range(0, states, QUAD):
         a, b, c, d = split(look_up(moves + i, state[0], states, width) * quad(scores, i))
         # Past the last state the moves are −∞, and a sum with one never wins.

@@ -96,6 +96,14 @@ def _set(builder: Any, pointer: Any, index: Any, value: Any) -> None:
         builder.store(part, builder.gep(first, [_INDEX(i)]), align=8)
 
 
+@primitive(_NOTHING)
+def store_first(builder: Any, pointer: Any, count: Any, value: Any) -> None:
+    """Store at most `count` of some vectors. If it is a constant, the rest are never computed."""
+    for i, part in enumerate(cgutils.unpack_tuple(builder, value)):
+        with builder.if_then(builder.icmp_signed(">", count, _INDEX(i)), likely=True):
+            builder.store(part, builder.gep(pointer, [_INDEX(i)]), align=8)
+
+
 def several(count: int) -> Any:
     """The operation that loads `count` vectors from `pointer[index]` on. They are stored as one."""
     result = _of_pointer(lambda pointer: VectorType(pointer.ring, count))
