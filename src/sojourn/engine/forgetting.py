@@ -12,6 +12,8 @@ from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, MAX
 
 _PAIRS = LANES // 2
+# There are more seams than pairs, and some take longer.
+_ALLOWANCE = 1.4
 
 
 def margin(job: Job, budget: int) -> int | None:
@@ -27,7 +29,7 @@ def margin(job: Job, budget: int) -> int | None:
     seams[1::2, ENTERING] = -8 * (np.arange(cells) * 0.618034 % 1)
     scoring, taken, distance = job.scoring(), 0, 5.0
     # A call costs about as much as 20 µs of steps.
-    steps = max(32, int(4000 / job.chain.cost))
+    steps = max(20, int(4000 / job.chain.cost))
     while taken + steps < budget:
         pieces[:, BEGIN] = pieces[:, START] = pieces[:, STOP]
         pieces[:, STOP] = pieces[:, END] = pieces[:, START] + steps
@@ -37,10 +39,10 @@ def margin(job: Job, budget: int) -> int | None:
         floored = np.maximum(beliefs, LOWEST)
         earlier, distance = distance, float(abs(floored[::2] - floored[1::2]).max())
         if distance < TOLERANCE:
-            return taken
+            return int(_ALLOWANCE * taken)
         # Best scores meet all at once, but probabilities close in at a steady rate.
         if distance < min(1e-3, earlier / 10) and job.ring != MAX:
             more = steps * math.log(TOLERANCE / distance) / math.log(distance / earlier)
-            return int(1.4 * (taken + more))
+            return int(_ALLOWANCE * (taken + more))
         steps = taken // 2 if job.chain.cost > 500 else 3 * taken
     return None

@@ -31,6 +31,7 @@ from sojourn.engine.kernels.task import (
     ENTERING,
     LATER,
     LEAVING,
+    PATH,
     RECORDS,
     SEAMS,
     START,
@@ -193,7 +194,8 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
     seams, every = _new_seams(job, len(pieces)), tasks(job, pieces)
     results, before = _run_all(job, pieces, seams, every), joints(job.offsets, pieces)
     wrong = np.zeros((len(pieces), SEAMS), bool)
-    while _check()(seams, before, job.looks_back, wrong):
+    compared = 1 if job.kind == PATH else job.chain.cells * job.looks_back
+    while _check()(seams, before, compared, wrong):
         # No piece needs its margins again: it takes a wrong seam from its neighbour.
         pieces[:, BEGIN], pieces[:, END] = pieces[:, START], pieces[:, STOP]
         priors, posteriors = np.flatnonzero(wrong[:, ENTERING]), np.flatnonzero(wrong[:, LATER])

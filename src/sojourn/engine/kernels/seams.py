@@ -18,10 +18,11 @@ def _agree(a: float, b: float) -> bool:
     return a == b or abs(a - b) <= TOLERANCE + ROUNDING * min(abs(a), abs(b))
 
 
-def check(seams: Any, joints: Any, looks_back: int, wrong: Any) -> int:
+def check(seams: Any, joints: Any, posteriors: int, wrong: Any) -> int:
     """Count the weights that were guessed wrongly, and set `wrong[piece, seam]` for them.
 
-    `joints` are the pieces whose last sequence goes on in the next.
+    `joints` are the pieces whose last sequence goes on in the next. `posteriors` is how many
+    numbers of a LATER seam have a meaning.
     """
     faults = 0
     for p in joints:
@@ -29,7 +30,7 @@ def check(seams: Any, joints: Any, looks_back: int, wrong: Any) -> int:
             if not _agree(seams[p, LEAVING, k], seams[p + 1, ENTERING, k]):
                 wrong[p + 1, ENTERING], faults = True, faults + 1
             later, earlier = seams[p, LATER, k], seams[p + 1, EARLIER, k]
-            if looks_back and not _agree(max(later, _NEGLIGIBLE), max(earlier, _NEGLIGIBLE)):
+            if k < posteriors and not _agree(max(later, _NEGLIGIBLE), max(earlier, _NEGLIGIBLE)):
                 wrong[p, LATER], faults = True, faults + 1
     return faults
 
