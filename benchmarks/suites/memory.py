@@ -11,6 +11,7 @@ from collections.abc import Callable
 from benchmarks import grids, selection
 from benchmarks.libraries.sojourn import Sojourn
 from benchmarks.tables import print_table, progress
+from sojourn.engine import launch
 
 VERBS = ("score", "filter", "smooth", "viterbi", "em")
 NAMES = ("signal", "counts", "64 states", "slow mixing", "left to right")
@@ -31,6 +32,7 @@ def peak_bytes(call: Callable[[], object]) -> int:
 
 
 def run(options: Namespace) -> list[dict]:
+    launch._KEPT_WORKSPACE = 0  # A buffer that was kept from an earlier call would not be counted.
     rows = []
     for recipe in selection.chosen([grids.BY_NAME[name] for name in NAMES], options.workloads):
         progress(recipe.name)

@@ -182,6 +182,8 @@ class Emissions(Part):
 
     def observed(self, x: Any) -> Flags:
         """The rows that are not wholly missing."""
+        if x.dtype.kind in "biu":
+            return np.ones(len(x), bool)
         first = x[:, 0] == x[:, 0]
         return first if first.all() else (x == x).any(axis=1)
 

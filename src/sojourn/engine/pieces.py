@@ -1,18 +1,22 @@
 """Cutting rows into pieces, and pieces into tasks. None of it depends on the thread count."""
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import numpy as np
+from numba import types
 
 from sojourn.arrays import Ints
+from sojourn.engine.compiler import entry_point
 from sojourn.engine.job import Job
 from sojourn.engine.kernels.task import BEGIN, BOUNDS, END, START, STOP
 from sojourn.engine.simd.vectors import LANES
 
-# A backward pass reads a record of each step. It is quickest within the cache, and has a limit.
-_CACHE_BYTES, _RECORD_BYTES = 600_000, 64_000_000
+# A backward pass reads a record of each step. It is quickest within the cache, is worth some
+# time to keep modest, and has a limit.
+_CACHE_BYTES, _MODEST_BYTES, _RECORD_BYTES = 600_000, 10_000_000, 64_000_000
 # With this many weights in a belief, that limit is reached within a hundred steps of all lanes.
 _MOST_CELLS = _RECORD_BYTES // (100 * 2 * LANES * 8)
 # The most steps in a piece. This bounds the blocks that families are asked for.
@@ -31,13 +35,15 @@ class Sizes:
         self.step_cost = step_cost(job)
         self.most_steps = min(_STEPS, max(256, _STEPS // (chain.row_size or 1)))
         self._best = _CACHE_BYTES // step_bytes if looks_back else _TASK_COST / self.step_cost
+        self._modest = _MODEST_BYTES // step_bytes if looks_back else math.inf
         # A piece's record may take as much memory as all the seams.
         room = _RECORD_BYTES // (step_bytes if looks_back else step_bytes // 16)
         self.longest = min(self.most_steps, max(room, math.isqrt(2 * self.rows) // self.together))
 
     def count(self, margin: int = 0) -> int:
         """How many pieces to cut: whole groups, each long enough to repay its margins."""
-        length = min(max(self._best, 16 * margin, 256), self.longest)
+        repaying = min(max(self._modest, 8 * margin), 16 * margin)
+        length = min(max(self._best, repaying, 256), self.longest)
         groups = math.ceil(self.rows / (self.together * length))
         if self.rows * self.step_cost > self.together * _SHARED_COST:
             groups += groups % 2
@@ -66,12 +72,30 @@ def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
     """About `count` even pieces. A cut within `slack` rows of a sequence's start is moved there."""
     if len(offsets) == 2:
         return even_pieces(int(offsets[1]), count, margin).copy()
-    cuts = np.arange(count + 1) * offsets[-1] // count
-    following = offsets.searchsorted(cuts)
-    before, after = offsets[following - 1], offsets[following]
-    nearest = np.where(abs(cuts - before) < after - cuts, before, after)
-    cuts = np.where(abs(nearest - cuts) <= slack, nearest, cuts)
-    return between(offsets, cuts[np.append(True, cuts[1:] > cuts[:-1])], margin)
+    cuts = np.zeros(count + 1, np.int64)
+    return between(offsets, cuts[: _placer()(offsets, slack, cuts)], margin)
+
+
+@cache
+def _placer() -> Callable[..., int]:
+    offsets = types.Array(types.int64, 1, "C", readonly=True)
+    return entry_point(_place, offsets, types.int64, types.int64[::1])
+
+
+def _place(offsets: Ints, slack: int, cuts: Ints) -> int:
+    """Fill `cuts` from the start, and count those that differ."""
+    count, placed, following = len(cuts) - 1, 1, 1
+    for index in range(1, count + 1):
+        row = index * offsets[-1] // count
+        while offsets[following] < row:
+            following += 1
+        before, after = offsets[following - 1], offsets[following]
+        nearest = before if row - before < after - row else after
+        row = nearest if abs(nearest - row) <= slack else row
+        if row > cuts[placed - 1]:
+            cuts[placed] = row
+            placed += 1
+    return placed
 
 
 @lru_cache(32)

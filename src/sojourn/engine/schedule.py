@@ -55,6 +55,8 @@ from sojourn.engine.threads import in_parallel
 # Nanoseconds: what making a plan costs, and the work below which a probe costs more than it saves.
 _PLAN_COST, _PROBE_COST = 15_000, 1_000_000
 _UNPROBED_MARGIN = 128
+# A guess may have to be mended, so it must promise to be this many times as quick.
+_RISK = 1.2
 # Below this share of a step of all lanes, a step across is not much worse than one lane's.
 _NEAR_LANES = 0.17
 
@@ -94,8 +96,8 @@ def solve(job: Job) -> Outcome:
         (in_turn, 1, _relay),
         (across + setting_up, 2, _across),
     )
-    best = _best_guess(job, sizes, exact_cost)
-    if best is None or best.cost >= exact_cost:
+    best = _best_guess(job, sizes, exact_cost) if even * _RISK < exact_cost else None
+    if best is None or best.cost * _RISK >= exact_cost:
         return exact(job)
     return _guess(best.job, best.pieces, best.margin, exact_cost / even) or exact(job)
 
@@ -113,7 +115,7 @@ def _best_guess(job: Job, sizes: Sizes, exact_cost: float) -> _Guess | None:
     # Two long pieces that are run across can have ample margins, and need no probe.
     in_halves = 1.15 * rows / 2 * share if share < _NEAR_LANES else math.inf
     margin: int | None = _UNPROBED_MARGIN
-    if exact_cost * sizes.step_cost > _PROBE_COST:
+    if max(exact_cost, 5 * even) * sizes.step_cost > _PROBE_COST:
         budget = min(exact_cost / 8, sizes.longest, max(in_halves - even, 0) / 2)
         margin = forgetting.margin(job, int(budget))
     if margin is not None and margin < 2 * sizes.longest:
@@ -133,7 +135,7 @@ def _best_guess(job: Job, sizes: Sizes, exact_cost: float) -> _Guess | None:
 def _whole(job: Job, pieces: Ints) -> Outcome:
     """For pieces that cut no sequence. A group runs as long as its longest, so like meets like."""
     every = tasks(job, pieces)
-    for task in every:
+    for task in every if len(pieces) > LANES * len(every) else ():
         own = pieces[task]
         own[:] = own[(own[:, START] - own[:, STOP]).argsort(kind="stable")]
     return _outcome(_run_all(job, pieces, NO_SEAMS, every))
@@ -198,6 +200,7 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
     while _check()(seams, before, compared, wrong):
         # No piece needs its margins again: it takes a wrong seam from its neighbour.
         pieces[:, BEGIN], pieces[:, END] = pieces[:, START], pieces[:, STOP]
+        wrong[:-1, LATER] &= ~wrong[1:, ENTERING]  # The neighbour is no guide until it is mended.
         priors, posteriors = np.flatnonzero(wrong[:, ENTERING]), np.flatnonzero(wrong[:, LATER])
         seams[priors, ENTERING] = seams[priors - 1, LEAVING]
         seams[posteriors, LATER] = seams[posteriors + 1, EARLIER]

@@ -23,6 +23,7 @@ from sojourn.engine.simd.memory import (
     address,
     lanes,
     pointers_are_disjoint,
+    prefetch_pair,
 )
 from sojourn.engine.simd.rings import (
     LOWEST,
@@ -123,6 +124,7 @@ def forward(
             if any_lane(doubtful & (whole_any(lost, links) | (likelihood < SAFE))):
                 return 0
         for j in range(states):
+            prefetch_pair(filtered + _ahead(states), j)
             following = where(last, initial[j], predicted[j] * normaliser)
             prior[j] = where(idle, prior[j], following)
         if address(beliefs):
@@ -132,6 +134,12 @@ def forward(
     if is_real(prior):
         _take_logarithms(scores, lanes(densities) + states, stride, marks, steps, pooled)
     return 1
+
+
+@inlined
+def _ahead(states: int) -> int:
+    """How far from a step's record to prefetch. A long record outgrows the cache."""
+    return (2 + 32 // states) * (2 * states + 1)
 
 
 @inlined
@@ -195,6 +203,7 @@ def backward(
         filtered = record + t * (2 * states + 1)
         ratio = filtered + states
         for j in range(states):
+            prefetch_pair(filtered + -_ahead(states), j)
             ratio[j] = where(last, zero(later), later[j] * reciprocal(ratio[j]))
         product_back(moves + t * edges.stride(links, states), links, states, ratio, scratch, onward)
         for i in range(states):
@@ -238,6 +247,8 @@ def traceback(
     for t in range(steps - 1, -1, -1):
         idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
         scores = record + t * (2 * states + 1)
+        for j in range(states // 2 + 1):
+            prefetch_pair(scores + -_ahead(states), j)
         origin[0] = state[0]
         step = moves + t * edges.stride(links, states)
         best_origin(step, links, states, scores, origin, scratch + 1)

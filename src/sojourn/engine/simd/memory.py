@@ -165,14 +165,26 @@ def gather(builder: Any, pointer: Any, offsets: Any) -> Any:
     return cgutils.pack_array(builder, _transpose(builder, vectors))
 
 
-@primitive(_NOTHING)
-def prefetch(builder: Any, pointer: Any, offsets: Any) -> None:
-    """Start to bring into the cache what `gather` would read. It need not exist."""
+def _prefetch(builder: Any, places: list[Any]) -> None:
     flag = ir.IntType(32)
     kind = ir.FunctionType(ir.VoidType(), [_FOUR.as_pointer(), flag, flag, flag])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for place in _places(builder, pointer, offsets):
+    for place in places:
         builder.call(hint, [place, flag(0), flag(2), flag(1)])
+
+
+@primitive(_NOTHING)
+def prefetch(builder: Any, pointer: Any, offsets: Any) -> None:
+    """Start to bring into the cache what `gather` would read. It need not exist."""
+    _prefetch(builder, _places(builder, pointer, offsets))
+
+
+@primitive(_NOTHING)
+def prefetch_pair(builder: Any, pointer: Any, index: Any) -> None:
+    """Likewise for vectors 2 · `index` and the next, behind a lanes pointer."""
+    first = builder.gep(pointer, [builder.add(index, index)])
+    fours = builder.bitcast(first, _FOUR.as_pointer())
+    _prefetch(builder, [builder.gep(fours, [_INDEX(at)]) for at in range(0, 2 * QUAD, 2)])
 
 
 @primitive(_NOTHING)
