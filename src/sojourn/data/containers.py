@@ -15,6 +15,7 @@ from sojourn.errors import SojournError
 
 PARQUET_ENDINGS = (".parquet", ".pq")
 _ENDINGS = (*PARQUET_ENDINGS, ".csv", ".tsv", ".txt", ".xlsx", ".npy", ".fa", ".fasta", ".gz")
+_LIBRARIES = "pandas", "polars", "pyarrow", "narwhals"
 _REMEDY = (
     "For one sequence give a 2-D array; for several, give a list of arrays "
     "or sj.Sequences(data, lengths=...)."
@@ -33,10 +34,15 @@ class Expected(NamedTuple):
 
 def is_frame(data: Any) -> bool:
     """Whether this is a frame or a column of one, found without importing any such library."""
-    return not isinstance(data, np.ndarray | list) and any(
-        kind.__module__.partition(".")[0] in ("pandas", "polars", "pyarrow", "narwhals")
-        for kind in type(data).__mro__
-    )
+    return library_of(type(data)) is not None
+
+
+@cache
+def library_of(kind: Any) -> str | None:
+    if issubclass(kind, np.ndarray | list):
+        return None
+    packages = (each.__module__.partition(".")[0] for each in kind.__mro__)
+    return next((package for package in packages if package in _LIBRARIES), None)
 
 
 class Unread:
@@ -162,7 +168,7 @@ def from_array(data: Any) -> tuple[Table, Ints | None]:
 
 def joined(sequences: Any) -> tuple[Any, Ints]:
     """Sequences end to end, and their lengths."""
-    if not all(type(sequence) is np.ndarray for sequence in sequences):
+    if set(map(type, sequences)) != {np.ndarray}:
         sequences = [as_array(sequence) for sequence in sequences]
     try:
         lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))

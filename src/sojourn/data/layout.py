@@ -33,7 +33,7 @@ class Layout(NamedTuple):
         Where each of the user's rows went, if any moved. Other rows are steps with no data.
     names : sequence or None
         The value of `by` for each sequence.
-    origin : frames.Origin or None
+    origin : frames.Frame or None
         Makes frames like the user's.
     numbers : range, array or None
         If the user's rows are only some of the data, their numbers in all of it.

@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Ints
+from sojourn.data import passes
 from sojourn.data.layout import Layout
-from sojourn.data.table import NUMERIC, Coded, coded
+from sojourn.data.table import NUMERIC, Coded, coded, scattered
 from sojourn.errors import SojournError
 from sojourn.labels import is_missing, listed, plain
 
 #: The most steps with no data that `step` may put between the rows.
 MOST_ABSENT_ROWS = 100_000_000
+# The rows from which the quickest way is chosen. Any way gives the same result.
+_GLANCE = 1000
+# With more than this for each row, their bits would take more memory than a sort does.
+_MOST_TICKS = 64
 
 
 def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None]:
@@ -23,32 +28,43 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     for key in keys:
         if not isinstance(key, np.ndarray) and (row := key.first_missing()) is not None:
             _refuse_missing("by", first + row)
-    runs = len(changes := _changes(keys, rows)) + 1
     # One row stands for each run of rows, unless that would spare hardly any.
-    starts = None if runs > 0.9 * rows else np.append(0, changes + 1)
-    firsts = [_codes(key, starts, first) for key in keys]
-    ids = firsts[0].codes
-    for other in firsts[1:]:
-        ids = coded(ids * len(other.values) + other.codes).codes
-    leaders = np.full(count := ids.max() + 1, len(ids))
-    np.minimum.at(leaders, ids, np.arange(len(ids)))
-    leaders = np.sort(leaders[leaders < len(ids)])
-    names = [np.fromiter(values, object, len(values))[codes[leaders]] for values, codes in firsts]
-    labels = names[0] if len(keys) == 1 else list(zip(*(n.tolist() for n in names), strict=True))
-    if len(leaders) == runs:
-        return Layout(np.append(leaders if starts is None else starts, rows), names=labels), None
-    rank = np.empty(count, np.int64)
-    rank[ids[leaders]] = np.arange(len(leaders))
-    sequences = rank.take(ids)
-    if starts is not None:
-        sequences = sequences.repeat(np.diff(starts, append=rows))
-    return Layout(np.append(0, np.bincount(sequences).cumsum()), names=labels), sequences
+    bounds = (
+        None
+        if _are_mingled(keys, rows)
+        else np.concatenate([[-1], _changes(keys, rows), [rows - 1]]) + 1
+    )
+    starts = None if bounds is None else bounds[:-1]
+    heads = [_heads(key, starts, first) for key in keys]
+    sequences, leaders, counts = passes.numbered(_ids(heads[0]))
+    for head in heads[1:]:
+        others, found, _ = passes.numbered(_ids(head))
+        sequences, leaders, counts = passes.numbered(sequences * len(found) + others)
+    each = [_names(head, leaders) for head in heads]
+    names = each[0] if len(keys) == 1 else list(zip(*(n.tolist() for n in each), strict=True))
+    if bounds is not None:
+        if len(leaders) == len(sequences):
+            return Layout(bounds, names=names), None
+        sequences = sequences.repeat(np.diff(bounds))
+        counts = np.bincount(sequences)
+    offsets = np.append(0, counts.cumsum())
+    together = bounds is None and (leaders == offsets[:-1]).all()
+    return Layout(offsets, names=names), None if together else sequences
+
+
+def _are_mingled(keys: list[Any], rows: int) -> bool:
+    """Whether nearly every row begins a run, as far as the first of many rows show."""
+    if rows < 10 * _GLANCE:
+        return False
+    some = np.arange(_GLANCE)
+    firsts = [key[some] if isinstance(key, np.ndarray) else key.only(some) for key in keys]
+    return len(_changes(firsts, _GLANCE)) > 0.9 * _GLANCE
 
 
 def _changes(keys: list[Any], rows: int) -> Ints:
     """The rows after which any key changes."""
     each = [
-        np.flatnonzero(key[1:] != key[:-1]) if isinstance(key, np.ndarray) else key.changes()
+        (key[1:] != key[:-1]).nonzero()[0] if isinstance(key, np.ndarray) else key.changes()
         for key in keys
     ]
     if len(each) == 1:
@@ -58,16 +74,28 @@ def _changes(keys: list[Any], rows: int) -> Ints:
     return np.flatnonzero(changed)
 
 
-def _codes(key: Any, starts: Ints | None, first: int) -> Coded:
+def _heads(key: Any, starts: Ints | None, first: int) -> Any:
+    """A key in the first row of each run, as integers or as `Coded`."""
     if not isinstance(key, np.ndarray):
         return (key if starts is None else key.only(starts)).coded()
-    values, codes = coded(key if starts is None else key[starts])
-    if key.dtype.kind not in "biuU":
-        missing = np.array([is_missing(value) for value in values])[codes]
-        if missing.any():
-            run = int(missing.argmax())
-            _refuse_missing("by", first + (run if starts is None else int(starts[run])))
-    return Coded(values, codes)
+    heads = key if starts is None else key[starts]
+    if key.dtype.kind in "iu":
+        return heads
+    values, codes = whole = coded(heads)
+    if key.dtype.kind not in "bU" and any(missing := [is_missing(value) for value in values]):
+        run = int(np.array(missing)[codes].argmax())
+        _refuse_missing("by", first + (run if starts is None else int(starts[run])))
+    return whole
+
+
+def _ids(heads: Any) -> Any:
+    return heads.codes if isinstance(heads, Coded) else heads
+
+
+def _names(heads: Any, leaders: Ints) -> Any:
+    if not isinstance(heads, Coded):
+        return heads[leaders]
+    return np.fromiter(heads.values, object, len(heads.values))[heads.codes[leaders]]
 
 
 def _refuse_missing(role: str, row: int) -> None:
@@ -98,22 +126,47 @@ def as_times(times: Any, role: str = "time", first: int = 0) -> Any:
     return times
 
 
-def gathered(sequences: Ints, count: int, times: Any = None) -> Ints:
-    """A stable `argsort` of rows by their sequence, and then roughly by any times.
+def in_time_order(
+    layout: Layout, sequences: Ints | None, times: Any, first: int
+) -> tuple[Ints | None, Any]:
+    """Each row's place once each sequence's are sorted, and the times in that order."""
+    count, rows, numbers = len(layout.offsets) - 1, len(times), _comparable(times)
+    if sequences is None:
+        if len(_not_rising(layout, times)) == 0:
+            return None, times
+        sequences = np.arange(count).repeat(np.diff(layout.offsets))
+    low, high = float(numbers.min()), float(numbers.max())
+    if 1e-200 < high - low < np.inf:
+        ticks = _ticks(numbers, high - low, rows / count)
+        if ticks * count <= _MOST_TICKS * rows:
+            places = passes.ranked(sequences, count, numbers, low, high, int(ticks))
+            if places is not None:
+                return places, scattered(times, places, rows)
+        order = _roughly_sorted(sequences, count, numbers, low, high)
+        if order is not None and len(_not_rising(layout, ordered := times.take(order))) == 0:
+            return scattered(np.arange(rows), order, rows), ordered
+    return _sorted(layout, sequences, times, first)
+
+
+def _ticks(times: Any, span: float, length: float) -> float:
+    """Enough to tell a sequence's times apart, if they lie on a grid such as that of days."""
+    gaps = np.diff(np.sort(times[:_GLANCE].astype(np.float64)))
+    return 2 * max(span / float(gaps.min(initial=span, where=gaps > 0)), length) + 2
+
+
+def _roughly_sorted(sequences: Ints, count: int, times: Any, low: float, high: float) -> Any:
+    """An `argsort` by sequence and then, as far as it tells them apart, by time.
 
     It is far quicker to sort one number for each row, whose bits hold the sequence, as much of the
-    time as there is room for, and the position.
+    time as there is room for, and the position. Gives None if there is no room.
     """
     bits = len(sequences).bit_length()
     if (spare := 63 - count.bit_length() - bits) < 1:
-        return np.argsort(sequences, kind="stable")
+        return None
+    ticks = np.subtract(times, low, dtype=np.float64)
+    ticks *= 2.0 ** (spare - 1) / (high - low)
     keys = sequences << spare
-    if times is not None:
-        low, high = float(times.min()), float(times.max())
-        if 1e-200 < high - low < np.inf:
-            ticks = np.subtract(times, low, dtype=np.float64)
-            ticks *= 2.0 ** (spare - 1) / (high - low)
-            keys |= ticks.astype(np.int64)
+    keys |= ticks.astype(np.int64)
     keys <<= bits
     keys |= np.arange(len(keys))
     keys.sort()
@@ -121,20 +174,10 @@ def gathered(sequences: Ints, count: int, times: Any = None) -> Ints:
     return keys
 
 
-def in_time_order(
-    layout: Layout, sequences: Ints | None, times: Any, first: int
-) -> tuple[Ints | None, Any]:
-    """The order of the rows once each sequence's are sorted, and their times in that order."""
-    count = len(layout.offsets) - 1
-    if sequences is None:
-        if len(_not_rising(layout, times)) == 0:
-            return None, times
-        sequences = np.arange(count).repeat(np.diff(layout.offsets))
-    order = gathered(sequences, count, _comparable(times))
-    if len(_not_rising(layout, ordered := times.take(order))) == 0:
-        return order, ordered
-    order = np.argsort(_comparable(times))  # Some times were too close to be told apart.
-    order = order[gathered(sequences[order], count)]
+def _sorted(layout: Layout, sequences: Ints, times: Any, first: int) -> tuple[Ints, Any]:
+    """As `in_time_order`, however close the times are."""
+    rows, by_time = len(times), np.argsort(_comparable(times))
+    order = scattered(by_time, passes.dealt(sequences[by_time], layout.offsets), rows)
     if len(repeats := _not_rising(layout, ordered := times[order])):
         sequence = layout.locate(repeats[0])[0]
         own = repeats[repeats < layout.offsets[sequence + 1]]
@@ -145,7 +188,7 @@ def in_time_order(
             f"{listed([str(time) for time in np.unique(ordered[own])])} (first in {rows}). "
             "Drop the repeats, or say with `by` which sequence each row belongs to."
         )
-    return order, ordered
+    return scattered(np.arange(rows), order, rows), ordered
 
 
 def _comparable(times: Any) -> Any:
@@ -161,42 +204,38 @@ def _not_rising(layout: Layout, times: Any) -> Ints:
     return np.zeros(0, np.int64) if rising.all() else np.flatnonzero(~rising)
 
 
-def spaced(layout: Layout, order: Ints | None, times: Any, step: Any) -> tuple[Layout, Ints | None]:
-    """The layout and the order once there is a row for every step, with −1 for the absent ones."""
+def spaced(layout: Layout, places: Ints | None, times: Any, step: Any) -> tuple[Ints, Ints | None]:
+    """The offsets and the rows' places once there is a row for every step."""
     size, times = _step_size(step, times)
-    gaps = (times[1:] - times[:-1]) / size
-    gaps[layout.offsets[1:-1] - 1] = 1
-    steps = np.rint(gaps)
+    numbers = _comparable(times)
     # Times held as floats are themselves rounded.
     slack = 1e-6 + (4 * np.spacing(abs(times).max()) / size if times.dtype.kind == "f" else 0)
-    off = np.flatnonzero((gaps != steps) | (steps < 1))
-    if len(off := off[(abs(gaps[off] - steps[off]) > slack) | (steps[off] < 1)]):
+    steps, row = passes.stepped(numbers, layout.offsets, size, float(slack))
+    if row:
         raise SojournError(
-            f"In sequence {layout.name(layout.locate(off[0])[0])!r}, the times {times[off[0]]} and "
-            f"{times[off[0] + 1]} are {gaps[off[0]]:.6g} steps apart, which is not a whole number. "
-            "Choose a smaller `step`, or round the times."
+            f"In sequence {layout.name(layout.locate(row)[0])!r}, the times {times[row - 1]} and "
+            f"{times[row]} are {(numbers[row] - numbers[row - 1]) / size:.6g} steps apart, which "
+            "is not a whole number. Choose a smaller `step`, or round the times."
         )
-    if (absent := steps.sum() - len(steps)) > MOST_ABSENT_ROWS:
+    if (absent := (rows := int(steps[-1]) + 1) - len(steps)) > MOST_ABSENT_ROWS:
         raise SojournError(
-            f"With a `step` of {step!r}, {absent:.3g} rows would be absent, and "
-            f"the limit is {MOST_ABSENT_ROWS:,}. Check its unit, or split the data at long gaps."
+            f"With a `step` of {step!r}, {'over ' * (rows > 2**62)}{absent:.3g} rows would be "
+            f"absent, and the limit is {MOST_ABSENT_ROWS:,}. Check its unit, or split the data at "
+            "long gaps."
         )
     if not absent:
-        return layout, order
-    places = np.zeros(len(times), np.int64)
-    places[1:] = steps
-    places.cumsum(out=places)
-    spread = np.full(places[-1] + 1, -1)
-    spread[places] = np.arange(len(times)) if order is None else order
-    return layout._replace(offsets=np.append(places[layout.offsets[:-1]], len(spread))), spread
+        return layout.offsets, places
+    offsets = np.concatenate([steps[layout.offsets[:-1]], [rows]])
+    return offsets, steps if places is None else steps.take(places)
 
 
-def _step_size(step: Any, times: Any) -> tuple[Any, Any]:
-    """The step, and the times in a type that can be divided by it."""
+def _step_size(step: Any, times: Any) -> tuple[float, Any]:
+    """The step in the unit of the times, and those as they are to be counted."""
     if times.dtype.kind in NUMERIC:
         number = isinstance(step, int | float | np.integer | np.floating)
         if number and not isinstance(step, np.timedelta64) and 0 < step < np.inf:
-            return step, times if times.dtype.kind == "f" else times.astype(np.int64, copy=False)
+            whole = times.dtype.kind != "f"
+            return float(step), times.astype(np.int64, copy=False) if whole else times
         raise SojournError(
             f"The times are numbers, so `step` must be a positive one, not {step!r}."
         )
@@ -207,4 +246,5 @@ def _step_size(step: Any, times: Any) -> tuple[Any, Any]:
             'For calendar months, use numpy.timedelta64(1, "M").'
         )
     unit = np.datetime_data(size.dtype)[0]
-    return size, times.astype(f"datetime64[{unit}]") if unit in ("M", "Y") else times
+    times = times.astype(f"datetime64[{unit}]") if unit in ("M", "Y") else times
+    return float(size / np.timedelta64(1, np.datetime_data(times.dtype))), times

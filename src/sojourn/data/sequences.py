@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.data import containers, ordering
+from sojourn.data import containers, ordering, passes
 from sojourn.data.containers import Expected
-from sojourn.data.layout import Arranged, Layout
+from sojourn.data.layout import Arranged, Layout, one_sequence
 from sojourn.data.source import Source
-from sojourn.data.table import coded, taken
+from sojourn.data.table import coded, placed, scattered
 from sojourn.errors import SojournError
 
 
@@ -110,25 +110,24 @@ def _arranged(
     given: Sequences, source: Source, layout: Layout, sequences: Ints | None, first: int
 ) -> Arranged:
     """`sequences` has that of each of the user's rows, if they are mingled."""
-    # Row i in sojourn's order is the user's row order[i], or absent if that is −1.
-    order, times = None, None
+    places, times = None, None
     if given.time is not None:
         times = ordering.as_times(source.times(given.time), first=first)
-        order, times = ordering.in_time_order(layout, sequences, times, first)
+        places, times = ordering.in_time_order(layout, sequences, times, first)
     elif sequences is not None:
-        order = ordering.gathered(sequences, len(layout.offsets) - 1)
-    weights = None if given.weights is None else _weights(given.weights, source, layout, order)
+        places = passes.dealt(sequences, layout.offsets)
+    weights = None if given.weights is None else _weights(given.weights, source, layout, places)
+    offsets = layout.offsets
     if given.step is not None:
-        layout, order = ordering.spaced(layout, order, times, given.step)
+        offsets, places = ordering.spaced(layout, places, times, given.step)
         times = None
 
     labels = None if given.labels is None else source.column("labels", given.labels)
-    table, layout = source.observations(given._former), layout._replace(origin=source.origin)
-    if order is not None:
-        places = np.empty(source.rows + 1, np.int64)
-        places[order] = np.arange(len(order))
-        table, layout = table.take(order), layout._replace(places=places[:-1])
-        labels = None if labels is None else taken(labels, order)
+    table = source.observations(given._former)
+    if places is not None:
+        table = table.placed(places, rows := int(offsets[-1]))
+        labels = None if labels is None else placed(labels, places, rows)
+    layout = Layout(offsets, places, layout.names, source.origin, layout.numbers)
     return Arranged(table, layout, None if labels is None else coded(labels), weights, times)
 
 
@@ -151,7 +150,9 @@ def _grouped(given: Sequences, source: Source, first: int) -> tuple[Layout, Ints
     if given.by is not None:
         return ordering.grouped(source.keys(given.by), source.rows, first)
     lengths = source.lengths if given.lengths is None else given.lengths
-    offsets = offsets_of([source.rows] if lengths is None else lengths)
+    if lengths is None:
+        return one_sequence(source.rows), None
+    offsets = offsets_of(lengths)
     check_total(offsets[-1], source.rows)
     return Layout(offsets), None
 
@@ -192,11 +193,11 @@ def check_weights_shape(weights: Any, count: int) -> None:
         raise SojournError(f"`weights` must be a number for each of the {count} sequences.")
 
 
-def _weights(given: Any, source: Source, layout: Layout, order: Ints | None) -> Floats:
+def _weights(given: Any, source: Source, layout: Layout, places: Ints | None) -> Floats:
     count = len(layout.offsets) - 1
     if isinstance(given, str):
         rows = source.numbers("weights", given)
-        rows = rows if order is None else rows[order]
+        rows = rows if places is None else scattered(rows, places, len(rows))
         weights = rows[layout.offsets[:-1]]
         if len(odd := np.flatnonzero(rows != weights.repeat(np.diff(layout.offsets)))):
             raise SojournError(

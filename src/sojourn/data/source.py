@@ -4,17 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.data import containers
+from sojourn.data import containers, frames
 from sojourn.data.containers import Expected, is_frame
 from sojourn.data.table import Table
 from sojourn.errors import SojournError
-
-
-def _frames() -> Any:
-    """Imported on first use, so that arrays do not wait for narwhals."""
-    from sojourn.data import frames
-
-    return frames
 
 
 class Source:
@@ -25,34 +18,31 @@ class Source:
     rows : int
     lengths : array or None
         Those of the sequences, if the container's shape gives any.
-    origin : frames.Origin or None
+    origin : frames.Frame or None
         Makes frames like the user's.
     """
 
     def __init__(self, data: Any, several: bool) -> None:
         self.lengths: Any = None
         self.origin: Any = None
+        self._names: list[Any] | None = None
         self._with_roles: list[Any] = []
-        framed = is_frame(data[0] if several else data)
         if several:
-            data, self.lengths = (_frames() if framed else containers).joined(data)
-        elif framed:
-            data = _frames().wrap(data)
-        if framed and not isinstance(data, np.ndarray):
-            self._data, self.rows, self.origin = data, len(data), _frames().Origin(data)
+            framed = is_frame(data[0])
+            data, self.lengths = (frames.module("narwhals") if framed else containers).joined(data)
+        if is_frame(data) and isinstance(data := frames.wrap(data), frames.Frame):
+            self.origin, self.rows, self._names = data, len(data.data), data.names
             if not self.rows:
                 raise SojournError("The data is empty. Give at least one row.")
         else:
-            self._data, stacked = containers.from_array(data)
-            self.rows, self.lengths = self._data.rows, self.lengths if several else stacked
+            self._table, stacked = containers.from_array(data)
+            self.rows, self.lengths = self._table.rows, self.lengths if several else stacked
 
     def observations(self, unwanted: Any) -> Table:
         """The columns that have not been asked for in any role, and are not `unwanted`."""
         if self.origin is None:
-            return self._data
-        return _frames().table(
-            self._data, self._with_roles + [unwanted] * self._is_column(unwanted)
-        )
+            return self._table
+        return self.origin.table(self._with_roles + [unwanted] * self._is_column(unwanted))
 
     def keys(self, by: Any) -> list[Any]:
         """The columns that tell sequences apart."""
@@ -61,25 +51,25 @@ class Source:
 
     def times(self, given: Any) -> Any:
         values = self._role("time", given)
-        return values if isinstance(values, np.ndarray) else _frames().times(values)
+        return values if isinstance(values, np.ndarray) else values.times()
 
     def column(self, role: str, given: Any) -> Any:
         values = self._role(role, given)
-        return values if isinstance(values, np.ndarray) else _frames().column(values)
+        return values if isinstance(values, np.ndarray) else values.column()
 
     def numbers(self, role: str, name: str) -> Any:
         return Table([self.column(role, name)], self.rows, [name]).numbers()[:, 0]
 
     def _is_column(self, name: Any) -> bool:
-        return isinstance(name, str | int) and name in getattr(self._data, "columns", ())
+        return isinstance(name, str | int) and name in (self._names or ())
 
     def _role(self, role: str, given: Any) -> Any:
-        """An array or a narwhals series with a value for each row."""
-        if isinstance(given, str | int) and hasattr(self._data, "columns"):
+        """An array or a series with a value for each row."""
+        if isinstance(given, str | int) and self._names is not None:
             self._with_roles.append(given)
-            return _frames().named(self._data, role, given)
+            return self.origin.named(role, given)
         if is_frame(given):
-            values = _frames().wrap(given)
+            values = frames.wrap(given)
             if self.origin is not None and self.origin.is_shuffled(values):
                 raise SojournError(
                     f"`{role}` has the data's index, but in another order, and rows are matched by "

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.arrays import Ints
+from sojourn.data import passes
 from sojourn.errors import SojournError
 from sojourn.labels import is_missing, listed, plain
 
@@ -68,27 +69,16 @@ class Coded(NamedTuple):
 
 
 def coded(column: Any) -> Coded:
-    """Any column, by its distinct values."""
+    """Any column, by its distinct values. Several of those may be missing ones."""
     if isinstance(column, Coded):
         return column
     if not isinstance(column, np.ndarray):
         return column.coded()
-    letters = column.dtype == "<U1"
-    if letters or column.dtype.kind in "iu":
-        integers = column.view(np.uint32) if letters else column
-        low, high = int(integers.min()), int(integers.max())
-        if high - low < 4 * len(column) + 256 and high < 2**62:
-            shifted = np.subtract(integers, low, dtype=np.int64)
-            seen = np.zeros(high - low + 1, bool)
-            seen[shifted] = True
-            values = (np.flatnonzero(seen) + low).astype(integers.dtype).view(column.dtype)
-            gapless = len(values) == len(seen)
-            return Coded(values.tolist(), shifted if gapless else (seen.cumsum() - 1).take(shifted))
-    if column.dtype.kind == "f" and (whole := _coded_if_whole(column)):
-        return whole
-    if column.dtype.kind in NUMERIC:
-        values, codes = np.unique(column, return_inverse=True)
-        return Coded(values.tolist(), codes)
+    if is_narrow(column):
+        codes, firsts, _ = passes.numbered(column)
+        values = column[firsts].tolist()
+        signed_zeros = column.dtype.kind == "f" and values.count(0) > 1
+        return coded(column + 0.0) if signed_zeros else Coded(values, codes)
     numbering: dict[Any, int] = defaultdict(count().__next__)
     try:
         codes = np.fromiter(map(numbering.__getitem__, column.tolist()), np.int64, len(column))
@@ -99,16 +89,9 @@ def coded(column: Any) -> Coded:
     return Coded(list(map(plain, numbering) if from_numpy else numbering), codes)
 
 
-def _coded_if_whole(column: Any) -> Coded | None:
-    """Missing values turn a column of small integers into floats, but it still needs no sorting."""
-    low, high = (float(extreme.reduce(column, initial=0)) for extreme in (np.fmin, np.fmax))
-    if high - low >= len(column):
-        return None
-    filled = np.fmin(column, gap := high + 1, dtype=np.float64)
-    if ((integers := filled.astype(np.int64)) != filled).any():
-        return None
-    values, codes = coded(integers)
-    return Coded([np.nan if value == gap else float(value) for value in values], codes)
+def is_narrow(column: Any) -> bool:
+    """Whether its values are numbers, times or letters that each fit in a word."""
+    return column.dtype.kind in NUMERIC + "MmU" and column.itemsize in (1, 2, 4, 8)
 
 
 def _number(value: Any) -> float:
@@ -128,6 +111,25 @@ def taken(column: Any, rows: Ints) -> Any:
         return column.take(rows)
     values, codes = whole = coded(column)
     return whole.recoded([*values, None], np.where(rows < 0, len(values), codes[rows]))
+
+
+def placed(column: Any, places: Ints, rows: int) -> Any:
+    """A column of `rows`, in which this one's go to their `places` and any others are missing."""
+    gaps = len(places) < rows
+    if isinstance(column, np.ndarray) and column.dtype.kind in NUMERIC:
+        return scattered(column, places, rows, np.nan if gaps else None)
+    values, codes = whole = coded(column)
+    return whole.recoded([*values, None], scattered(codes, places, rows, len(values)))
+
+
+def scattered(values: Any, places: Ints, rows: int, filler: Any = None) -> Any:
+    """An array of `rows`, with the values at their `places` and any `filler` elsewhere."""
+    if filler is None:
+        result = np.empty(rows, values.dtype)
+    else:
+        result = np.full(rows, filler, np.result_type(values, filler))
+    result[places] = values
+    return result
 
 
 def only(column: Any, rows: Ints) -> Any:
@@ -201,11 +203,18 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         """Some rows, where −1 gives a missing one."""
-        columns = [partial(self._taken, index, rows) for index in range(self.width)]
-        return Table(columns, len(rows), self.names, self.by_name)
+        return self._changed(len(rows), taken, rows)
 
-    def _taken(self, index: int, rows: Ints) -> Any:
-        return taken(self.column(index), rows)
+    def placed(self, places: Ints, rows: int) -> "Table":
+        """A table of `rows`, in which these go to their `places` and any others are missing."""
+        return self._changed(rows, placed, places, rows)
+
+    def _changed(self, rows: int, *change: Any) -> "Table":
+        columns = [partial(self._change, index, *change) for index in range(self.width)]
+        return Table(columns, rows, self.names, self.by_name)
+
+    def _change(self, index: int, function: Callable[..., Any], *arguments: Any) -> Any:
+        return function(self.column(index), *arguments)
 
     def numbers(self) -> Any:
         """A (rows, columns) array of some numeric type, with NaN for what is missing."""

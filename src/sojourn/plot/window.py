@@ -119,7 +119,7 @@ def _times(reading: Reading) -> tuple[Any, str]:
     """Those of all rows, if the data has any, and what to call them."""
     data, layout = reading.data, reading.layout
     if not isinstance(data, Sequences) or data.time is None:
-        native = layout.origin and layout.origin.data.to_native()
+        native = layout.origin and layout.origin.data
         index: Any = getattr(native, "index", None)
         index = index.to_timestamp() if hasattr(index, "asfreq") else index
         if layout.places is None and hasattr(index, "tz") and index.is_monotonic_increasing:

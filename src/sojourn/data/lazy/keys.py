@@ -11,6 +11,7 @@ import numpy as np
 from sojourn.data.lazy import windows
 from sojourn.data.lazy.windows import SORT_IT, Window, Windows
 from sojourn.errors import SojournError
+from sojourn.labels import plain
 
 
 class Recurrence(NamedTuple):
@@ -84,7 +85,7 @@ def _hashes(window: Window) -> Any:
     """Equal names must hash alike in every process, whatever type their window gives them."""
     import polars as pl
 
-    names = window.layout.names[window.continues :]
+    names = list(map(plain, window.layout.names[window.continues :]))
     if set(map(type, names)) <= {int, float}:
         return pl.Series(np.array(names, np.float64) + 0.0).hash().to_numpy()
     return pl.Series(list(map(str, names)), dtype=pl.String).hash().to_numpy()

@@ -3,13 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from importlib import import_module
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sojourn.data import containers
+from sojourn.data import containers, frames
 from sojourn.data.containers import Unread, is_frame
 from sojourn.data.lazy.workers import Later, Workers, made
 from sojourn.errors import SojournError, whole_number
@@ -61,7 +60,7 @@ class Rows:
 def sliceable(data: Any) -> Any:
     """An array, or a narwhals frame or series."""
     if is_frame(data):
-        return import_module("sojourn.data.frames").wrap(data)
+        return frames.module("narwhals").wrap(data)
     array = containers.as_array(data)
     if not array.ndim:
         raise SojournError(f"Give a value for each row, not {data!r:.60}.")
@@ -78,7 +77,7 @@ def joined(*blocks: Any) -> Any:
         return blocks[0].to_native() if hasattr(blocks[0], "to_native") else blocks[0]
     framed = is_frame(blocks[0])
     try:
-        whole = (import_module("sojourn.data.frames") if framed else containers).joined(blocks)[0]
+        whole = (frames.module("narwhals") if framed else containers).joined(blocks)[0]
     except SojournError:
         raise SojournError("Every block of the data needs the same library and columns.") from None
     return whole.to_native() if framed else whole

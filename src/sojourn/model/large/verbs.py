@@ -84,7 +84,7 @@ class _Verb(NamedTuple):
     def block(self, part: Part, found: Any) -> Block:
         layout = part.evidence.layout
         numbers = layout.numbers or range(len(layout.restored(found[1] if self.decodes else found)))
-        data = layout.origin and layout.origin.data.to_native()
+        data = layout.origin and layout.origin.data
         return Block(numbers, self.result(part, found), data, part.continues)
 
 

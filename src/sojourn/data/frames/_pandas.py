@@ -1,0 +1,93 @@
+"""pandas' frames and series."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sojourn.arrays import Floats, Ints
+from sojourn.data.frames import _pyarrow
+from sojourn.data.frames.base import Frame
+from sojourn.data.table import NUMERIC, Coded, Declared
+
+
+def wrap(data: Any) -> Frame | None:
+    if isinstance(data, pd.DataFrame):
+        names = data.columns.array
+        in_arrow = isinstance(names, pd.arrays.ArrowStringArray)
+        return Pandas(data, _arrow(names).to_pylist() if in_arrow else data.columns.tolist())
+    return Pandas(data) if isinstance(data, pd.Series) else None
+
+
+def _arrow(array: Any) -> Any:
+    """The chunked array in which pandas keeps these values."""
+    return array.__arrow_array__()
+
+
+class Pandas(Frame):
+    by_column = False
+
+    def _get(self, name: Any) -> Any:
+        return self.data[name]
+
+    def column(self) -> Any:
+        values = self.data.values
+        if not isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC:
+            values = self.data.to_numpy()
+        if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC:
+            return values
+        if isinstance(values, pd.arrays.ArrowStringArray):
+            return _pyarrow.Text(_arrow(values))
+        return _Text(self.data)
+
+    def times(self) -> Any:
+        kind = self.data.dtype
+        if isinstance(kind, np.dtype):
+            return self.data.values
+        if isinstance(kind, pd.ArrowDtype):
+            return _pyarrow.Arrow(_arrow(self.data.array)).times()
+        zoned = isinstance(kind, pd.DatetimeTZDtype)
+        return (self.data.dt.tz_convert(None) if zoned else self.data).to_numpy()
+
+    def is_shuffled(self, other: Any) -> bool:
+        if not isinstance(other, Pandas):
+            return False
+        mine, theirs = self.data.index, other.data.index
+        if len(mine) != len(theirs) or mine.equals(theirs):
+            return False
+        return bool(mine.is_unique and theirs.is_unique and mine.isin(theirs).all())
+
+    def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
+        header = _header(repr(columns), *columns).view()
+        return pd.DataFrame(results, index=self.data.index, columns=header, copy=False)
+
+    def series(self, results: Any, name: str) -> Any:
+        return pd.Series(results, index=self.data.index, name=name, copy=False)
+
+
+@lru_cache(16)
+def _header(_text: str, *labels: Any) -> Any:
+    """It takes longer to make than the rest of a frame. The text tells 1 from 1.0 and True."""
+    return pd.DataFrame(columns=list(labels)).columns
+
+
+class _Text(NamedTuple):
+    series: Any
+
+    def only(self, rows: Ints) -> "_Text":
+        return _Text(self.series.iloc[rows])
+
+    def first_missing(self) -> int | None:
+        missing = np.asarray(self.series.array.isna())
+        return int(missing.argmax()) if missing.any() else None
+
+    def changes(self) -> Ints:
+        values = self.series.array
+        return np.flatnonzero(np.asarray(values[1:] != values[:-1]))
+
+    def coded(self) -> Coded:
+        codes, found = self.series.factorize(use_na_sentinel=False)
+        values, levels = found.tolist(), getattr(self.series.dtype, "categories", None)
+        return Coded(values if levels is None else Declared(values, levels), codes)

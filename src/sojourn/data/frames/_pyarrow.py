@@ -1,0 +1,100 @@
+"""PyArrow's tables and chunked arrays."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sojourn.arrays import Floats, Ints
+from sojourn.data import passes
+from sojourn.data.frames.base import Frame, transposed
+from sojourn.data.table import Coded, Declared, coded
+
+#: The types of text, with those of the bounds between their strings.
+_BOUNDS = {pa.string().id: np.int32, pa.large_string().id: np.int64}
+
+
+def wrap(data: Any) -> Frame | None:
+    if isinstance(data, pa.Table):
+        return Arrow(data, data.column_names)
+    return Arrow(data) if isinstance(data, pa.ChunkedArray) else None
+
+
+class Arrow(Frame):
+    def _get(self, name: Any) -> Any:
+        return self.data.column(name)
+
+    def column(self) -> Any:
+        kind = self.data.type
+        flags = pa.types.is_boolean(kind) and not self.data.null_count
+        numeric = flags or pa.types.is_floating(kind) or pa.types.is_integer(kind)
+        return self.data.to_numpy() if numeric else Text(self.data)
+
+    def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
+        return pa.table(list(transposed(results)), names=list(map(str, columns)))
+
+    def series(self, results: Any, name: str) -> Any:
+        return pa.chunked_array([results.astype(str) if results.dtype == object else results])
+
+
+class Text(NamedTuple):
+    array: Any
+
+    def only(self, rows: Ints) -> "Text":
+        return Text(self._plain().take(rows))
+
+    def first_missing(self) -> int | None:
+        return int(self.array.is_null().to_numpy().argmax()) if self.array.null_count else None
+
+    def changes(self) -> Ints:
+        array = self._plain()
+        return np.flatnonzero(pc.not_equal(array[1:], array[:-1]).to_numpy())
+
+    def coded(self) -> Coded:
+        array = self._plain()
+        if array.type.id in _BOUNDS:
+            return _coded_strings(array)
+        if not pa.types.is_dictionary(array.type):
+            return _coded_objects(array)
+        whole = array.combine_chunks()
+        levels = whole.dictionary.to_pylist()
+        used, codes = coded(whole.indices.cast(pa.int64()).fill_null(len(levels)).to_numpy())
+        values = [levels[place] if place < len(levels) else None for place in used]
+        if len(set(map(repr, values))) < len(values):  # A dictionary may repeat a value.
+            values, codes = _coded_objects(array)
+        return Coded(Declared(values, levels) if array.type.ordered else values, codes)
+
+    def _plain(self) -> Any:
+        """Views of strings can be neither taken nor compared."""
+        viewed = pa.types.is_string_view(self.array.type)
+        return self.array.cast(pa.large_string()) if viewed else self.array
+
+
+def _coded_objects(array: Any) -> Coded:
+    return coded(np.fromiter(array.to_pylist(), object, len(array)))
+
+
+def _coded_strings(array: Any) -> Coded:
+    if (words := _words(array)) is not None:
+        codes, firsts, _ = passes.numbered(words)
+        few = len(firsts) < 16
+        values = [array[row].as_py() for row in firsts] if few else array.take(firsts).to_pylist()
+        return Coded(values, codes)
+    whole = array.dictionary_encode("encode").combine_chunks()
+    return Coded(whole.dictionary.to_pylist(), whole.indices.to_numpy().astype(np.int64))
+
+
+def _words(array: Any) -> Ints | None:
+    """Short strings as numbers, with 0 for a null. Those are far quicker to tell apart."""
+    words, start = np.empty(len(array), np.int64), 0
+    for chunk in filter(len, array.chunks):
+        _, ends, text = chunk.buffers()
+        bounds = np.frombuffer(ends, _BOUNDS[array.type.id], chunk.offset + len(chunk) + 1)
+        if not passes.packed(bounds[chunk.offset :], text or b"", words[start:][: len(chunk)]):
+            return None
+        start += len(chunk)
+    if array.null_count:
+        words[array.is_null().to_numpy()] = 0
+    return words
