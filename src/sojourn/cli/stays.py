@@ -39,11 +39,12 @@ def _tables(data: Data) -> Iterator[pl.DataFrame]:
     """The stays that end in each block. The --by columns are named by their places."""
     roles, first = data.roles, pl.Series()
     for found in large.stays(data.answers("viterbi")):
-        table: dict[str, Any] = {"state": found.states, "start": found.starts, "end": found.stops}
+        steps, states, starts, stops, _ = found.stays
+        table: dict[str, Any] = {"state": states, "start": starts, "end": stops}
         if roles.arranged_by:
             rows = found.block.rows
             sheet = data.sheet_of(rows, roles.arranged_by)
-            firsts = data.rows_of(rows.start + found.firsts) - rows.start
+            firsts = data.rows_of(rows.start + steps) - rows.start
             lasts = data.rows_of(rows.start + found.lasts) - rows.start
             table |= {str(c): sheet.cells.to_series(c).gather(firsts) for c in roles.by}
             if roles.time is not None:

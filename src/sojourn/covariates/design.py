@@ -91,9 +91,12 @@ class Design(Value):
         self._factors(Reader(_only(columns, rows), rows, encoding, learns=True))
         return Design(self.formula, encoding)
 
-    def matrix(self, table: Table, excused: Flags | None = None, *beside: Any) -> Floats:
-        """(rows, columns), and then any tables `beside` it. Rows that are `excused` are not read,
-        and are zero in its own columns."""
+    def matrix(self, table: Table, excused: Flags | None = None) -> Floats:
+        """(rows, columns). Rows that are `excused` are not read, and are zero."""
+        return engine.side_by_side(self.terms(table, excused))
+
+    def terms(self, table: Table, excused: Flags | None = None) -> list[Floats]:
+        """The `matrix` in parts, which may be views of the table."""
         columns, rows = self._columns(table), np.arange(table.rows)
         if excused is not None and excused.any():
             rows = np.flatnonzero(~excused)
@@ -115,7 +118,7 @@ class Design(Value):
             for whole, term in zip(wholes, terms, strict=True):
                 whole[rows] = term
             terms = wholes
-        return engine.side_by_side([*terms, *beside])
+        return terms
 
     def _columns(self, table: Table) -> dict[str, Any]:
         if not self.variables:

@@ -29,11 +29,7 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
         if not isinstance(key, np.ndarray) and (row := key.first_missing()) is not None:
             _refuse_missing("by", first + row)
     # One row stands for each run of rows, unless that would spare hardly any.
-    bounds = (
-        None
-        if _are_mingled(keys, rows)
-        else np.concatenate([[-1], _changes(keys, rows), [rows - 1]]) + 1
-    )
+    bounds = None if _are_mingled(keys, rows) else _runs(keys, rows)
     starts = None if bounds is None else bounds[:-1]
     heads = [_heads(key, starts, first) for key in keys]
     sequences, leaders, counts = passes.numbered(_ids(heads[0]))
@@ -54,22 +50,27 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
 
 def _are_mingled(keys: list[Any], rows: int) -> bool:
     """Whether nearly every row begins a run, as far as the first of many rows show."""
-    if rows < 10 * _GLANCE:
-        return False
-    some = np.arange(_GLANCE)
-    firsts = [key[some] if isinstance(key, np.ndarray) else key.only(some) for key in keys]
-    return len(_changes(firsts, _GLANCE)) > 0.9 * _GLANCE
+    return rows >= 10 * _GLANCE and len(_changes(keys, slice(0, _GLANCE))) > 0.9 * _GLANCE
 
 
-def _changes(keys: list[Any], rows: int) -> Ints:
-    """The rows after which any key changes."""
+def _runs(keys: list[Any], rows: int) -> Ints:
+    """The first row of each run of equal keys, and then the number of rows."""
+    later = passes.shared_out(lambda own: _changes(keys, own) + (own.start + 1), rows - 1)
+    return np.concatenate([[0], *later, [rows]])
+
+
+def _changes(keys: list[Any], rows: slice) -> Ints:
+    """Those among some rows after which any key changes."""
+    after = slice(rows.start + 1, rows.stop + 1)
     each = [
-        (key[1:] != key[:-1]).nonzero()[0] if isinstance(key, np.ndarray) else key.changes()
+        (key[rows] != key[after]).nonzero()[0]
+        if isinstance(key, np.ndarray)
+        else key.differences(rows, after)
         for key in keys
     ]
     if len(each) == 1:
         return each[0]
-    changed = np.zeros(rows, bool)
+    changed = np.zeros(rows.stop - rows.start, bool)
     changed[np.concatenate(each)] = True
     return np.flatnonzero(changed)
 
@@ -136,49 +137,55 @@ def in_time_order(
             return None, times
         sequences = np.arange(count).repeat(np.diff(layout.offsets))
     low, high = float(numbers.min()), float(numbers.max())
-    if 1e-200 < high - low < np.inf:
-        ticks = _ticks(numbers, high - low, rows / count)
-        if ticks * count <= _MOST_TICKS * rows:
-            places = passes.ranked(sequences, count, numbers, low, high, int(ticks))
-            if places is not None:
-                return places, scattered(times, places, rows)
-        order = _roughly_sorted(sequences, count, numbers, low, high)
-        if order is not None and len(_not_rising(layout, ordered := times.take(order))) == 0:
-            return scattered(np.arange(rows), order, rows), ordered
-    return _sorted(layout, sequences, times, first)
+    # The share of the whole span that a unit of time is, or 0 if floats cannot hold that.
+    share = 1 / (high - low) if 1e-200 < high - low < np.inf else 0.0
+    if share and (ticks := _ticks(numbers, high - low, rows / count)) * count < _MOST_TICKS * rows:
+        places = passes.ranked(sequences, count, numbers, low, share, int(ticks))
+        if places is not None:
+            return places, scattered(times, places, rows)
+    order, keys = _roughly_sorted(sequences, count, numbers, low, share)
+    if len(_not_rising(layout, ordered := times.take(order))):
+        same = keys[1:] == keys[:-1]
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        these = order[tied]
+        order[tied] = these = these[np.lexsort((numbers[these], sequences[these]))]
+        ordered[tied] = times[these]
+        _refuse_repeats(layout, ordered, order, first)
+    return scattered(np.arange(rows), order, rows), ordered
 
 
 def _ticks(times: Any, span: float, length: float) -> float:
     """Enough to tell a sequence's times apart, if they lie on a grid such as that of days."""
-    gaps = np.diff(np.sort(times[:_GLANCE].astype(np.float64)))
+    some = times[:_GLANCE].astype(np.float64)
+    some.sort()
+    gaps = some[1:] - some[:-1]
     return 2 * max(span / float(gaps.min(initial=span, where=gaps > 0)), length) + 2
 
 
-def _roughly_sorted(sequences: Ints, count: int, times: Any, low: float, high: float) -> Any:
-    """An `argsort` by sequence and then, as far as it tells them apart, by time.
+def _roughly_sorted(
+    sequences: Ints, count: int, times: Any, low: float, share: float
+) -> tuple[Ints, Ints]:
+    """An `argsort` by keys that hold the sequence and as much of the time as fits; and those keys.
 
-    It is far quicker to sort one number for each row, whose bits hold the sequence, as much of the
-    time as there is room for, and the position. Gives None if there is no room.
+    It is far quicker to sort one number for each row, whose last bits hold its position.
     """
     bits = len(sequences).bit_length()
-    if (spare := 63 - count.bit_length() - bits) < 1:
-        return None
-    ticks = np.subtract(times, low, dtype=np.float64)
-    ticks *= 2.0 ** (spare - 1) / (high - low)
-    keys = sequences << spare
-    keys |= ticks.astype(np.int64)
+    spare = 63 - count.bit_length() - bits
+    keys = sequences << spare if spare >= 0 else sequences >> -spare
+    if share and spare > 0:
+        ticks = np.subtract(times, low, dtype=np.float64)
+        ticks *= share * 2.0 ** (spare - 1)
+        np.add(keys, ticks, out=keys, dtype=np.int64, casting="unsafe")
     keys <<= bits
-    keys |= np.arange(len(keys))
+    keys |= (order := np.arange(len(keys)))
     keys.sort()
-    keys &= (1 << bits) - 1
-    return keys
+    np.bitwise_and(keys, (1 << bits) - 1, out=order)
+    keys >>= bits
+    return order, keys
 
 
-def _sorted(layout: Layout, sequences: Ints, times: Any, first: int) -> tuple[Ints, Any]:
-    """As `in_time_order`, however close the times are."""
-    rows, by_time = len(times), np.argsort(_comparable(times))
-    order = scattered(by_time, passes.dealt(sequences[by_time], layout.offsets), rows)
-    if len(repeats := _not_rising(layout, ordered := times[order])):
+def _refuse_repeats(layout: Layout, ordered: Any, order: Ints, first: int) -> None:
+    if len(repeats := _not_rising(layout, ordered)):
         sequence = layout.locate(repeats[0])[0]
         own = repeats[repeats < layout.offsets[sequence + 1]]
         one, other = first + np.sort(order[own[0] : own[0] + 2])
@@ -188,7 +195,6 @@ def _sorted(layout: Layout, sequences: Ints, times: Any, first: int) -> tuple[In
             f"{listed([str(time) for time in np.unique(ordered[own])])} (first in {rows}). "
             "Drop the repeats, or say with `by` which sequence each row belongs to."
         )
-    return scattered(np.arange(rows), order, rows), ordered
 
 
 def _comparable(times: Any) -> Any:
@@ -198,10 +204,11 @@ def _comparable(times: Any) -> Any:
 
 def _not_rising(layout: Layout, times: Any) -> Ints:
     """The rows whose next row in the same sequence is not later."""
-    comparable = _comparable(times)
-    rising = comparable[1:] > comparable[:-1]
-    rising[layout.offsets[1:-1] - 1] = True
-    return np.zeros(0, np.int64) if rising.all() else np.flatnonzero(~rising)
+    numbers, stalled = _comparable(times), np.empty(len(times) - 1, bool)
+    earlier, later = numbers[:-1], numbers[1:]
+    passes.shared_out(lambda own: np.less_equal(later[own], earlier[own], stalled[own]), len(later))
+    stalled[layout.offsets[1:-1] - 1] = False
+    return stalled.nonzero()[0]
 
 
 def spaced(layout: Layout, places: Ints | None, times: Any, step: Any) -> tuple[Ints, Ints | None]:

@@ -4,6 +4,7 @@ The kernels call nothing outside this file, which is the one that Numba watches 
 Their indices are unsigned, which spares a test for negative ones at every use.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,28 +15,42 @@ from numpy import uint64
 
 from sojourn.arrays import Ints
 from sojourn.engine.compiler import entry_point
+from sojourn.engine.threads import get_threads, in_parallel
 
-_INTS, _INTEGER, _REAL = types.int64[::1], types.int64, types.float64
+_OWN = {
+    "integer": types.int64,
+    "real": types.float64,
+    "row": types.int64[::1],
+    "rows": types.int64[:, ::1],
+}
 # 2⁶⁴ over the golden ratio. Its multiples lie as evenly as any number's can.
 _GOLDEN = uint64(0x9E3779B97F4A7C15)
-#: The most bytes of text that fit in a word beside their count.
-SHORT_TEXT = 7
+# The most bytes of text that fit in a word beside a bit that marks their end.
+_SHORT_TEXT = 7
+_LEAST_SHARE = 200_000
 
 
 @cache
-def _column(dtype: Any) -> Any:
-    """The type of any of a user's arrays, however it lies in memory."""
-    return types.Array(from_dtype(np.dtype(dtype)), 1, "A", readonly=True, aligned=False)
+def _compiled(kernel: Any, *kinds: Any) -> Any:
+    """`kinds` are keys of `_OWN`, or the dtypes of arrays that may lie anyhow in memory."""
+    return entry_point(kernel, *(_OWN.get(kind) or _any_array(kind) for kind in kinds))
 
 
-@cache
-def _compiled(kernel: Any, dtype: Any, *others: Any) -> Any:
-    return entry_point(kernel, _column(dtype), *others)
+def _any_array(dtype: Any) -> Any:
+    return types.Array(from_dtype(dtype), 1, "A", readonly=True, aligned=False)
 
 
 def _wide(numbers: Any) -> Any:
     """As 64-bit integers or floats, so that a kernel has just two variants."""
     return numbers.astype(np.int64 if numbers.dtype.kind == "i" else np.float64, copy=False)
+
+
+def shared_out(function: Callable[[slice], Any], rows: int) -> list[Any]:
+    """`function` of stretches of the rows: one for each thread, if they are enough to repay it."""
+    if rows < 2 * _LEAST_SHARE:
+        return [function(slice(0, rows))]
+    size = max(_LEAST_SHARE, -(-rows // get_threads()))
+    return in_parallel(function, [slice(at, min(at + size, rows)) for at in range(0, rows, size)])
 
 
 class Numbering(NamedTuple):
@@ -49,19 +64,17 @@ class Numbering(NamedTuple):
 def numbered(column: Any) -> Numbering:
     """Number values of 1, 2, 4 or 8 bytes by their bits, in order of first appearance."""
     words, codes = column.view(f"i{column.itemsize}"), np.empty(len(column), np.int64)
-    kernel, bits = _compiled(_number, words.dtype, _INTEGER, _INTS, _INTS, _INTS, _INTS, _INTS), 9
+    kernel, bits = _compiled(_number, words.dtype, "integer", "row", "rows", "row"), 9
     while True:
-        table, room = np.zeros(1 << bits, np.int64), 1 << bits - 1
-        seen, firsts, counts = (np.empty(room, np.int64) for _ in range(3))
-        if (found := kernel(words, 64 - bits, table, seen, firsts, counts, codes)) >= 0:
-            return Numbering(codes, firsts[:found], counts[:found])
+        table, entries = np.zeros(1 << bits, np.int64), np.empty((3, 1 << bits - 1), np.int64)
+        if (found := kernel(words, 64 - bits, table, entries, codes)) >= 0:
+            return Numbering(codes, entries[1, :found], entries[2, :found])
         bits += 2
 
 
-def _number(
-    words: Any, shift: int, table: Any, seen: Any, firsts: Any, counts: Any, codes: Any
-) -> int:
+def _number(words: Any, shift: int, table: Any, entries: Any, codes: Any) -> int:
     """A hash table holds each word's number plus one. Gives their count, or −1 if it fills up."""
+    seen, firsts, counts = entries[0], entries[1], entries[2]
     found, one, mask = 0, uint64(1), uint64(len(table) - 1)
     for row in range(len(words)):
         word = words[row]
@@ -83,14 +96,17 @@ def packed(bounds: Any, text: Any, words: Ints) -> bool:
     """Make a word of each string `text[bounds[i] : bounds[i + 1]]`, unless any is too long."""
     text = text if len(text) >= 8 else bytes(text).ljust(8)
     from_each_byte: Any = np.ndarray(len(text) - 7, "<u8", text, strides=1)
-    return _compiled(_pack, bounds.dtype, _column(uint64), _INTS)(bounds, from_each_byte, words) > 0
+    return (
+        _compiled(_pack, bounds.dtype, from_each_byte.dtype, "row")(bounds, from_each_byte, words)
+        > 0
+    )
 
 
 def _pack(bounds: Any, text: Any, words: Any) -> int:
     one = uint64(1)
     for row in range(len(words)):
         start, size = bounds[row], uint64(bounds[uint64(row + 1)] - bounds[row])
-        if size > SHORT_TEXT:
+        if size > _SHORT_TEXT:
             return 0
         near = min(start, len(text) - 1)  # The last few strings share the last eight bytes.
         word = text[uint64(near)] >> uint64(8 * (start - near) & 63)
@@ -102,7 +118,7 @@ def _pack(bounds: Any, text: Any, words: Any) -> int:
 def dealt(sequences: Ints, offsets: Ints) -> Ints:
     """Each row's place once the rows of each sequence are together, in the order that they had."""
     places = np.empty(len(sequences), np.int64)
-    entry_point(_deal, _INTS, _INTS, _INTS)(sequences, offsets.copy(), places)
+    _compiled(_deal, "row", "row", "row")(sequences, offsets.copy(), places)
     return places
 
 
@@ -114,17 +130,17 @@ def _deal(sequences: Any, next_places: Any, places: Any) -> int:
 
 
 def ranked(
-    sequences: Ints, count: int, times: Any, low: float, high: float, ticks: int
+    sequences: Ints, count: int, times: Any, low: float, share: float, ticks: int
 ) -> Ints | None:
     """Each row's place by sequence and time, unless two of a sequence fall in the same tick.
 
-    Each of the `count` sequences has a bit for each of its `ticks`, which run from `low` to `high`.
-    A row sets one, and its place is the number of bits that are set before that.
+    Each of the `count` sequences has a bit for each of its `ticks`, which begin at `low`. A unit
+    of time is this `share` of them. A row sets one, and its place is the number set before that.
     """
     times, places = _wide(times), np.empty(len(times), np.int64)
     marks = np.zeros(2 * (count * ticks // 64 + 1), np.int64)
-    kernel = _compiled(_rank, times.dtype, _REAL, _REAL, _INTEGER, _INTS, _INTS, _INTS)
-    apart = kernel(times, low, (ticks - 1) / (high - low), ticks, sequences, marks, places)
+    kernel = _compiled(_rank, times.dtype, "real", "real", "integer", "row", "row", "row")
+    apart = kernel(times, low, (ticks - 1) * share, ticks, sequences, marks, places)
     return places if apart else None
 
 
@@ -161,7 +177,7 @@ def stepped(times: Any, offsets: Ints, size: float, slack: float) -> tuple[Ints,
     stop growing at 2⁶².
     """
     times, places = _wide(times), np.empty(len(times), np.int64)
-    kernel = _compiled(_step, times.dtype, _INTS, _REAL, _REAL, _INTS)
+    kernel = _compiled(_step, times.dtype, "row", "real", "real", "row")
     return places, kernel(times, offsets, size, slack, places)
 
 

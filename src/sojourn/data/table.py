@@ -74,7 +74,7 @@ def coded(column: Any) -> Coded:
         return column
     if not isinstance(column, np.ndarray):
         return column.coded()
-    if is_narrow(column):
+    if _fits_a_word(column):
         codes, firsts, _ = passes.numbered(column)
         values = column[firsts].tolist()
         signed_zeros = column.dtype.kind == "f" and values.count(0) > 1
@@ -89,8 +89,8 @@ def coded(column: Any) -> Coded:
     return Coded(list(map(plain, numbering) if from_numpy else numbering), codes)
 
 
-def is_narrow(column: Any) -> bool:
-    """Whether its values are numbers, times or letters that each fit in a word."""
+def _fits_a_word(column: Any) -> bool:
+    """Whether its values are numbers, times or letters that can be numbered by their bits."""
     return column.dtype.kind in NUMERIC + "MmU" and column.itemsize in (1, 2, 4, 8)
 
 
@@ -128,7 +128,7 @@ def scattered(values: Any, places: Ints, rows: int, filler: Any = None) -> Any:
         result = np.empty(rows, values.dtype)
     else:
         result = np.full(rows, filler, np.result_type(values, filler))
-    result[places] = values
+    passes.shared_out(lambda own: result.__setitem__(places[own], values[own]), len(places))
     return result
 
 

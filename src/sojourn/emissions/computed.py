@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, Ints, log
+from sojourn.arrays import Floats, Ints
 from sojourn.data import BadValueError, Table
 from sojourn.emissions.base import Emissions, column_names
 from sojourn.emissions.groups import Groups
@@ -26,6 +26,8 @@ from sojourn.parameters.parsing import (
 _LOGARITHMS = Support("finite or −∞", lambda x: x < np.inf)
 # What each likelihood is divided by. It is never learnt, but it counts a stack's states.
 _NO_PRIOR = parse("prior", POSITIVE, fixed(1.0), (0,))
+# For this many, finite logarithms are picked out by a product sooner than a table is made.
+_FEW_STATES = 16
 
 
 class Likelihoods(Emissions):
@@ -48,6 +50,8 @@ class Likelihoods(Emissions):
     """
 
     _labels: Sequence[Any] = ()
+    #: How many of the chain's states end in each of its own.
+    _runs = 1
 
     def __init__(self, log: bool = False, *, columns: Any = None) -> None:
         self.log, self.columns = bool(log), column_names(columns)
@@ -93,19 +97,36 @@ class Likelihoods(Emissions):
                 raise BadValueError(int(rows[0]), x[rows[0]].tolist(), reason)
 
     def encode(self, x: Any) -> Floats:
-        self.check(x, None)
-        x = x.astype(np.float64, copy=False)
-        return x if self.log else log(x)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            logs = x.astype(np.float64, copy=False) if self.log else np.log(x, dtype=np.float64)
+        if not logs.max(initial=0.0) < np.inf:
+            self.check(x, None)
+        return logs
 
     def block(self, encoded: Floats) -> engine.Block:
+        width, weighed = encoded.shape[1], (self.prior != 1).any()
+        if width <= _FEW_STATES and encoded.min(initial=0.0) > -np.inf:
+            if "term" not in self.cache:
+                picks = np.eye(width)[:, self._column_of_state(width)]
+                self.cache["term"] = engine.Term("linear", picks, width, width)
+            if weighed:
+                encoded = encoded - np.log(self.prior[:: self._runs][:width])
+            return engine.Block(self.cache["term"], np.ascontiguousarray(encoded), lambda _: 0.0)
         densities, codes = encoded, np.arange(len(encoded), dtype=np.float64)
         if len(missing := np.flatnonzero(np.isnan(encoded[:, 0]))):
             densities, codes[missing] = np.fmax(densities, -np.inf), np.nan
-        if (models := len(self.prior) // encoded.shape[1]) > 1:
-            densities = np.tile(densities, models)
-        if (self.prior != 1).any():
+        if len(self.prior) > width:
+            densities = densities.take(self._column_of_state(width), axis=1)
+        if weighed:
             densities = np.subtract(densities, np.log(self.prior), order="F")
         return engine.Block(engine.table(densities), codes[:, None], lambda _: 0.0)
+
+    def _column_of_state(self, width: int) -> Ints:
+        """A stack has each column in every model, and a lifted chain has it in several runs."""
+        return np.arange(len(self.prior)) // self._runs % width
+
+    def by_runs(self, earlier: int) -> Emissions:
+        return super().by_runs(earlier).but(_runs=len(self.prior) ** earlier)
 
     def embed(self, x: Any, rng: np.random.Generator) -> Floats:
         """Only the ratios within a row say anything about its state."""

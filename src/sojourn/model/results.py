@@ -28,6 +28,26 @@ class Segment(NamedTuple):
         return self.stop - self.start
 
 
+class Stays(NamedTuple):
+    """A path's segments as arrays.
+
+    Attributes
+    ----------
+    firsts : array
+        Where each begins among the path's steps.
+    states, sequences : array
+        Their numbers in the model and in the data.
+    starts, stops : array
+        As in a `Segment`.
+    """
+
+    firsts: Ints
+    states: Ints
+    starts: Ints
+    stops: Ints
+    sequences: Ints
+
+
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Many new tuples would make Python search all its objects for cycles, again and again."""
@@ -77,15 +97,23 @@ class Path:
         changed[self._layout.offsets[:-1]] = True
         return np.flatnonzero(changed)
 
+    def _stays(self) -> Stays:
+        offsets, firsts = self._layout.offsets, self.starts()
+        counts = np.diff(firsts.searchsorted(offsets))
+        origins, sequences = offsets[:-1].repeat(counts), np.arange(len(counts)).repeat(counts)
+        stops = np.append(firsts[1:], offsets[-1])
+        stops -= origins
+        return Stays(firsts, self.numbers[firsts], firsts - origins, stops, sequences)
+
     def segments(self) -> list[Segment]:
         """The stays, sequence by sequence. With `step`, absent rows are counted too."""
-        offsets, starts = self._layout.offsets, self.starts()
-        stays = np.diff(starts.searchsorted(offsets))
-        firsts = offsets[:-1].repeat(stays)
-        states = np.fromiter(self._labels, object, len(self._labels))[self.numbers[starts]]
-        names = np.fromiter(map(self._layout.name, range(len(stays))), object, len(stays))
-        stops = np.append(starts[1:], offsets[-1])
-        fields = states, starts - firsts, stops - firsts, names.repeat(stays)
+        return self._segments(self._stays())
+
+    def _segments(self, stays: Stays) -> list[Segment]:
+        count = len(self._layout.offsets) - 1
+        states = np.fromiter(self._labels, object, len(self._labels)).take(stays.states)
+        names = np.fromiter(map(self._layout.name, range(count)), object, count)
+        fields = states, stays.starts, stays.stops, names.take(stays.sequences)
         rows = zip(*(each.tolist() for each in fields), strict=True)
         with _collector_paused():
             return list(map(tuple.__new__, repeat(Segment), rows))

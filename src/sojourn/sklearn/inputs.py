@@ -8,7 +8,7 @@ import numpy as np
 import sojourn as sj
 from sojourn.data.containers import as_array
 from sojourn.errors import whole_number
-from sojourn.labels import listed
+from sojourn.labels import is_missing, listed
 
 Shape = tuple[int, ...]
 
@@ -87,11 +87,19 @@ def refuse_partial(data: sj.Sequences) -> None:
 
 def numbers(name: str, given: Any) -> np.ndarray:
     try:
-        return np.asarray(given, dtype=float)
+        return _floats(given)
     except (TypeError, ValueError) as error:
         raise sj.SojournError(
             f"`{name}` is not an array of numbers ({error}). Give numbers, in rows of one length."
         ) from None
+
+
+def _floats(given: Any) -> np.ndarray:
+    try:
+        return np.asarray(given, dtype=float)
+    except TypeError:  # NumPy takes None as missing, but not pandas.NA.
+        cells = np.asarray(given, dtype=object)
+        return np.where(np.vectorize(is_missing, [bool])(cells), np.nan, cells).astype(float)
 
 
 def shaped(name: str, given: Any, shape: Shape) -> np.ndarray:

@@ -5,17 +5,16 @@ import re
 import numpy as np
 
 from sojourn.cli.reading.header import Header
+from sojourn.cli.reading.source import SCANNED_BYTES
 from sojourn.errors import SojournError
-
-_SCANNED_BYTES = 1 << 18
 
 
 def is_regular(body: memoryview, separator: str) -> bool:
     """Whether quotes open and close cells by turns. A doubled one closes and opens again."""
     codes, count = np.frombuffer(body, np.uint8), 0
     allowed = np.isin(np.arange(256), list(f'{separator}\n"'.encode()))
-    for start in range(0, len(codes), _SCANNED_BYTES):
-        quotes = start + np.flatnonzero(codes[start : start + _SCANNED_BYTES] == ord('"'))
+    for start in range(0, len(codes), SCANNED_BYTES):
+        quotes = start + np.flatnonzero(codes[start : start + SCANNED_BYTES] == ord('"'))
         opening, closing = quotes[count % 2 :: 2], quotes[1 - count % 2 :: 2]
         if not allowed.take(codes.take(np.append(opening - 1, closing + 1), mode="clip")).all():
             return False

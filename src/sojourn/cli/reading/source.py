@@ -18,7 +18,8 @@ from sojourn.data.lazy import windows
 from sojourn.errors import SojournError
 from sojourn.memory import available, fits
 
-_SCANNED_BYTES = 1 << 18
+#: As much as is searched at once, so that the temporaries stay in the cache.
+SCANNED_BYTES = 1 << 18
 
 
 class Source(NamedTuple):
@@ -137,6 +138,6 @@ def with_line_feeds(text: bytes) -> bytes:
 
 def _has_lone_return(text: bytes) -> bool:
     codes = np.frombuffer(text, np.uint8)
-    parts = (codes[at : at + _SCANNED_BYTES + 1] for at in range(0, len(codes), _SCANNED_BYTES))
+    parts = (codes[at : at + SCANNED_BYTES + 1] for at in range(0, len(codes), SCANNED_BYTES))
     lone = ((part[:-1] == ord("\r")) & (part[1:] != ord("\n")) for part in parts)
     return text.endswith(b"\r") or any(map(np.any, lone))

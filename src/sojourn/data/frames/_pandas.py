@@ -83,9 +83,9 @@ class _Text(NamedTuple):
         missing = np.asarray(self.series.array.isna())
         return int(missing.argmax()) if missing.any() else None
 
-    def changes(self) -> Ints:
+    def differences(self, rows: slice, others: slice) -> Ints:
         values = self.series.array
-        return np.flatnonzero(np.asarray(values[1:] != values[:-1]))
+        return np.flatnonzero(np.asarray(values[rows] != values[others]))
 
     def coded(self) -> Coded:
         codes, found = self.series.factorize(use_na_sentinel=False)

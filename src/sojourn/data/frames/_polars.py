@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from sojourn.arrays import Floats, Ints
+from sojourn.data import passes
 from sojourn.data.frames.base import Frame, refuse_lazy, transposed
 from sojourn.data.table import Coded, Declared, coded
 
 # Up to this many values are quicker to code in Python than by a query.
-_LISTED_ROWS = 20_000
+_LISTED_ROWS = 2000
 
 
 def wrap(data: Any) -> Frame | None:
@@ -28,10 +29,10 @@ class Polars(Frame):
 
     def column(self) -> Any:
         kind = self.data.dtype
-        if (kind.is_numeric() or kind == pl.Boolean) and (
-            array := self.data.to_numpy()
-        ).dtype != object:
-            return array
+        if kind.is_numeric() or isinstance(kind, pl.Boolean):
+            array = self.data.to_numpy()
+            if array.dtype != object:
+                return array
         return _Text(self.data)
 
     def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
@@ -50,8 +51,8 @@ class _Text(NamedTuple):
     def first_missing(self) -> int | None:
         return self.series.is_null().arg_max() if self.series.has_nulls() else None
 
-    def changes(self) -> Ints:
-        return np.flatnonzero((self.series[1:] != self.series[:-1]).to_numpy())
+    def differences(self, rows: slice, others: slice) -> Ints:
+        return (self.series[rows] != self.series[others]).arg_true().to_numpy().astype(np.int64)
 
     def coded(self) -> Coded:
         """Polars' own Categorical declares no order."""
@@ -60,14 +61,11 @@ class _Text(NamedTuple):
             levels = [*kind.categories, None]
             used, codes = coded(series.to_physical().fill_null(len(levels) - 1).to_numpy())
             return Coded(Declared([levels[place] for place in used], levels[:-1]), codes)
-        few = len(series) < _LISTED_ROWS
-        if few and kind == pl.String and series.n_unique() == len(series):
-            return Coded(series.to_list(), np.arange(len(series)))
-        if few or kind not in (pl.String, pl.Categorical):
-            return coded(np.fromiter(series.to_list(), object, len(series)))
-        series = series.cast(pl.String)
-        values = series.drop_nulls().unique(maintain_order=True).to_list()
-        if not values:
-            return Coded([None], np.zeros(len(series), np.int64))
-        places = series.replace_strict(values, range(len(values)), return_dtype=pl.Int64)
-        return Coded([*values, None], places.fill_null(len(values)).to_numpy())
+        if len(series) > _LISTED_ROWS and kind in (pl.String, pl.Categorical):
+            # Hashes are quick to number, and the result is right if it gives the strings back.
+            codes, firsts, _ = passes.numbered(series.hash().to_numpy())
+            if len(firsts) == len(series):
+                return Coded(series.to_list(), codes)
+            if (values := series.gather(firsts)).gather(codes).eq_missing(series).all():
+                return Coded(values.to_list(), codes)
+        return coded(np.fromiter(series.to_list(), object, len(series)))

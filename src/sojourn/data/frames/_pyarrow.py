@@ -28,6 +28,8 @@ class Arrow(Frame):
 
     def column(self) -> Any:
         kind = self.data.type
+        if pa.types.is_string_view(kind):  # These can be neither taken nor compared.
+            return Text(self.data.cast(pa.large_string()))
         flags = pa.types.is_boolean(kind) and not self.data.null_count
         numeric = flags or pa.types.is_floating(kind) or pa.types.is_integer(kind)
         return self.data.to_numpy() if numeric else Text(self.data)
@@ -43,17 +45,16 @@ class Text(NamedTuple):
     array: Any
 
     def only(self, rows: Ints) -> "Text":
-        return Text(self._plain().take(rows))
+        return Text(self.array.take(rows))
 
     def first_missing(self) -> int | None:
         return int(self.array.is_null().to_numpy().argmax()) if self.array.null_count else None
 
-    def changes(self) -> Ints:
-        array = self._plain()
-        return np.flatnonzero(pc.not_equal(array[1:], array[:-1]).to_numpy())
+    def differences(self, rows: slice, others: slice) -> Ints:
+        return np.flatnonzero(pc.not_equal(self.array[rows], self.array[others]).to_numpy())
 
     def coded(self) -> Coded:
-        array = self._plain()
+        array = self.array
         if array.type.id in _BOUNDS:
             return _coded_strings(array)
         if not pa.types.is_dictionary(array.type):
@@ -65,11 +66,6 @@ class Text(NamedTuple):
         if len(set(map(repr, values))) < len(values):  # A dictionary may repeat a value.
             values, codes = _coded_objects(array)
         return Coded(Declared(values, levels) if array.type.ordered else values, codes)
-
-    def _plain(self) -> Any:
-        """Views of strings can be neither taken nor compared."""
-        viewed = pa.types.is_string_view(self.array.type)
-        return self.array.cast(pa.large_string()) if viewed else self.array
 
 
 def _coded_objects(array: Any) -> Coded:

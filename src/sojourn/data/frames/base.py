@@ -22,8 +22,8 @@ class Text(Protocol):
 
     def first_missing(self) -> int | None: ...
 
-    def changes(self) -> Ints:
-        """The rows that differ from the next."""
+    def differences(self, rows: slice, others: slice) -> Ints:
+        """Those among some rows that differ from as many others."""
 
     def coded(self) -> Coded:
         """With the order of its levels, if it declares one."""

@@ -79,7 +79,7 @@ class Linear(Emissions, abstract=True):
         return self._complete(x)
 
     def for_rows(self, x: Floats) -> Self:
-        predictors, responses = self._halves(x.compress(self._complete(x), axis=0))
+        predictors, responses = self._halves(np.asarray(x).compress(self._complete(x), axis=0))
         if not len(responses):
             needs = f" and the {self.memory} before it in its sequence" * (self.memory > 0)
             raise SojournError(f"There is nothing to fit: no row{needs} can be found complete.")

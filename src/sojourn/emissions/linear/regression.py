@@ -21,6 +21,7 @@ from sojourn.emissions.linear.links import SHAPE, LogGamma, Logistic, LogPoisson
 from sojourn.emissions.linear.noise import Noise
 from sojourn.emissions.linear.normal import Normal
 from sojourn.emissions.linear.steps import side_by_side
+from sojourn.emissions.linear.unjoined import Unjoined
 from sojourn.errors import SojournError
 from sojourn.labels import distinct, listed
 from sojourn.parameters import REAL, Parameter
@@ -192,7 +193,7 @@ class Regression(Linear):
         return self.but(_states=len(labels))._sized()
 
     def for_table(self, table: Table) -> Self:
-        design = self.design.settled(table, self._gaps(table))
+        design = self.design.settled(table, np.isnan(table.only([0]).numbers()[:, 0]))
         named = self if self.columns or table.name(0) == _UNNAMED else self._named(table.only([0]))
         return named.but(design=design)._sized()
 
@@ -252,23 +253,26 @@ class Regression(Linear):
         names = (*(response or [_UNNAMED]), *covariates)
         return table.matched(names, len(names)).renamed(names)
 
-    def _gaps(self, table: Table) -> Flags:
-        return np.isnan(table.only([0]).numbers()[:, 0])
+    def read(self, table: Table) -> Unjoined:
+        y = table.only([0]).numbers()
+        terms = self._terms(table, gaps := np.isnan(y[:, 0]))
+        if terms and gaps.any():
+            terms[0][gaps, 0] = np.nan
+        return Unjoined([*terms, y])
 
-    def read(self, table: Table) -> Floats:
-        gaps = self._gaps(table)
-        x = self.design.matrix(table, gaps, table.only([0]).numbers())
-        self._check_size(x.shape[1] - 1)
-        x[np.flatnonzero(gaps), 0] = np.nan
-        return x
+    def _terms(self, table: Table, gaps: Flags | None = None) -> list[Floats]:
+        terms = [term for term in self.design.terms(table, gaps) if term.shape[1]]
+        self._check_size(sum(term.shape[1] for term in terms))
+        return terms
+
+    def encode(self, x: Any) -> Floats:
+        return super().encode(np.asarray(x))
 
     def check(self, x: Floats, table: Table) -> None:
         self._noise_kind.support.check(x[:, -1:], table, self._family.__name__)
 
     def unseen(self, covariates: Table) -> Floats:
-        x = self.design.matrix(covariates, None, super().unseen(covariates))
-        self._check_size(x.shape[1] - 1)
-        return x
+        return np.asarray(Unjoined([*self._terms(covariates), super().unseen(covariates)]))
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Any:
         return self.sample_given(states, rng)

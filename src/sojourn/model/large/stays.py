@@ -1,27 +1,22 @@
 """The stays of a Viterbi path that comes in blocks, any number of which a stay may span."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sojourn.arrays import Ints
 from sojourn.model.large.block import Block
-from sojourn.model.results import Segment
+from sojourn.model.results import Segment, Stays
 
 
-class Stays(NamedTuple):
-    """Those that have any steps in a block.
+class InBlock(NamedTuple):
+    """The stays that have any steps in a block.
 
     Attributes
     ----------
-    firsts, lasts : array
-        Their first and last steps in the block.
-    states, sequences : array
-        Their numbers in the model and in the block.
-    starts, stops : array
-        As in a `Segment`, counting the steps in earlier blocks.
+    stays : Stays
+        Their starts and stops count the steps in earlier blocks too.
     prolongs : bool
         Whether the first is also the last of the block before.
     ended : int
@@ -29,17 +24,17 @@ class Stays(NamedTuple):
     """
 
     block: Block
-    firsts: Ints
-    lasts: Ints
-    states: Ints
-    sequences: Ints
-    starts: Ints
-    stops: Ints
+    stays: Stays
     prolongs: bool
     ended: int
 
+    @property
+    def lasts(self) -> Ints:
+        """Each one's last step in the block."""
+        return np.append(self.stays.firsts[1:], len(self.block.result.numbers)) - 1
 
-def stays(blocks: Iterable[Block]) -> Iterator[Stays]:
+
+def stays(blocks: Iterable[Block]) -> Iterator[InBlock]:
     """Those of a block wait for the next block, which may prolong the last of them."""
     waiting = None
     for block in blocks:
@@ -51,26 +46,17 @@ def stays(blocks: Iterable[Block]) -> Iterator[Stays]:
         yield waiting
 
 
-def _following(before: Stays | None, block: Block) -> Stays:
-    path = block.result
-    firsts, offsets = path.starts(), path._layout.offsets
-    states, ends = path.numbers[firsts], np.append(firsts[1:], offsets[-1])
-    sequences = offsets.searchsorted(firsts, "right") - 1
-    origins, prolongs = offsets[sequences], False
+def _following(before: InBlock | None, block: Block) -> InBlock:
+    found, prolongs = block.result._stays(), False
     if before and block.continues:
-        origins[sequences == 0] = -before.stops[-1]
-        prolongs = bool(states[0] == before.states[-1])
-    starts = firsts - origins
-    if before and prolongs:
-        starts[0] = before.starts[-1]
-    return Stays(
-        block, firsts, ends - 1, states, sequences, starts, ends - origins, prolongs, len(firsts)
-    )
+        earlier, continuing = before.stays, found.sequences == 0
+        found.starts[continuing] += earlier.stops[-1]
+        found.stops[continuing] += earlier.stops[-1]
+        if prolongs := bool(found.states[0] == earlier.states[-1]):
+            found.starts[0] = earlier.starts[-1]
+    return InBlock(block, found, prolongs, len(found.firsts))
 
 
 def segments(blocks: Iterable[Block]) -> Iterator[Segment]:
     for found in stays(blocks):
-        path, ended = found.block.result, slice(found.ended)
-        states = map(path._labels.__getitem__, found.states[ended].tolist())
-        names = map(cache(path._layout.name), found.sequences.tolist())
-        yield from map(Segment, states, found.starts.tolist(), found.stops.tolist(), names)
+        yield from found.block.result._segments(found.stays)[: found.ended]
