@@ -134,3 +134,23 @@ def test_ties_survive_long_newton_steps_and_limits(family):
     for steps in (1, 2, 5):
         fitted = sj.fit(hmm(family), data, "em", max_iter=steps).model.emissions
         assert_array_equal(*next(p.values for p in fitted.own if p.ties is not None))
+
+
+@pytest.mark.parametrize("zero", [False, True])
+@pytest.mark.parametrize("family", [sj.Likelihoods(), sj.Classifier([3, 1])])
+def test_computed_evidence_is_about_the_latest_of_a_run_of_states(family, zero):
+    rows = np.random.default_rng(0).random((6, 3))
+    rows[2, 1] *= not zero
+    lags = {"coefficients": [[0], [0]], "sd": [1, 1]}
+    lifted, plain = (
+        sj.HMM(
+            initial=[0.5, 0.5],
+            transitions=[[0.9, 0.1], [0.3, 0.7]],
+            emissions={0: first, (1, 2): family},
+        )
+        for first in (
+            sj.MeanAdjustedAR(1, mean=[0, 1], **lags),
+            sj.AutoRegressive(1, intercept=[0, 1], **lags),
+        )
+    )
+    assert lifted.belief().update(rows).log_likelihood == pytest.approx(plain.log_likelihood(rows))

@@ -261,6 +261,13 @@ def test_what_is_masked_is_missing(model):
     assert clone(model).fit([masked] * 2).model_ == clone(model).fit([gappy] * 2).model_
 
 
+def test_the_null_of_pandas_is_missing():
+    gappy = np.array([[1, 5], [2, 4], [np.nan, 9], [3, 7]])
+    frame, model = pd.DataFrame(gappy).astype("Int64"), GaussianHMM(1).fit(gappy)
+    for X in (frame, frame.astype(object), frame.to_numpy().tolist(), [frame]):
+        assert model.score(X) == model.score(gappy)
+
+
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_a_matrix_is_an_array(X):
     assert by_hand().bic(np.matrix(X)) == by_hand().bic(X)

@@ -34,11 +34,16 @@ class Expected(NamedTuple):
 
 def is_frame(data: Any) -> bool:
     """Whether this is a frame or a column of one, found without importing any such library."""
-    return library_of(type(data)) is not None
+    return library_of(data) is not None
+
+
+def library_of(data: Any) -> str | None:
+    kind: Any = type(data)
+    return _library(kind)
 
 
 @cache
-def library_of(kind: Any) -> str | None:
+def _library(kind: type) -> str | None:
     if issubclass(kind, np.ndarray | list):
         return None
     packages = (each.__module__.partition(".")[0] for each in kind.__mro__)

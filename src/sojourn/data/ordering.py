@@ -32,6 +32,8 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     bounds = None if _are_mingled(keys, rows) else _runs(keys, rows)
     starts = None if bounds is None else bounds[:-1]
     heads = [_heads(key, starts, first) for key in keys]
+    if len(keys) == 1 and isinstance(ids := heads[0], np.ndarray) and (ids[1:] > ids[:-1]).all():
+        return Layout(np.arange(rows + 1) if bounds is None else bounds, names=ids.copy()), None
     sequences, leaders, counts = passes.numbered(_ids(heads[0]))
     for head in heads[1:]:
         others, found, _ = passes.numbered(_ids(head))
@@ -219,9 +221,10 @@ def spaced(layout: Layout, places: Ints | None, times: Any, step: Any) -> tuple[
     slack = 1e-6 + (4 * np.spacing(abs(times).max()) / size if times.dtype.kind == "f" else 0)
     steps, row = passes.stepped(numbers, layout.offsets, size, float(slack))
     if row:
+        earlier, later = numbers[row - 1 : row + 1].tolist()
         raise SojournError(
             f"In sequence {layout.name(layout.locate(row)[0])!r}, the times {times[row - 1]} and "
-            f"{times[row]} are {(numbers[row] - numbers[row - 1]) / size:.6g} steps apart, which "
+            f"{times[row]} are {(later - earlier) / size:.6g} steps apart, which "
             "is not a whole number. Choose a smaller `step`, or round the times."
         )
     if (absent := (rows := int(steps[-1]) + 1) - len(steps)) > MOST_ABSENT_ROWS:
@@ -254,4 +257,5 @@ def _step_size(step: Any, times: Any) -> tuple[float, Any]:
         )
     unit = np.datetime_data(size.dtype)[0]
     times = times.astype(f"datetime64[{unit}]") if unit in ("M", "Y") else times
-    return float(size / np.timedelta64(1, np.datetime_data(times.dtype))), times
+    tick: Any = np.datetime_data(times.dtype)
+    return float(size / np.timedelta64(1, tick)), times

@@ -21,6 +21,7 @@ _OWN = {
     "integer": types.int64,
     "real": types.float64,
     "row": types.int64[::1],
+    "narrow row": types.uint32[::1],
     "rows": types.int64[:, ::1],
 }
 # 2⁶⁴ over the golden ratio. Its multiples lie as evenly as any number's can.
@@ -64,9 +65,13 @@ class Numbering(NamedTuple):
 def numbered(column: Any) -> Numbering:
     """Number values of 1, 2, 4 or 8 bytes by their bits, in order of first appearance."""
     words, codes = column.view(f"i{column.itemsize}"), np.empty(len(column), np.int64)
-    kernel, bits = _compiled(_number, words.dtype, "integer", "row", "rows", "row"), 9
+    bits = 9
     while True:
-        table, entries = np.zeros(1 << bits, np.int64), np.empty((3, 1 << bits - 1), np.int64)
+        entries = np.empty((3, 1 << bits - 1), np.int64)
+        # A smaller table stays in a nearer cache.
+        kind, name = (np.uint32, "narrow row") if bits < 32 else (np.int64, "row")
+        kernel = _compiled(_number, words.dtype, "integer", name, "rows", "row")
+        table: Any = np.zeros(1 << bits, kind)
         if (found := kernel(words, 64 - bits, table, entries, codes)) >= 0:
             return Numbering(codes, entries[1, :found], entries[2, :found])
         bits += 2
@@ -80,15 +85,15 @@ def _number(words: Any, shift: int, table: Any, entries: Any, codes: Any) -> int
         word = words[row]
         mixed = (uint64(word) ^ uint64(word) >> uint64(32)) * _GOLDEN
         slot = mixed >> uint64(shift)
-        while table[slot] and seen[uint64(table[slot] - 1)] != word:
+        while table[slot] and seen[table[slot] - one] != word:
             slot = slot + (mixed >> uint64(20) | one) & mask
         if not table[slot]:
             if found == len(seen):
                 return -1
             seen[found], firsts[found], counts[found] = word, row, 0
             table[slot] = found = found + 1
-        codes[row] = code = table[slot] - 1
-        counts[uint64(code)] += 1
+        codes[row] = code = table[slot] - one
+        counts[code] += 1
     return found
 
 
@@ -159,8 +164,8 @@ def _rank(
         marks[at + 1] = earlier
         earlier += _ones(marks[at])
     for row in range(len(places)):
-        word, bit = uint64(places[row] >> 6 << 1), 1 << (places[row] & 63)
-        places[row] = marks[word + uint64(1)] + _ones(marks[word] & bit - 1)
+        word, lower = uint64(places[row] >> 6 << 1), ~(-1 << (places[row] & 63))
+        places[row] = marks[word + uint64(1)] + _ones(marks[word] & lower)
     return 1
 
 

@@ -23,7 +23,7 @@ def module(library: str) -> Any:
 
 def wrap(data: Any) -> Any:
     """A `Frame` for a frame or a series, and an array for anything else of their libraries."""
-    if library_of(type(data)) == "narwhals":
+    if library_of(data) == "narwhals":
         data = module("narwhals").unwrap(data)
-    wrapped = module(library_of(type(data))).wrap(data)
+    wrapped = module(library_of(data)).wrap(data)
     return np.asarray(data) if wrapped is None else wrapped

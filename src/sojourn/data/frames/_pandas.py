@@ -33,13 +33,12 @@ class Pandas(Frame):
         return self.data[name]
 
     def column(self) -> Any:
-        values = self.data.values
-        if not isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC:
-            values = self.data.to_numpy()
-        if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC:
-            return values
-        if isinstance(values, pd.arrays.ArrowStringArray):
-            return _pyarrow.Text(_arrow(values))
+        if (kind := self.data.dtype).kind in NUMERIC:
+            array = self.data.values if isinstance(kind, np.dtype) else self.data.to_numpy()
+            if array.dtype != object:
+                return array
+        if isinstance(self.data.array, pd.arrays.ArrowStringArray):
+            return _pyarrow.Text(_arrow(self.data.array))
         return _Text(self.data)
 
     def times(self) -> Any:
