@@ -170,7 +170,7 @@ def test_spellings_of_times(newest_first):
 
 @pytest.mark.parametrize("scanned", [1, 3, 1000])
 def test_quotes_are_regular_just_where_the_grammar_of_csv_says(monkeypatch, scanned):
-    monkeypatch.setattr(quotes, "_SCANNED_BYTES", scanned)
+    monkeypatch.setattr(quotes, "SCANNED_BYTES", scanned)
     cell = r'("([^"]|"")*"|[^",\n]*)'
     grammar = re.compile(f"{cell}([,\\n]{cell})*")
     for text in map("".join, product('a",\n', repeat=5)):
@@ -255,6 +255,6 @@ def test_an_accent_may_follow_its_letter():
 
 
 def test_every_mix_of_line_ends(monkeypatch):
-    monkeypatch.setattr(source, "_SCANNED_BYTES", 2)
+    monkeypatch.setattr(source, "SCANNED_BYTES", 2)
     for text in map(bytes, product(b"a\r\n", repeat=6)):
         assert source.with_line_feeds(text) == re.sub(rb"\r{0,3}\n|\r", b"\n", text)

@@ -29,6 +29,9 @@ def _arrow(array: Any) -> Any:
 class Pandas(Frame):
     by_column = False
 
+    def part(self, rows: slice) -> Frame:
+        return Pandas(self.data.iloc[rows], self.names)
+
     def _get(self, name: Any) -> Any:
         return self.data[name]
 

@@ -51,6 +51,9 @@ class Frame:
     def shape(self) -> tuple[int, ...]:
         return (len(self.data),) if self.names is None else (len(self.data), len(self.names))
 
+    def part(self, rows: slice) -> "Frame":
+        return type(self)(self.data[rows], self.names)
+
     def named(self, role: str, name: Any) -> "Frame":
         if name not in (names := self.names or []):
             raise SojournError(

@@ -219,7 +219,7 @@ class _Reader:
             offsets[first : last + 2].clip(start, stop) - start,
             places,
             None if names is None else names[first : last + 1],
-            origin and origin._replace(data=origin.data[slice(*rows)]),
+            origin and origin.part(slice(*rows)),
             own,
         )
         return Window(arranged, start, stop, slice(first, last + 1), layout)
