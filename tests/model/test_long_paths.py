@@ -10,7 +10,7 @@ from scipy import special, stats
 
 import sojourn as sj
 from sojourn import engine
-from sojourn.model import alternatives, continuation
+from sojourn.model import alternatives, continuation, streams
 from tests import reference
 from tests.models import INITIAL, LEVELS, TRANSITIONS, hmm, normal_densities
 from tests.transitions import kinds
@@ -23,6 +23,7 @@ each_form = pytest.mark.parametrize("kind", ["matrix", "logit with zeros", "tabl
 def small_blocks(monkeypatch):
     monkeypatch.setattr(alternatives, "_BLOCK", 1000)
     monkeypatch.setattr(continuation, "_BLOCK", 1000)
+    monkeypatch.setattr(streams, "_LONG", 900)
 
 
 def best_scores(densities, count):
@@ -77,6 +78,37 @@ def test_streams_of_long_blocks(kind, lag):
         assert_allclose(lagged[t], model.smooth(rows[: t + lag + 1]).iloc[t], atol=1e-12)
     decoded = np.concatenate([*map(decoder.update, blocks), decoder.pending()])
     assert_array_equal(decoded, model.viterbi(rows).states)
+
+
+@each_form
+def test_a_decoder_leaps_over_long_blocks(kind, monkeypatch):
+    model, rows = kinds.model(kind), kinds.frame([4000])[["dose", "y"]]
+    blocks, answers = [rows[:1000], rows[1000:1017], rows[1017:2500], rows[2500:]], []
+    for long in (900, np.inf):
+        monkeypatch.setattr(streams, "_LONG", long)
+        decoder = model.decoder()
+        answers.append(
+            [each.tolist() for each in (*map(decoder.update, blocks), decoder.pending())]
+        )
+    assert answers[0] == answers[1]
+    assert_array_equal(np.concatenate(answers[0]), model.viterbi(rows).states)
+
+
+@each_form
+def test_single_paths_are_drawn_from_the_posterior(kind):
+    model, rows, rng = kinds.model(kind), kinds.frame([70, 1, 29]), np.random.default_rng(0)
+    data = kinds.sequences(rows)
+    drawn = np.vstack([model.sample_paths(data, 1, rng) for _ in range(400)])
+    assert_allclose((drawn[..., None] == np.arange(3)).mean(axis=0), model.smooth(data), atol=0.1)
+    assert all(model.log_joint(data, path) > -np.inf for path in drawn[:20])
+
+
+def test_all_the_paths_of_a_short_sequence_in_order():
+    found, densities = LEVELS.best_paths(X[:10], 2000), normal_densities(X[:10])
+    paths = np.array([path.states for path in found])
+    scores = reference.log_joint(INITIAL, TRANSITIONS, densities, paths)
+    assert len(set(map(bytes, paths))) == len(paths) == 2**10 and (np.diff(scores) < 1e-12).all()
+    assert_allclose([path.log_probability for path in found], scores, rtol=1e-12)
 
 
 def test_a_lag_reaches_back_to_a_weight_that_underflowed():

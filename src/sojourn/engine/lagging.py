@@ -9,10 +9,10 @@ from sojourn.engine.by_row.batches import FLOATS, workspace
 from sojourn.engine.compiler import inlined
 from sojourn.engine.simd.elementary import exp
 from sojourn.engine.simd.memory import Lanes, address, floats, flush_denormals, lanes
-from sojourn.engine.simd.rings import total
+from sojourn.engine.simd.rings import reciprocal, total
 from sojourn.engine.simd.vectors import LANES
 from sojourn.engine.threads import in_parallel
-from sojourn.engine.trellis import INTEGER, RESULTS, Trellis, bare, load, shares, trellis_kernel
+from sojourn.engine.trellis import INTEGER, RESULTS, Trellis, bare, load, odds, trellis_kernel
 
 # The shares of a batch of rows should fit in this many vectors. A task takes this many steps of an
 # edge, or else one batch.
@@ -64,9 +64,12 @@ def _smooth(
         for first in range(begin, end + lag - 1 if lag else begin, LANES):
             load(trellis, first, later)
             for j in range(cells):
-                shares(trellis, first, later, j, by_edge)
-            for e in range(len(numbers)):
-                kept[e * span + (first - begin) // LANES] = by_edge[e]
+                odds(trellis, first, later, j, by_edge)
+            for j in range(cells):
+                low, high = trellis.firsts[j], trellis.firsts[j + 1]
+                normaliser = reciprocal(total(by_edge + low, high - low))
+                for e in range(low, high):
+                    kept[e * span + (first - begin) // LANES] = by_edge[e] * normaliser
         for first in range(begin, end, LANES):
             load(trellis, first + lag, later)
             for j in range(cells):

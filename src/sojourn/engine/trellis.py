@@ -17,7 +17,7 @@ from sojourn.engine.chains.edges import Edges
 from sojourn.engine.compiler import entry_point, inlined
 from sojourn.engine.simd.elementary import exp
 from sojourn.engine.simd.memory import Integers, Lanes, address, floats, integers, lanes
-from sojourn.engine.simd.rings import LOWEST, reciprocal
+from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, Vector, larger, splat
 
 #: Further kinds of argument.
@@ -141,14 +141,9 @@ def arrivals(trellis: Bare, first: int, tile: Lanes, cell: int, by_edge: Lanes) 
 
 
 @inlined
-def shares(trellis: Bare, first: int, tile: Lanes, cell: int, by_edge: Lanes) -> Vector:
-    """As `arrivals`, but write P(edge | it leads into `cell`), to which underflow does no harm."""
-    low, high = trellis.firsts[cell], trellis.firsts[cell + 1]
-    top, total = arrivals(trellis, first, tile, cell, by_edge), splat(0.0)
-    for e in range(low, high):
+def odds(trellis: Bare, first: int, tile: Lanes, cell: int, by_edge: Lanes) -> Vector:
+    """As `arrivals`, but write weights relative to the largest, to which underflow does no harm."""
+    top = arrivals(trellis, first, tile, cell, by_edge)
+    for e in range(trellis.firsts[cell], trellis.firsts[cell + 1]):
         by_edge[e] = exp(by_edge[e] - top)
-        total += by_edge[e]
-    normaliser = reciprocal(total)
-    for e in range(low, high):
-        by_edge[e] *= normaliser
     return top

@@ -1,10 +1,9 @@
 """Paths other than the most probable one."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import partial
-from heapq import heappop, heappush, heappushpop
-from typing import Any
+from heapq import heappop, heappush
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.emissions import Emissions
 from sojourn.engine import paths
 from sojourn.engine.kernels.sweeps import SAFE
+from sojourn.engine.simd.vectors import LANES
 from sojourn.engine.threads import in_parallel
 from sojourn.engine.trellis import Trellis
 from sojourn.errors import SojournError
@@ -63,6 +63,17 @@ def _by_state(cells: Ints, each: int) -> Ints:
     return cells // each if each > 1 else cells
 
 
+class _Way(NamedTuple):
+    """The best way back from one cell: all its `cells`, and its `detours`, cheapest first.
+
+    Before row `met` it is the best path, and those cells are left out.
+    """
+
+    met: int
+    cells: Ints
+    detours: Floats
+
+
 class _Ranking:
     """Going backwards, a path takes the best way until it takes a detour, and then the best way
     again until its next. So each is a better path with one more detour, earlier than its others.
@@ -70,53 +81,63 @@ class _Ranking:
 
     def __init__(self, backward: _Backward, stakes: Floats | None, count: int) -> None:
         self._backward, self._stakes, self._count = backward, stakes, count
-        self._paths: list[Ints] = []
-        # Two heaps: of (loss, better path, row, cell); and of the `count` least losses, negated.
-        self._waiting, self._least = [(0.0, 0, len(backward.last), 0)], [0.0]
-        self._from_best: list[Any] = []
+        self._scratch = np.zeros(len(backward.last) + 1, np.int64)
+        self._best: Any = None
+        self._best, self._limit = self._way(len(backward.last), 0, np.inf)
 
     def __iter__(self) -> Iterator[tuple[float, Ints]]:
         """Each path's loss against the best, and its cells."""
-        while self._waiting and len(self._paths) < self._count:
-            loss, better, row, cell = heappop(self._waiting)
-            path = self._paths[better].copy() if self._paths else np.empty(row + 1, np.int64)
-            path[row] = cell
-            met = self._trace(path, row, loss)
-            if self._paths:  # Where it has met the best path, it shares that one's detours.
-                path[:met] = self._paths[0][:met]
-                near = self._from_best[: bisect_left(self._from_best, (self._limit - loss,))]
-                self._offer(loss, [detour for detour in near if detour[1] < met])
-            else:
-                self._from_best = sorted((more, *where) for more, _, *where in self._waiting)
-            self._paths.append(path)
-            yield loss, path[:-1]
+        best = self._best.cells[:-1]
+        ways: dict[Any, _Way] = {}
+        found = [(0.0, best, self._best.detours)]
+        # For each path that was found, only its cheapest detour that has not been taken.
+        waiting: list[tuple[float, int, int]] = []
 
-    @property
-    def _limit(self) -> float:
-        return np.inf if len(self._least) < self._count else -self._least[0]
+        def offer(path: int, place: int) -> None:
+            loss, _, detours = found[path]
+            if place < len(detours):
+                heappush(waiting, (loss + detours.item(place, 0), path, place))
 
-    def _offer(self, loss: float, detours: list, first: int = 0) -> None:
-        for more, row, cell in detours:
-            if loss + more < self._limit:
-                heappush(self._waiting, (loss + more, len(self._paths), first + row, cell))
-                (heappush if self._limit == np.inf else heappushpop)(self._least, -loss - more)
+        yield 0.0, best
+        offer(0, 0)
+        while waiting and len(found) < self._count:
+            loss, better, place = heappop(waiting)
+            _, cells, detours = found[better]
+            _, after, cell = detours[place].tolist()
+            if (way := ways.get((after, cell))) is None:
+                way = ways[after, cell] = self._way(int(after) - 1, cell, self._limit - loss)[0]
+            cells = np.concatenate((best[: way.met], way.cells, cells[int(after) :]))
+            found.append((loss, cells, way.detours))
+            yield loss, cells
+            offer(better, place + 1)
+            offer(len(found) - 1, 0)
 
-    def _trace(self, path: Ints, row: int, loss: float) -> int:
-        """Fill it in before `row`, until it meets the best path. Returns the row where it does."""
-        best = self._paths[0] if self._paths else None
+    def _way(self, row: int, cell: int, limit: float) -> tuple[_Way, float]:
+        """With the detours that lose less than `limit`, which is lowered if there are too many."""
+        path, best, stop, detours = self._scratch, self._best, row + 1, np.empty((0, 3))
+        path[row], met = cell, False
         for part, trellis in self._backward.parts(row):
-            stakes, known = (None if each is None else each[part] for each in (self._stakes, best))
-            last, first = self._backward.last[part], part.start
-            while row > first:
-                if best is not None and path[row] == best[row]:
-                    return row
-                wanted = self._count, self._limit - loss
-                reached, detours = paths.trace(
-                    trellis, last, path[first:], row - first, *wanted, stakes, known
+            stakes = None if self._stakes is None else self._stakes[part]
+            last, first, known = self._backward.last[part], part.start, best and best.cells[part]
+            while row > first and not (met := best and path[row] == best.cells[row]):
+                row, new = paths.trace(
+                    trellis, last, path[first:], row - first, limit, stakes, known
                 )
-                self._offer(loss, detours, first)
-                row = first + reached
-        return 0
+                new[:, 1] += first
+                row, detours = row + first, self._cheapest(detours, new)
+                limit = detours[-1, 0] if len(detours) == self._count else limit
+            if met:
+                break
+        if best is None:
+            self._scratch = np.empty_like(path)
+            return _Way(0, path, detours), limit
+        shared = best.detours[: best.detours[:, 0].searchsorted(limit)]
+        detours = self._cheapest(detours, shared[shared[:, 1] <= row])
+        return _Way(row, path[row:stop].copy(), detours), limit
+
+    def _cheapest(self, these: Floats, those: Floats) -> Floats:
+        both = np.concatenate([these, those])
+        return both.take(both[:, 0].argsort(kind="stable")[: self._count], axis=0)
 
 
 def ranked(
@@ -132,10 +153,8 @@ def ranked(
     backward = _Backward(given, emissions, dynamics, weights, max(1, _BLOCK // cells))
     stakes = None if given.weights is None else given.weights.repeat(np.diff(given.offsets))
     best = float((scores if stakes is None else scores * stakes).sum())
-    return [
-        (best - loss, _by_state(path, cells // dynamics.states))
-        for loss, path in _Ranking(backward, stakes, count)
-    ]
+    each, ranking = cells // dynamics.states, _Ranking(backward, stakes, count)
+    return [(best - loss, _by_state(path, each)) for loss, path in ranking]
 
 
 def drawn(
@@ -163,11 +182,18 @@ def drawn(
             uniforms = results[-1]
         return True
 
-    score, filtered = given.ask(engine.filtered, emissions, dynamics)
-    if not score > -np.inf:
-        given.refuse(emissions, dynamics)
-    with np.errstate(divide="ignore"):
-        np.log(filtered, out=filtered)
+    def in_logs() -> Floats:
+        scores, weights, _ = given.ask(engine.log_beliefs, emissions, dynamics)
+        if not scores.min() > -np.inf:
+            given.refuse(emissions, dynamics)
+        return weights
+
+    if cells == dynamics.states:  # The plain filter is quicker, and nearly always exact enough.
+        filtered = np.empty((rows, cells), order="F" if cells < LANES else "C")
+        if not given.ask(engine.filtered, emissions, dynamics, None, filtered)[0] > -np.inf:
+            given.refuse(emissions, dynamics)
+        with np.errstate(divide="ignore"):
+            np.log(filtered, out=filtered)
     if cells > dynamics.states or not draw(filtered, np.log(SAFE)):
-        draw(given.ask(engine.log_beliefs, emissions, dynamics)[1], -np.inf)
+        draw(in_logs(), -np.inf)
     return _by_state(path[:-1], cells // dynamics.states).T

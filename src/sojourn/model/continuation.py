@@ -127,6 +127,14 @@ class Continuation(NamedTuple):
         step = belief.step + bool(steps)
         return cls(model, given, prior, step, drivers, time, dated, earlier, under_way)
 
+    def since(self, row: int) -> "Continuation":
+        """The rows from this one on, for `passages` that are given their `best` prior."""
+        rows = slice(row, None)
+        drivers = None if self.drivers is None else self.drivers[rows]
+        return self._replace(
+            evidence=self.evidence.part(rows), drivers=drivers, step=self.step + row
+        )
+
     def graph(self, rows: slice) -> Graph:
         """With the code of the move into each of `rows`."""
         drivers = None if self.drivers is None else self.drivers[rows]

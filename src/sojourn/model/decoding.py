@@ -9,6 +9,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Floats
 from sojourn.data import Sequences, arrange, is_lazy
+from sojourn.engine.paths import likeliest
 from sojourn.errors import SojournError, SojournWarning, whole_number
 from sojourn.labels import named
 from sojourn.memory import require_room
@@ -148,19 +149,20 @@ class Decoding(Model, saved=False):
         Those states may be impossible together. It then warns, and `log_probability` is −∞.
         """
         given = self._read_for("most_probable_states", data, 1, _IN_BLOCKS)
-        path = self._answer(engine.smoothed, given)[1].argmax(axis=1)
-        steps = given._replace(labels=path).ask(engine.row_scores, *self.parts)
-        if not steps.min() > -np.inf:
-            warnings.warn(
-                f"These states are not a possible path: no move leads to that of "
-                f"{given.layout.describe(int(steps.argmin()))}. For one that is, use viterbi.",
-                SojournWarning,
-                stacklevel=2,
-            )
-            return Path(-np.inf, path, self._states, given.layout)
-        weights = 1.0 if given.weights is None else given.weights
-        score = (np.add.reduceat(steps, given.offsets[:-1]) * weights).sum()
-        return Path(float(score), path, self._states, given.layout)
+        path = likeliest(self._answer(engine.smoothed, given)[1])
+        known = given._replace(labels=path)
+        score = known.ask(engine.score, *self.parts, given.weights)
+        if not score > -np.inf or (given.weights is not None and not given.weights.all()):
+            steps = known.ask(engine.row_scores, *self.parts)
+            if not steps.min() > -np.inf:
+                warnings.warn(
+                    f"These states are not a possible path: no move leads to that of "
+                    f"{given.layout.describe(int(steps.argmin()))}. For one that is, use viterbi.",
+                    SojournWarning,
+                    stacklevel=2,
+                )
+                score = -np.inf
+        return Path(score, path, self._states, given.layout)
 
     def segment_confidence(self, data: Any, path: Path | None = None) -> Floats:
         """For each of a path's `segments()`, the expected share of its rows that are in its state.

@@ -5,13 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from sojourn import engine
 from sojourn.arrays import Floats, Ints
-from sojourn.engine import lagging, paths
+from sojourn.engine import beyond, lagging, paths
+from sojourn.engine.simd.vectors import MAX
 from sojourn.engine.trellis import Trellis
 from sojourn.errors import SojournError
 from sojourn.labels import named
 from sojourn.model.belief import Belief
 from sojourn.model.continuation import Continuation, Passage, arranged_for
+
+# In a block of more rows than the first, a decoder seeks agreement among this many last ones.
+_LONG, _TAIL = 20_000, 500
 
 
 class _Stream:
@@ -112,8 +117,36 @@ class Decoder(_Stream):
             moves = graph.logs[0 if graph.codes is None else graph.codes[0]]
             origins, destinations = graph.edges
             np.maximum.at(best, destinations, self._trellis.weights[-1, origins] + moves)
-        cells, self.belief = self._answered(ahead, ahead.passages(best=best)), belief
+        cells = self._leapt(ahead, best) if ahead.evidence.rows > _LONG else None
+        if cells is None:
+            cells = self._answered(ahead, ahead.passages(best=best))
+        self.belief = belief
         return self._shown(cells)
+
+    def _leapt(self, ahead: Continuation, best: Floats) -> Ints | None:
+        """Once the paths through a block's last rows agree, the rest is an ordinary Viterbi path.
+
+        None if they do not.
+        """
+        (emissions, dynamics), cut = ahead.model.parts, ahead.evidence.rows - _TAIL
+        head, ends = ahead.evidence.part(slice(cut)), engine.Ends(continues=False, goes_on=True)
+        source = head.source(emissions, dynamics, ended=False)
+        question = dynamics.chain.starting_from(best), source, head.offsets
+        leaving = engine.examine(*question, beyond.relayed_forward, MAX, ends)
+        tail, onward = ahead.since(cut), Decoder(self.belief)
+        if not len(agreed := onward._answered(tail, tail.passages(best=leaving))):
+            return None
+        held = 0 if self._trellis is None else len(self._trellis.weights)
+        cells = np.concatenate([np.empty(held + cut, np.int64), agreed])
+        ends.later = np.full(len(best), float(agreed[0]))
+        engine.best_path(*question, None, ends, cells[held : held + cut])
+        if self._waiting:
+            graph = ahead.graph(slice(1))
+            trellis = self._trellis.extended(graph.logs, graph.codes, best[None])
+            paths.trace(trellis, np.zeros(held, bool), cells, held)
+        cells = cells[held - self._waiting :]
+        self._trellis, self._waiting = onward._trellis, onward._waiting
+        return cells
 
     def _ready(self, trellis: Trellis) -> Ints:
         return paths.agreed(trellis)
