@@ -8,6 +8,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Floats
 from sojourn.emissions.scalar import Scalar
+from sojourn.engine.layout import stretches
 from sojourn.errors import SojournError
 from sojourn.parameters import newton
 
@@ -15,8 +16,9 @@ from sojourn.parameters import newton
 _SMALL_COUNT = 256
 # Sorting out the distinct values costs little beside the rest up to this many rows.
 _SORTED_ROWS = 20_000
-# A formula's intermediate arrays stay in the cache if they are no larger than this.
-_CACHED_NUMBERS = 32_768
+# A formula's intermediate arrays have this many numbers: few enough for a cache, and so many that
+# threads seldom wait for one another between its operations.
+_CACHED_NUMBERS = 131_072
 
 
 class Family(Scalar, abstract=True):
@@ -56,20 +58,23 @@ class Family(Scalar, abstract=True):
     def statistics(self, x: Floats, weights: Floats, column: int) -> Floats:
         """Those of values (n, 1) with weights (n, states). By default, the total weight, and the
         gradient and Hessian of the weighted log-density."""
+        return self._by_differences(x[:, 0], weights.T, column, None)
+
+    def _by_differences(self, x: Floats, weights: Floats, column: int, known: Any) -> Floats:
+        """`weights` are (states, n), as are any log-densities that are `known` already."""
         own = [p.holding(v[:, column]) for p, v in zip(self.own, self.by_column, strict=True)]
-        by_state = np.ascontiguousarray(weights.T)
+        by_state = np.ascontiguousarray(weights)
 
         def weighted(*values: Floats) -> Floats:
-            total = np.zeros(values[0].shape)
-            for rows, densities in self._in_stretches(x[:, 0], values):
-                shares = by_state[:, rows]
-                if not np.isfinite(part := np.vecdot(densities, shares)).all():
-                    part = np.vecdot(np.where(shares > 0, densities, 0.0), shares)
-                total += part
+            total, spared = np.zeros(values[0].shape), int(known is not None)
+            if spared:  # The first values are the present ones.
+                total[0] = _weighted(known, by_state)
+            for rows, densities in self._in_stretches(x, [each[spared:] for each in values]):
+                total[spared:] += _weighted(densities, by_state[:, rows])
             return total
 
         _, gradient, hessian = newton.expand(weighted, own)
-        return np.concatenate([weights.sum(axis=0, keepdims=True), gradient, *hessian])
+        return np.concatenate([by_state.sum(axis=1)[None], gradient, *hessian])
 
     def expansion(self, statistics: Floats) -> newton.Expansion:
         if type(self).objective is not Scalar.objective:
@@ -104,9 +109,9 @@ class Family(Scalar, abstract=True):
         x, codes = values.astype(np.float64, copy=False), np.arange(len(values))
         if len(x) <= _SORTED_ROWS or self.support.counts:
             x, codes = np.unique(x, return_inverse=True)
-        return engine.Block(
-            self._table(x, column), codes[:, None], lambda sums: self._tally(x, sums, column)
-        )
+        term = self._table(x, column)
+        known = term.parameters[:-2].T
+        return engine.Block(term, codes[:, None], lambda sums: self._tally(x, sums, column, known))
 
     def _in_stretches(self, x: Floats, values: Sequence[Floats]) -> Iterator[tuple[slice, Floats]]:
         """Log-densities with the rows on the last axis, along which NumPy is quick."""
@@ -140,8 +145,22 @@ class Family(Scalar, abstract=True):
             )
         return np.where(faults, -np.inf, densities)
 
-    def _tally(self, x: Floats, histogram: Floats, column: int) -> Floats:
+    def _tally(self, x: Floats, histogram: Floats, column: int, known: Any = None) -> Floats:
         weights = np.ascontiguousarray(histogram[:-2].T)
         if not (used := self.support.allows(x) & weights.any(axis=0)).all():
             x, weights = x[used], weights.compress(used, axis=1)
+            known = None if known is None else known.compress(used, axis=1)
+        if type(self).statistics is Family.statistics:
+            return self._by_differences(x, weights, column, known)
         return self.statistics(x[:, None], weights.T, column)
+
+
+def _weighted(densities: Floats, weights: Floats) -> Floats:
+    """Their sum along the last axis, to which a row with no weight adds nothing."""
+    total: Any = 0.0
+    for rows in stretches(weights.shape[-1]):  # For longer ones, BLAS starts threads of its own.
+        own, shares = densities[..., rows], weights[:, rows]
+        if not np.isfinite(part := np.vecdot(own, shares)).all():
+            part = np.vecdot(np.where(shares > 0, own, 0.0), shares)
+        total = total + part
+    return total

@@ -6,7 +6,7 @@ the sequence.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -39,25 +39,9 @@ class Runs:
         self.count = chain.states**earlier
         self._earlier = earlier
 
-    @cached_property
-    def _moves(self) -> tuple[engine.Edges, Ints]:
-        plain = self._plain
-        if isinstance(plain, engine.MatrixChain):
-            return _moves_of_matrix(plain.states, self.count)
-        return _lifted_moves(plain.edges, plain.states, self.count)
-
-    @cached_property
+    @property
     def chain(self) -> engine.Chain:
-        if not self._earlier:
-            return self._plain
-        plain, (edges, made) = self._plain, self._moves
-        initial = _lifted_initial(plain.initial, self.count)
-        if isinstance(plain, engine.VaryingChain):
-            return engine.VaryingChain(initial, edges, made)
-        weights = plain.matrix if isinstance(plain, engine.MatrixChain) else plain.weights
-        return engine.SparseChain(
-            initial, edges, weights.reshape(*initial.shape[:-1], -1)[..., made]
-        )
+        return _lifted_chain(self._plain, self.count)[0] if self._earlier else self._plain
 
     def graph(self, graph: Graph) -> Graph:
         if not self._earlier:
@@ -84,7 +68,10 @@ class Runs:
 
     def _by_move(self, counts: Floats) -> Floats:
         """The expected moves between states, from those between runs."""
-        return _folded(counts[..., self._moves[1].argsort(kind="stable")], self.count)
+        return _folded(
+            counts[..., _lifted_chain(self._plain, self.count)[1].argsort(kind="stable")],
+            self.count,
+        )
 
     def answer(
         self, question: Callable[..., Any], source: engine.Source, offsets: Ints, *options: Any
@@ -111,6 +98,20 @@ def _folded(amounts: Floats, count: int) -> Floats:
     return np.einsum("...r->...", by_run)  # Far quicker than `sum` along so short an axis.
 
 
+@lru_cache(2)
+def _lifted_chain(plain: Any, count: int) -> tuple[engine.Chain, Ints]:
+    """That of the runs, and which of the `plain` chain's moves each of its own makes."""
+    dense, initial = isinstance(plain, engine.MatrixChain), _lifted_initial(plain.initial, count)
+    if dense:
+        edges, made = _moves_of_matrix(plain.states, count)
+    else:
+        edges, made = _lifted_moves(plain.edges, plain.states, count)
+    if isinstance(plain, engine.VaryingChain):
+        return engine.VaryingChain(initial, edges, made), made
+    weights = (plain.matrix if dense else plain.weights).reshape(*initial.shape[:-1], -1)
+    return engine.SparseChain(initial, edges, weights[..., made]), made
+
+
 def _lifted_moves(edges: engine.Edges, states: int, count: int) -> tuple[engine.Edges, Ints]:
     """Those between runs, and which of the `edges` between states each makes."""
     origins = (edges.origins[:, None] * count + np.arange(count)).ravel()
@@ -127,7 +128,7 @@ def _moves_of_matrix(states: int, count: int) -> tuple[engine.Edges, Ints]:
 def _lifted_initial(initial: Floats, count: int) -> Floats:
     states = initial.shape[-1]
     by_run = np.zeros((*initial.shape[:-1], states * count))
-    by_run[..., np.linspace(0, states * count - 1, states).round().astype(int)] = initial
+    by_run[..., :: (states * count - 1) // max(states - 1, 1) or 1] = initial
     return by_run
 
 

@@ -18,6 +18,8 @@ from sojourn.emissions.linear.gaps import Bridged, Regressions, spans
 from sojourn.emissions.linear.histories import MOST_HISTORIES
 from sojourn.emissions.support import REALS
 from sojourn.engine.densities.recurrence import recur
+from sojourn.engine.layout import assign
+from sojourn.engine.threads import in_parallel
 from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import REAL, Parameter
 from sojourn.parameters.parsing import parse, parse_factors, sized
@@ -25,6 +27,8 @@ from sojourn.parameters.parsing import parse, parse_factors, sized
 MOST_LAGS, MOST_PREDICTORS = 1000, 2000
 # Across gaps, the limits on the runs of states times the rows of the data, and on a gap's rows.
 _MOST_NUMBERS, _LONGEST_GAP = 100_000_000, 50
+# A thread lays out this many numbers at a time, so that they stay in its cache.
+_BLOCK = 100_000
 
 
 class AutoRegressive(Linear):
@@ -161,10 +165,18 @@ class AutoRegressive(Linear):
 
     def read(self, table: Table) -> Floats:
         """As if the rows were one sequence. `in_sequences` corrects that."""
-        y, order = table.numbers(), self.order
-        longer = np.concatenate([np.full((order, table.width), np.nan), y])
-        lags = [longer[order - lag : -lag] for lag in range(1, order + 1)]
-        x = engine.side_by_side([np.broadcast_to(1.0, (len(y), 1)), *lags, y])
+        y, order, width = table.numbers(), self.order, table.width
+        x = np.empty((len(y), 1 + (order + 1) * width))
+
+        def fill(start: int) -> None:
+            own, early = x[start : start + size], np.full((max(order - start, 0), width), np.nan)
+            longer = np.concatenate([early, y[max(start - order, 0) : start + size]])
+            own[:, 0] = 1.0
+            for place, lag in enumerate([*range(1, order + 1), 0]):
+                assign(own[:, 1 + place * width :][:, :width], longer[order - lag :][: len(own)])
+
+        size = _BLOCK // x.shape[1] + 1
+        in_parallel(fill, range(0, len(y), size))
         x[:order, 0] = np.nan
         if (missing := np.isnan(y)).any():
             gaps = np.append(0, missing.any(axis=1).cumsum())

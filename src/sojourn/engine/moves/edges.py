@@ -18,6 +18,7 @@ from sojourn.engine.simd.rings import to_real, total, zero
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import (
     LANES,
+    LOG,
     QUAD,
     Vector,
     in_lane,
@@ -28,7 +29,7 @@ from sojourn.engine.simd.vectors import (
 )
 
 # Up to this many edges, trying all in every lane is quicker than finding each lane's own.
-_FEW_EDGES = 128
+_FEW_EDGES = 64
 
 
 @chosen_by_type
@@ -72,16 +73,39 @@ def _other_end(weights: Any, links: Any, states: Any, e: Any) -> Any:
     return lambda weights, links, states, e: weights[links[states + 1 + e]]
 
 
+@inlined
+def _along(moves: Parameters, links: Integers, states: int, weights: Lanes, e: int) -> Vector:
+    return _other_end(weights, links, states, e) * _move(moves, links, states, e)
+
+
+def _added_up(
+    moves: Parameters, links: Integers, states: int, weights: Lanes, j: int, scratch: Lanes
+) -> Vector:
+    arriving = zero(weights)
+    for e in range(links[j], links[j + 1]):
+        arriving += _along(moves, links, states, weights, e)
+    return arriving
+
+
+def _added_in_logarithms(
+    moves: Parameters, links: Integers, states: int, weights: Lanes, j: int, scratch: Lanes
+) -> Vector:
+    first, scratch[0] = links[j], zero(weights)
+    for e in range(first, links[j + 1]):
+        scratch[e - first] = _along(moves, links, states, weights, e)
+    return total(scratch, links[j + 1] - first)
+
+
+@chosen_by_type
+def _group_total(moves: Any, links: Any, states: Any, weights: Any, j: Any, scratch: Any) -> Any:
+    return _added_in_logarithms if weights.ring == LOG else _added_up
+
+
 def product(
     moves: Parameters, links: Integers, states: int, weights: Lanes, result: Lanes, scratch: Lanes
 ) -> None:
     for j in range(states):
-        first, size = links[j], links[j + 1] - links[j]
-        scratch[0] = zero(weights)
-        for e in range(first, first + size):
-            weight = _other_end(weights, links, states, e)
-            scratch[e - first] = weight * _move(moves, links, states, e)
-        result[j] = total(scratch, size)
+        result[j] = _group_total(moves, links, states, weights, j, scratch)
 
 
 def replenished_across(
@@ -149,12 +173,13 @@ def origin(
         _origin_among_few(moves, links, states, scores, state, scratch)
         return
     for lane in range(LANES):
-        j, best = int(floats(state)[lane]), -math.inf
+        found = j = int(floats(state)[lane])
+        best = -math.inf
         for e in range(links[j], links[j + 1]):
             i = links[states + 1 + e]
             score = floats(scores + i)[lane] + floats(moves)[e]
-            if score > best:
-                floats(state)[lane], best = i, score
+            found, best = found + (i - found & -(score > best)), max(best, score)  # With no branch.
+        floats(state)[lane] = found
 
 
 def origin_across(
