@@ -51,6 +51,7 @@ FAMILIES["dict-linear"] = sj.emissions.ByColumn(
     }
 )
 
+_MORTAL = np.array([[-0.8, 0.7, 0.1], [0.4, -0.7, 0.3], [0, 0, 0]])
 _END = np.array([0.1, 0.2, 0.3])
 #: From a function that marks values, or leaves them out, to a model's arguments.
 CHAINS = {
@@ -69,6 +70,7 @@ CHAINS = {
         "transitions": sj.SemiMarkov(sj.Poisson(mark(EXTRA)), mark(JUMPS))
     },
     "rates": lambda mark: {"transitions": sj.ContinuousTime(mark(RATES))},
+    "rates with deaths": lambda mark: {"transitions": sj.ContinuousTime(mark(_MORTAL), exact=[2])},
     "rates with covariates": lambda mark: {
         "transitions": sj.ContinuousTime(
             mark(RATES), formula="~ dose", effects=mark(SLOPES[..., 1:])

@@ -56,6 +56,17 @@ def _matrices(kind, rows):
     return rows.matrix[1:]
 
 
+def _with_dated_deaths(model, rows, matrices, dated):
+    """A row that shows anything gives the very time of a death, unless the row before gave it."""
+    dead, rates = model.states.index(model.transitions.exact[0]), model.transitions.rates
+    scored = emitted(model.emissions, rows, np.zeros((1, len(rows.y)), int))[0] != 0
+    shown = scored | (rows.label >= 0)
+    for t in np.flatnonzero(shown[:dated][1:]):
+        matrices[t, :, dead] = matrices[t] @ rates[:, dead]
+        matrices[t, dead, dead] = shown[t]
+    return matrices
+
+
 def _by_stays(kind, paths):
     lengths = np.arange(paths.shape[1])[:, None]
     if isinstance(kind.durations, np.ndarray):
@@ -73,14 +84,17 @@ def _by_stays(kind, paths):
     return log(found).T
 
 
-def chain(model, rows, paths):
+def chain(model, rows, paths, dated=None):
     """(paths, rows): the log-probability of each path as far as each row."""
     first, count = log(_first(model, rows))[paths[:, :1]], paths.shape[1]
     if count == 1:
         return first
     if isinstance(model.transitions, sj.SemiMarkov):
         return first + _by_stays(model.transitions, paths)
-    moves = _matrices(model.transitions, rows)[np.arange(count - 1), paths[:, :-1], paths[:, 1:]]
+    matrices = _matrices(model.transitions, rows)
+    if getattr(model.transitions, "exact", None):
+        matrices = _with_dated_deaths(model, rows, matrices, dated)
+    moves = matrices[np.arange(count - 1), paths[:, :-1], paths[:, 1:]]
     return np.hstack([first, log(moves)]).cumsum(axis=1)
 
 
@@ -184,16 +198,17 @@ class Sum:
     """Over the paths of one sequence.
 
     `before` and `after` are (paths, rows): log P(the path as far as a row, and the rows before it),
-    without that row and with it. `joint` is of each whole path, with any end.
+    without that row and with it. `joint` is of each whole path, with any end. Only the first
+    `dated` rows, by default all, can date a death.
     """
 
-    def __init__(self, model, rows):
+    def __init__(self, model, rows, dated=None):
         self.family, self.rows, self.states = model.emissions, rows, len(model.states)
         self.paths = paths = every_path(self.states, len(rows.y))
         known = log((rows.label < 0) | (paths == rows.label))
         seen, moved = (
             (emitted(self.family, rows, paths) + known).cumsum(axis=1),
-            chain(model, rows, paths),
+            chain(model, rows, paths, dated),
         )
         self.before, self.after = moved + np.pad(seen[:, :-1], [(0, 0), (1, 0)]), moved + seen
         self.joint = self.after[:, -1] + (0 if model.end is None else log(model.end)[paths[:, -1]])

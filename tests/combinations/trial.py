@@ -141,7 +141,11 @@ class Trial:
             "transitions": self.rows.matrix[self.shown],
             "emissions": family,
         }
-        return self.kept(sj.HMM(**arguments | CHAINS[self.case.chain](mark) | changes))
+        arguments |= CHAINS[self.case.chain](mark)
+        if getattr(moves := arguments["transitions"], "exact", None):
+            dead = {"exact": [self.states[2]]}
+            arguments["transitions"] = sj.ContinuousTime(**moves.arguments() | dead)
+        return self.kept(sj.HMM(**arguments | changes))
 
     def kept(self, model):
         if not self.case.saved:

@@ -136,7 +136,8 @@ def _(t):
 @verb("residuals")
 def _(t):
     found = special.ndtr(np.asarray(t.model.residuals(t.data()), float))
-    low, high = t.by_row(lambda s: np.stack(s.rank_ranges(), axis=1)).swapaxes(0, 1)
+    ranges = t.by_row(lambda s: np.stack(Sum(t.model, s.rows, dated=0).rank_ranges(), axis=1))
+    low, high = ranges.swapaxes(0, 1)
     between(low, found.reshape(high.shape), high)
 
 
@@ -206,7 +207,7 @@ def _(t):
 
     def extended(y):
         later = ahead.take(slice(len(y)))._replace(y=y)
-        return Sum(t.model, Rows(*map(np.concatenate, zip(t.rows, later, strict=True))))
+        return Sum(t.model, Rows(*map(np.concatenate, zip(t.rows, later, strict=True))), dated=5)
 
     found, blank = forecast(2), extended(ahead.y * np.nan)
     close(found.probabilities, blank.shares(blank.after)[5:])
@@ -228,7 +229,7 @@ def _(t):
     assert len(states) == 60 or t.case.chain == "end"
     rows = t.rows.take(slice(len(states)))._replace(y=as_numbers(drawn))
     path = np.array([[t.states.index(state) for state in states.tolist()]])
-    assert reference.chain(t.model, rows, path)[0, -1] > -np.inf
+    assert reference.chain(t.model, rows, path, dated=0)[0, -1] > -np.inf
     low, high = reference.rank_ranges(t.model.emissions, rows, path)
     for uniform in (low + t.rng.random(low.shape) * (high - low))[0].T:
         if len(uniform := uniform[uniform == uniform]):

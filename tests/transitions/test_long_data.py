@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import linalg, stats
 
 import sojourn as sj
 from tests import reference
+from tests.reference import log
 from tests.transitions.kinds import INITIAL, JUMPS, MEANS
 
 ROWS, AGES = 6000, 16
@@ -52,3 +53,44 @@ def test_a_slight_move_in_one_row_that_later_proves_right(slight):
     model = sj.HMM(initial=[1, 0], transitions=by_row, emissions=sj.Gaussian([0, 30], 1))
     wanted = np.log(slight) + stats.norm.logpdf(x, 30.0 * (np.arange(len(x)) >= 900)).sum()
     assert_allclose([model.log_likelihood(x), model.viterbi(x).log_probability], wanted, 1e-13)
+
+
+@pytest.mark.parametrize("outlier", [0, 400], ids=["plain", "in logarithms"])
+@pytest.mark.parametrize("states", [2, 3, 5, 6])
+def test_continuous_time(states, outlier):
+    """Along a line, with gaps from short to so long that they are halved several times."""
+    rng, rows, means = np.random.default_rng(states), 1000, np.arange(states)
+    rates = rng.exponential(size=(states, states)) * (abs(means - means[:, None]) == 1)
+    generator, initial = rates - np.diag(rates.sum(axis=1)), np.eye(states)[0]
+    gaps = 10 ** rng.uniform(-3, 1.3, rows)
+    gaps[700:702] = 1
+    x, gaps = rng.normal(states / 2, 1, rows), np.diff(times := gaps.cumsum())
+    x[700:702] += [outlier, -outlier]
+    moves, emitted = (
+        log(linalg.expm(generator * gaps[:, None, None])),
+        stats.norm.logpdf(x[:, None], means),
+    )
+    alpha, beta, best = np.zeros((3, rows, states))
+    alpha[0] = best[0] = log(initial) + emitted[0]
+    for t in range(1, rows):
+        alpha[t] = np.logaddexp.reduce(alpha[t - 1, :, None] + moves[t - 1], axis=0) + emitted[t]
+        best[t] = (best[t - 1, :, None] + moves[t - 1]).max(axis=0) + emitted[t]
+        beta[-t - 1] = np.logaddexp.reduce(moves[-t] + emitted[-t] + beta[-t], axis=1)
+    score = np.logaddexp.reduce(alpha[-1])
+    logs = alpha[:-1, :, None] + (emitted + beta)[1:, None] - score
+    pairs, worth = np.exp(logs + moves), np.exp(np.where(moves > -np.inf, logs, -np.inf))
+    blocks = np.kron(np.eye(2), generator.T) * np.ones((rows - 1, 1, 1))
+    scales = worth.max(axis=(1, 2), keepdims=True)
+    blocks[:, :states, states:] = worth / scales
+    slopes = (scales * linalg.expm(blocks * gaps[:, None, None])[:, :states, states:]).sum(axis=0)
+
+    chain, data = sj.ContinuousTime(generator), sj.Sequences(x, time=times)
+    model = sj.HMM(
+        initial=initial, transitions=chain, emissions=sj.Gaussian(sj.fixed(means), sj.fixed(1))
+    )
+    assert_allclose(model.log_likelihood(data), score, 1e-12)
+    assert_allclose(model.viterbi(data).log_probability, best[-1].max(), 1e-12)
+    assert_allclose(model.smooth(data), np.exp(alpha + beta - score), atol=1e-7)
+    assert_allclose(model.transition_counts(data), pairs.sum(axis=0), 1e-7)
+    learnt = sj.fit(model, data, "em", max_iter=1, tol=0).model.transitions.rates
+    assert_allclose(learnt * (rates > 0), rates * slopes / slopes.diagonal()[:, None], 1e-7)

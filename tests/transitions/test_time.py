@@ -1,6 +1,7 @@
 """Explicit durations and continuous time: where they are the ordinary chain, and on real data."""
 
 import json
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -266,3 +267,47 @@ def test_a_move_too_rare_for_a_float_is_not_impossible(gap):
     assert_allclose(score([0, 0, 1]), -2 + stats.poisson.logpmf(1, gap), rtol=1e-13)
     assert_allclose(score([0, 0, 2]), -2, rtol=1e-13)
     assert_allclose(score([0, 0, 2], exact=[2]), -2 + stats.poisson.logpmf(1, gap), rtol=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("method", "exact"), [*product(["auto", "em", "direct"], [None, [1]]), ("from scratch", [1])]
+)
+def test_a_fit_counts_a_stay_too_rare_for_a_float(method, exact):
+    """Of many who are seen again after a unit of time, one lives on for 3000."""
+    died, lived, long = 3000, 400, 3000
+    states = np.column_stack([np.zeros(died + lived + 1), np.arange(died + lived + 1) < died])
+    times = np.append(np.tile([0, 1], died + lived), [0, long])
+    data = sj.Sequences(states.ravel(), lengths=[2] * len(states), time=times)
+    start = None if method == "from scratch" else [[0, 0.01], [0, 0]]
+    moves, shown = sj.ContinuousTime(start, exact=exact), sj.Categorical(sj.fixed(np.eye(2)))
+    model = sj.HMM(initial=sj.fixed([1, 0]), transitions=moves, emissions=shown)
+    fit = sj.fit(model, data, method.replace("from scratch", "auto"), tol=1e-13)
+    rate = died / (died + lived + long) if exact else np.log1p(died / (lived + long))
+    dying = np.log(rate) - rate if exact else np.log(-np.expm1(-rate))
+    assert rate * long > 1000
+    assert_allclose(fit.model.transitions.rates[0, 1], rate, rtol=1e-5)
+    assert_allclose(fit.log_likelihood, died * dying - rate * (lived + long), rtol=1e-10)
+
+
+@pytest.mark.parametrize("gap", [3.0, 800, 1e5])
+@pytest.mark.parametrize("exact", [None, [2]])
+def test_a_step_of_em_over_gaps_in_which_little_happened(gap, exact):
+    """At equal rates along a line, the one jump is as likely at any time."""
+    moves = sj.ContinuousTime([[-1, 1, 0], [0, -1, 1], [0, 0, 0]], exact=exact)
+    shown = sj.Categorical(sj.fixed(np.eye(3)))
+    model = sj.HMM(initial=sj.fixed([1, 0, 0]), transitions=moves, emissions=shown)
+    states, times = [0, 0, 2 if exact else 1], [0, 3 * gap, 4 * gap]
+    with pytest.warns(sj.SojournWarning, match="is empty"):
+        fit = sj.fit(model, sj.Sequences(states, time=times), "em", max_iter=1, tol=0)
+    rates = fit.model.transitions.rates
+    assert_allclose([rates[0, 1], rates[1, 2]], np.array([1 / 3.5, 2 * bool(exact)]) / gap, 1e-9)
+
+
+@pytest.mark.parametrize("states", [(0, 1, 2), ("well", "ill", "dead")])
+def test_a_fit_from_scratch_leaves_death_in_its_place(states, tmp_path):
+    y = np.random.default_rng(0).normal(np.tile([5, 5, 5, 9, 9, 9, 0], 60))
+    data, moves = sj.Sequences(y, [7] * 60, time=range(420)), sj.ContinuousTime(exact=states[2:])
+    model = sj.fit(sj.HMM(states=states, transitions=moves, emissions=sj.Gaussian()), data).model
+    assert_allclose(model.emissions.mean, [5, 9, 0], atol=0.3)
+    model.save(tmp_path / "model.json")
+    assert sj.load(tmp_path / "model.json") == model

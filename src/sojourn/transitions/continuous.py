@@ -9,6 +9,8 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Arranged
+from sojourn.engine.by_row.exponentials import Uniformised
+from sojourn.engine.by_row.gaps import GapMoves
 from sojourn.errors import SojournError
 from sojourn.labels import distinct, listed
 from sojourn.parameters import REAL, Slope
@@ -17,8 +19,12 @@ from sojourn.parameters.parsing import as_marked, check_implied, parse_factors, 
 from sojourn.transitions import effects as fx
 from sojourn.transitions import intervals, long_run, units
 from sojourn.transitions.intervals import GAP, ONE, SEEN, SEEN_BEFORE
+from sojourn.transitions.long_gaps import DEPARTURES
 from sojourn.transitions.rates import generators, off_diagonal
 from sojourn.transitions.varying import Varying, first_rows
+
+# The terms of a model with no covariates.
+_ONE = np.ones((1, 1))
 
 
 class ContinuousTime(Varying):
@@ -52,8 +58,7 @@ class ContinuousTime(Varying):
 
     timed = True
     _typical_gap = 1.0
-    # A fit may try huge rates, at which moves too rare for a float would be slow to keep.
-    _in_fit = False
+    _labels: Sequence[Any] = ()
 
     def __init__(
         self,
@@ -125,10 +130,11 @@ class ContinuousTime(Varying):
             held |= rates.held
             held[exact] = True
         own = rates._replace(fixed=held), *self.own[1:]
-        return self.but(states=states, own=own, _exact=exact)._with_effects()
+        return self.but(states=states, own=own, _exact=exact).renamed(labels)._with_effects()
 
     def renamed(self, labels: Sequence[Any]) -> Self:
-        return self.but(exact=self.exact and tuple(labels[k] for k in self._exact.tolist()))
+        exact = self.exact and tuple(labels[k] for k in self._exact.tolist())
+        return self.but(exact=exact, _labels=labels)
 
     def _with_effects(self) -> Self:
         """A move that cannot happen has none."""
@@ -147,7 +153,7 @@ class ContinuousTime(Varying):
         gaps = self._gaps(arranged)
         design = self.design and arranged.layout.locating(self.design.settled, arranged.table)
         typical = float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
-        settled = self.but(design=design, _typical_gap=typical, _in_fit=True)._with_effects()
+        settled = self.but(design=design, _typical_gap=typical)._with_effects()
         pinned = self.rates is not None and self.own[0].values[self.own[0].held].any()
         if not design or self.effects is not None or self.centre is not None or pinned:
             return settled
@@ -155,12 +161,9 @@ class ContinuousTime(Varying):
         far = (x > 0).all(axis=0) | (x < 0).all(axis=0)
         return settled.but(centre=x.mean(axis=0) * far) if len(x) and far.any() else settled
 
-    def for_any_data(self) -> Self:
-        return self.but(_in_fit=False)
-
     def reordered(self, order: Ints) -> Self:
         own = [parameter.mapped(lambda values: values[order][:, order]) for parameter in self.own]
-        return self.but(own=tuple(own), _exact=order.argsort()[self._exact])
+        return self.but(own=tuple(own), _exact=order.argsort()[self._exact]).renamed(self._labels)
 
     @property
     def moving(self) -> Any:
@@ -194,12 +197,18 @@ class ContinuousTime(Varying):
                 "ContinuousTime needs the time of each row: sj.Sequences(data, time=...), "
                 "with no `step`."
             )
-        gaps = np.append(0.0, self.in_units(times[1:] - times[:-1]))
+        gaps = np.empty(len(times))
+        if times.dtype.kind == "f":  # Fresh memory is slow to touch.
+            np.subtract(times[1:], times[:-1], out=gaps[1:])
+        else:
+            gaps[1:] = self.in_units(times[1:] - times[:-1])
         gaps[arranged.layout.offsets[:-1]] = 0.0
         return gaps
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
         gaps, columns = self._gaps(arranged), []
+        if not (self.design or self.exact):
+            return gaps[:, None]
         if self.design:
             x = fx.design_matrix(self.design, arranged, first_rows(arranged))
             names = self.design.names or self.design.settled(arranged.table).names
@@ -233,20 +242,33 @@ class ContinuousTime(Varying):
         return rates * np.exp(np.minimum(logs, 300)).reshape(len(rates), len(x), *rates.shape[2:])
 
     def moves(self, drivers: Floats, models: int) -> engine.Moves:
-        found = intervals.Intervals(drivers, self._rates_at, self._exact)
+        if drivers.shape[1] == 1 and self.states**2 <= intervals.FEW_RATES:
+            if "uniformised" not in self.cache:
+                chains = Uniformised(generators(self._rates_at(_ONE)))
+                self.cache["uniformised"] = (
+                    chains,
+                    chains.rates.max(),
+                    np.flatnonzero(self.possible),
+                )
+            chains, fastest, places = self.cache["uniformised"]
+            if fastest * (longest := drivers.max()) <= DEPARTURES:
+                return GapMoves(drivers, longest, chains, places, self._summed_up)
+        found = intervals.Intervals(drivers, self._rates_at, self._exact, self.edges)
 
         def statistics(counts: Floats) -> Bundle:
             return found.statistics(self.square(counts).reshape(found.matrices.shape))
 
-        logs = None if self._in_fit else found.logarithms()
-        logs = None if logs is None else self.by_edge(logs)
+        logs = None if found.logs is None else self.by_edge(found.logs)
         return engine.TabledMoves(self.by_edge(found.matrices), found.codes, statistics, logs)
+
+    def _summed_up(self, counts: Floats, gradient: Floats) -> Bundle:
+        return intervals.summed_up(self.square(counts), self._rates_at(_ONE), gradient, _ONE)
 
     def elapsed(self, log_weights: Floats, steps: Any, drivers: Any = None) -> Floats:
         return super().elapsed(log_weights, 1, self.lasting(drivers, steps))
 
     def _by_row(self, drivers: Floats) -> Floats:
-        return self._rates_at(drivers[:, ONE:])[0]
+        return self._rates_at(intervals.terms(drivers))[0]
 
     def long_run(self, drivers: Floats, labels: Sequence[Any]) -> Floats:
         return long_run.limit(self._by_row(drivers), labels)

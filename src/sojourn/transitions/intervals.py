@@ -6,31 +6,48 @@ from typing import Any
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Bundle, Floats, Ints, log
+from sojourn.arrays import Bundle, Flags, Floats, Ints, log
 from sojourn.transitions.effects import second_moments
-from sojourn.transitions.long_run import log_product
+from sojourn.transitions.long_gaps import DEPARTURES, LongGaps
 from sojourn.transitions.rates import generators
 
-# A row's drivers are its gap; whether it and the row before were seen, or zeros if no state is
-# `exact`; and then 1 and the covariates.
+# A row's drivers are its gap and, unless that is all that matters: whether it and the row before
+# were seen, or zeros if no state is `exact`; and then 1 and the covariates.
 GAP, SEEN, SEEN_BEFORE, ONE = range(4)
-# With up to this many rates, an exponential is quicker to make again than to find among the others.
-_FEW_RATES = 25
-# In a gap with room for this many departures, the chance of none is near the smallest float.
-_DEPARTURES = 600
+#: With up to this many rates, an exponential is quicker to make again than to find among others.
+FEW_RATES = 25
 
 
 def lasting(drivers: Floats, time: Any, seen: Any = True, seen_before: bool = True) -> Floats:
     """The same drivers, but for other gaps, which need not end in a row that is `seen`."""
     drivers = drivers.copy()
     drivers[:, GAP] = time
-    drivers[:, SEEN] *= seen
-    drivers[:, SEEN_BEFORE] = np.append(drivers[0, SEEN_BEFORE] * seen_before, drivers[:-1, SEEN])
+    if drivers.shape[1] > SEEN:
+        drivers[:, SEEN] *= seen
+        first = drivers[0, SEEN_BEFORE] * seen_before
+        drivers[:, SEEN_BEFORE] = np.append(first, drivers[:-1, SEEN])
     return drivers
 
 
+def terms(drivers: Floats) -> Floats:
+    """For each row, 1 and the covariates."""
+    return drivers[:, ONE:] if drivers.shape[1] > ONE else np.ones((len(drivers), 1))
+
+
+def summed_up(
+    counts: Floats, rates: Floats, gradient: Floats, x: Floats, direct: Any = 0
+) -> Bundle:
+    """The expected moves, and for each direct move Σ jumps · x and Σ rate · time · x xᵀ.
+
+    Each row of `x` has its `rates`, their generator's `gradient`, and any further `direct` jumps.
+    """
+    jumps = (rates * gradient + direct).transpose(0, 2, 3, 1)
+    expected = (rates * gradient.diagonal(0, 2, 3)[..., None]).transpose(0, 2, 3, 1)
+    return Bundle([counts, jumps @ x, second_moments(expected, x)])
+
+
 class Intervals:
-    """Those that lead into some rows. `rates_at` is given the drivers from `ONE` on.
+    """Those that lead into some rows. `rates_at` is given their `terms`.
 
     Attributes
     ----------
@@ -38,14 +55,22 @@ class Intervals:
         For each distinct kind of interval.
     codes : (rows,) array
         The kind of each row's.
+    logs : array or None
+        Those of `matrices`, if a gap is so long that one of the `edges` has underflowed.
     """
 
-    def __init__(self, drivers: Floats, rates_at: Callable[[Floats], Floats], exact: Ints) -> None:
-        kinds, self._x, self._firsts = drivers, drivers[:1, ONE:], np.array([0, len(drivers)])
+    def __init__(
+        self,
+        drivers: Floats,
+        rates_at: Callable[[Floats], Floats],
+        exact: Ints,
+        edges: engine.Edges,
+    ) -> None:
+        kinds, self._x, self._firsts = drivers, terms(drivers[:1]), np.array([0, len(drivers)])
         self._rates, self.codes = rates_at(self._x), np.arange(len(drivers))
-        if self._x.size > 1 or self._rates.size > _FEW_RATES:
+        if self._x.size > 1 or self._rates.size > FEW_RATES:
             kinds, codes = _distinct(drivers)
-            self._x, groups = _distinct(kinds[:, ONE:])
+            self._x, groups = _distinct(terms(kinds))
             order = groups.argsort(kind="stable")
             kinds, self.codes = kinds[order], order.argsort(kind="stable")[codes]
             self._rates, self._firsts = (
@@ -66,43 +91,52 @@ class Intervals:
             # Only a row that was seen can have shown that it had happened already.
             staying = np.where(kinds[:, SEEN], kinds[:, SEEN_BEFORE], 1.0)
             self.matrices[..., exact, exact] = staying[:, None]
+        self.logs: Any = None
+        if self._rates.sum(axis=-1).max() * self._gaps.max() > DEPARTURES:
+            self._recover(edges)
 
-    def logarithms(self) -> Floats | None:
-        """Those of `matrices`, if any gap is so long that a probability may have underflowed."""
-        groups = np.arange(len(self._x)).repeat(np.diff(self._firsts))
-        departures = self._rates.sum(axis=-1).max(axis=(0, 2))[groups] * self._gaps
-        if not len(long := np.flatnonzero(departures > _DEPARTURES)):
-            return None
-        halvings = int(np.log2(departures.max() / _DEPARTURES)) + 1
-        rates, each = self._rates[:, groups[long]], np.arange(len(long) + 1)
-        short = engine.Exponentials(generators(rates), each, self._gaps[long] / 2.0**halvings)
-        found = log(short.matrices)
-        for _ in range(halvings):
-            found = np.minimum(log_product(found, found), 0.0)
-        if len(seen := np.flatnonzero(np.isin(long, self._seen))):
-            last = log(self._last_move[:, self._seen.searchsorted(long[seen])])
-            found[:, seen] = log_product(found[:, seen], last)
-        logs = log(self.matrices)
-        logs[:, long] = np.where(logs[:, long] < -_DEPARTURES, found, logs[:, long])
-        logs[..., self._exact, :] = log(self.matrices[..., self._exact, :])
-        return logs
+    def _recover(self, edges: engine.Edges) -> None:
+        """Find the moves that are `_lost`, and their logarithms."""
+        self._group_of = np.arange(len(self._x)).repeat(np.diff(self._firsts))
+        long = self._rates.sum(axis=-1).max(axis=-1)[:, self._group_of] * self._gaps > DEPARTURES
+        possible = np.zeros(self.matrices.shape[2:], bool)
+        possible[edges], possible[self._exact] = True, False
+        self._lost = (self.matrices < np.exp(-DEPARTURES)) & long[..., None, None] & possible
+        if (chosen := self._lost.any(axis=(2, 3))).any():
+            self.logs, found = log(self.matrices), self._long(chosen).logarithms()
+            self.logs[self._lost] = found[self._lost[chosen]]
+
+    def _long(self, chosen: Flags) -> LongGaps:
+        """For some of (models, kinds)."""
+        (models, kinds), last = np.nonzero(chosen), None
+        if (seen := np.isin(kinds, self._seen)).any():
+            last = np.tile(np.eye(self.matrices.shape[-1]), (len(kinds), 1, 1))
+            last[seen] = self._last_move[models[seen], self._seen.searchsorted(kinds[seen])]
+        return LongGaps(self._rates[models, self._group_of[kinds]], self._gaps[kinds], last)
 
     def statistics(self, counts: Floats) -> Bundle:
-        """From the expected moves, in the shape of `matrices`: their total, and for each direct
-        move Σ jumps · x and Σ rate · time · x xᵀ."""
-        rates, seen, x = self._rates, self._seen, self._x
+        """From the expected moves, in the shape of `matrices`."""
+        rates, seen = self._rates, self._seen
         worth, direct = np.maximum(self.matrices, 1e-300), np.zeros(rates.shape)
         np.divide(counts, worth, out=worth)
+        if self.logs is not None:
+            worth[self._lost] = 0.0
         if len(seen):
             by_group, arrived = direct.swapaxes(0, 1), self._before.mT @ worth[:, seen]
             np.add.at(by_group, self._groups, arrived.swapaxes(0, 1))
-            direct *= np.isin(np.arange(rates.shape[-1]), self._exact)
+            direct *= rates
             worth[:, seen] = worth[:, seen] @ self._last_move.mT
         gradient = self._solved.gradient(worth)
-        jumps = np.moveaxis(rates * (gradient + direct), 1, -1)
-        dwelt = np.einsum("...ii->...i", gradient)[..., None]
-        expected = np.moveaxis(rates * dwelt, 1, -1)
-        return Bundle([np.einsum("mnij->mij", counts), jumps @ x, second_moments(expected, x)])
+        if (
+            self.logs is not None
+            and (chosen := (rare := counts * self._lost).any(axis=(2, 3))).any()
+        ):
+            (models, kinds), found = np.nonzero(chosen), self._long(chosen).shared_out(rare[chosen])
+            for total, more in zip((gradient, direct), found, strict=True):
+                np.add.at(total, (models, self._group_of[kinds]), more)
+        arrivals = np.zeros(rates.shape)
+        arrivals[..., self._exact] = direct[..., self._exact]
+        return summed_up(np.einsum("mnij->mij", counts), rates, gradient, self._x, arrivals)
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:

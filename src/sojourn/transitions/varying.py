@@ -8,6 +8,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Bundle, Flags, Floats, Ints
 from sojourn.data import Arranged
+from sojourn.engine.by_row.tabled import GivenMoves
 from sojourn.errors import SojournError
 from sojourn.parameters.parsing import divisors, numbers, totals
 from sojourn.transitions.base import Transitions
@@ -80,14 +81,16 @@ class PerRow(Varying):
         if len(bad := np.flatnonzero(~(given >= 0).all(axis=2))):
             raise SojournError(f"{place(bad[0])} has a probability that is negative or missing.")
         given /= divisors(totals(given)[..., None], place)
-        given.flags.writeable = False
         self._matrices, self.states = given, given.shape[1]
 
     def arguments(self) -> dict[str, Any]:
-        return {"matrices": self._matrices}
+        return {"matrices": self.given()}
 
     def given(self) -> Floats:
-        return self._matrices
+        """It cannot be changed. The engine's table is the same memory."""
+        view = self._matrices.view()
+        view.flags.writeable = False
+        return view
 
     @property
     def possible(self) -> Flags:
@@ -114,12 +117,8 @@ class PerRow(Varying):
         return np.arange(rows) if places is None else places.argsort()
 
     def moves(self, drivers: Ints, models: int) -> engine.Moves:
-        weights = self._matrices.take(drivers, axis=0).reshape(1, len(drivers), -1)
-
-        def statistics(counts: Floats) -> Any:
-            return Bundle([self.square(np.einsum("...ne->...e", counts).reshape(models, -1))])
-
-        return engine.TabledMoves(weights, np.arange(len(drivers)), statistics)
+        weights = self._matrices.reshape(len(self._matrices), -1)
+        return GivenMoves(weights, drivers, lambda counts: Bundle([self.square(counts)]))
 
     def started(self, counts: Floats) -> Self:
         return self

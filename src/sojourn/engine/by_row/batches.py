@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from numba import types
 
 from sojourn.arrays import Floats
 from sojourn.engine.compiler import inlined
 from sojourn.engine.layout import aligned_zeros
 from sojourn.engine.simd.across import lane_numbers
-from sojourn.engine.simd.memory import Lanes, floats
-from sojourn.engine.simd.vectors import LANES, QUAD, Vector, smaller
+from sojourn.engine.simd.elementary import log_of_any
+from sojourn.engine.simd.memory import Lanes, Parameters, accumulate, address, floats, lanes, quad
+from sojourn.engine.simd.tables import padded
+from sojourn.engine.simd.vectors import LANES, QUAD, Vector, quadruple, smaller
 
 #: How many batches of rows are gathered before their products are added up.
 TILE = 8
@@ -21,6 +24,32 @@ FLOATS = {axes: types.Array(types.float64, axes, "C", readonly=True) for axes in
 def workspace(vectors: int) -> Floats:
     """It may be overrun by a quad."""
     return aligned_zeros((vectors + QUAD) * LANES)
+
+
+@inlined
+def room(vectors: int) -> tuple[Any, Lanes]:
+    """A kernel's own `workspace`: an array that must be kept alive, and a pointer into it."""
+    memory = np.empty((vectors + QUAD + 1) * LANES)
+    return memory, lanes(address(memory) + 63 & -64)
+
+
+@inlined
+def take_logarithms(moves: Lanes, steps: int, edges: int) -> None:
+    """Of a tile's moves."""
+    for t in range(steps):
+        own = moves + t * padded(edges + 1)
+        for e in range(edges):
+            own[e] = log_of_any(own[e])
+
+
+@inlined
+def add_up(pairs: Lanes, steps: int, edges: int, sums: Parameters) -> None:
+    """Add a tile's expected moves to `sums`, up to a quad's end."""
+    for e in range(0, edges, QUAD):
+        total = quadruple(0.0)
+        for t in range(steps):
+            total += quad(pairs, t * padded(edges + 1) + e)
+        accumulate(sums, e, total)
 
 
 @inlined

@@ -3,20 +3,25 @@
 A matrix is a vector for each of its entries, row after row.
 """
 
+import math
 from typing import Any
 
 from sojourn.engine.by_row.batches import TILE, row_numbers
 from sojourn.engine.compiler import inlined
 from sojourn.engine.simd.across import lane_numbers
-from sojourn.engine.simd.elementary import exp
+from sojourn.engine.simd.elementary import exp, log
 from sojourn.engine.simd.memory import Lanes, Parameters, lanes, quad, shared
-from sojourn.engine.simd.rings import total
+from sojourn.engine.simd.rings import largest, total
 from sojourn.engine.simd.tables import cross, load_rows, padded, store_rows
-from sojourn.engine.simd.vectors import LANES, QUAD, Mask, Vector, any_lane, splat, where
+from sojourn.engine.simd.vectors import LANES, QUAD, Vector, any_lane, smaller, splat, where
 
 # Gaps are halved until their events are within the reach. The series ends a term for each state
 # after the first that is negligible, which is at the latest the one numbered `TERMS`.
 _REACH, _NEGLIGIBLE, TERMS = 2.0, 3e-17, 24
+
+
+def most_halvings(events: float) -> int:
+    return max(math.frexp(events / _REACH)[1], 0)
 
 
 def series(events: Any, firsts: Any, powers: Any, matrices: Any, slopes: Any, work: Any) -> int:
@@ -38,22 +43,21 @@ def series(events: Any, firsts: Any, powers: Any, matrices: Any, slopes: Any, wo
                 numbers = row_numbers(first, stop) + m * rows
                 chances, worth = tile + steps * stride, tile + (steps * stride + terms)
                 load_rows(shared(events), numbers, 1, spare)
-                halvings, most, used = _poisson(spare[0], states, chances)
+                used = terms_for(spare[0], states)
+                halvings, most = poisson(spare[0], terms if backward else used, chances)
                 if alone:
                     load_rows(shared(powers), numbers * width, size, own + width)
                     _raise(own, states, used)
-                    _mix(chances, own, used, width, halves)
+                    mix(chances, own, used, width, halves)
                 elif most or not backward:
-                    _mix(chances, shared(powers) + at, used, width, halves)
-                for done in range(most):
-                    _square(halves + done * width, states, halvings > done, done > 3)
+                    mix(chances, shared(powers) + at, used, width, halves)
+                square(halves, states, halvings, most)
                 if not backward:
                     store_rows(halves + most * width, size, shared(matrices), numbers * size)
                     continue
 
                 load_rows(shared(matrices), numbers * size, size, worth)
-                for done in range(most - 1, -1, -1):
-                    _square_back(halves + done * width, states, halvings > done, worth, spare)
+                square_back(halves, states, halvings, most, worth, spare)
                 if alone:
                     _raise_back(own, states, used, chances, worth, spare)
                     store_rows(spare, size, shared(slopes), numbers * width)
@@ -69,24 +73,31 @@ def series(events: Any, firsts: Any, powers: Any, matrices: Any, slopes: Any, wo
 
 
 @inlined
-def _poisson(mean: Vector, states: int, chances: Lanes) -> tuple[Vector, int, int]:
-    """The chance of each number of events, after some halvings. Returns those, their most, and the
-    number of terms that matter."""
+def terms_for(means: Vector, states: int) -> int:
+    """How many matter, with up to this many events on average."""
+    mean, chance, count = smaller(means, _REACH), splat(1.0), 0
+    while any_lane(chance > _NEGLIGIBLE):
+        count += 1
+        chance *= mean * (1.0 / count)
+    return count + states
+
+
+@inlined
+def poisson(mean: Vector, terms: int, chances: Lanes) -> tuple[Vector, int]:
+    """The chance of each number of events, after some halvings. Returns those, and their most."""
     halvings, most = splat(0.0), 0
     while any_lane(mean > _REACH):
         long = mean > _REACH
         mean, halvings = where(long, 0.5 * mean, mean), where(long, halvings + 1.0, halvings)
         most += 1
     chances[0] = chance = exp(0.0 - mean)
-    least, last = _NEGLIGIBLE * chance, 1
-    for k in range(1, TERMS + states):
+    for k in range(1, terms):
         chances[k] = chance = chance * (mean * (1.0 / k))
-        last += any_lane(chance > least)
-    return halvings, most, last + states
+    return halvings, most
 
 
 @inlined
-def _mix(chances: Lanes, powers: Parameters, terms: int, width: int, matrix: Lanes) -> None:
+def mix(chances: Lanes, powers: Parameters, terms: int, width: int, matrix: Lanes) -> None:
     for e in range(0, width, QUAD):
         mixed = chances[0] * quad(powers, e)
         for k in range(1, terms):
@@ -138,19 +149,51 @@ def _raise_back(
 
 
 @inlined
-def _square(half: Lanes, states: int, long: Mask, normalised: bool) -> None:
-    """Into the matrix that follows `half`. Each squaring doubles the rounding in a row's sum."""
-    whole = half + padded(states * states)
-    _times(half, 0, half, 0, states, whole, 0)
-    for row in range(0, states * states, states):
-        factor = 1.0 / total(whole + row, states) if normalised else splat(1.0)
-        for e in range(row, row + states):
-            whole[e] = where(long, whole[e] * factor, half[e])
+def square(halves: Lanes, states: int, halvings: Vector, most: int) -> None:
+    """Each time into the next matrix. Every squaring doubles the rounding in a row's sum."""
+    width = padded(states * states)
+    for done in range(most):
+        half, whole = halves + done * width, halves + (done + 1) * width
+        _times(half, 0, half, 0, states, whole, 0)
+        for row in range(0, states * states, states):
+            factor = 1.0 / total(whole + row, states) if done > 3 else splat(1.0)
+            for e in range(row, row + states):
+                whole[e] = where(halvings > done, whole[e] * factor, half[e])
 
 
 @inlined
-def _square_back(half: Lanes, states: int, long: Mask, worth: Lanes, spare: Lanes) -> None:
-    _times(worth, 0, half, 1, states, spare, 0)
-    _times(half, 1, worth, 0, states, spare, 1)
-    for e in range(states * states):
-        worth[e] = where(long, spare[e], worth[e])
+def square_back(
+    halves: Lanes, states: int, halvings: Vector, most: int, worth: Lanes, spare: Lanes
+) -> None:
+    for done in range(most - 1, -1, -1):
+        half = halves + done * padded(states * states)
+        _times(worth, 0, half, 1, states, spare, 0)
+        _times(half, 1, worth, 0, states, spare, 1)
+        for e in range(states * states):
+            worth[e] = where(halvings > done, spare[e], worth[e])
+
+
+def square_logs(logs: Any, times: Any, work: Any) -> int:
+    """Square each matrix of probabilities so many `times`, as logarithms and in place."""
+    rows, states, _ = logs.shape
+    size, half = states * states, lanes(work)
+    whole, ways = half + size, half + 2 * size
+    for first in range(0, rows, LANES):
+        numbers = row_numbers(first, rows)
+        load_rows(shared(times), numbers, 1, ways)
+        load_rows(shared(logs), numbers * size, size, half)
+        left = ways[0]
+        while any_lane(left > 0.0):
+            for i in range(states):
+                for j in range(states):
+                    for k in range(states):
+                        ways[k] = half[i * states + k] + half[k * states + j]
+                    top, shares = largest(ways, states), splat(0.0)
+                    for k in range(states):
+                        shares += exp(ways[k] - top)
+                    whole[i * states + j] = smaller(log(shares) + top, 0.0)
+            for e in range(size):
+                half[e] = where(left > 0.0, whole[e], half[e])
+            left = left - 1.0
+        store_rows(half, size, shared(logs), numbers * size)
+    return 1

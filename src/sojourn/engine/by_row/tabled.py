@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.arrays import Floats, Ints
 from sojourn.engine.moves import tabled
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.memory import PointerType
@@ -48,6 +48,37 @@ class TabledMoves(NamedTuple):
         return PackedMoves(table, term, 0, lambda *_: counts)
 
 
+class GivenMoves(NamedTuple):
+    """In every model, row t takes the probabilities `weights[codes[t]]`, from a table of any size.
+
+    Nothing is learnt, so `finish` is given only the total of the expected moves: (models, edges).
+    """
+
+    weights: Floats
+    codes: Ints
+    finish: Callable[[Floats], Any]
+
+    @property
+    def values(self) -> Ints:
+        return self.codes[:, None]
+
+    def by_code(self) -> tuple[Floats, Ints, None]:
+        return self.weights.take(self.codes, axis=0)[None], np.arange(len(self.codes)), None
+
+    def packed(self, ring: str, tallied: bool, bank: slice | None, column: int) -> PackedMoves:
+        (codes, edges), tally = self.weights.shape, tallied and _pooled(bank is not None)
+        term = np.array([_address("fill"), tally, 0, column, codes, 1, ring != REAL, 0, 0])
+        return PackedMoves(self.weights, term, edges + -edges % QUAD, lambda sums, _: sums)
+
+    def statistics(self, sums: Floats) -> Any:
+        return self.finish(np.atleast_2d(sums)[:, : self.weights.shape[1]])
+
+
 @cache
 def _address(action: str) -> int:
     return address_of(getattr(tabled, action), PointerType(shared=True))
+
+
+@cache
+def _pooled(by_lane: bool) -> int:
+    return address_of(tabled.tally_pooled, PointerType(), PointerType(shared=not by_lane))

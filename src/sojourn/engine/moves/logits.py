@@ -4,18 +4,19 @@ The driver calls these as it would a term's fill and tally. The edges of origin 
 to `firsts[i + 1]`, and the coefficients are a table `[covariate, edge]`, padded to quads.
 """
 
-import numpy as np
-
+from sojourn.engine.by_row.batches import room
 from sojourn.engine.densities.fields import COLUMN, COLUMNS
 from sojourn.engine.simd.elementary import TINY, exp, log
-from sojourn.engine.simd.memory import Integers, Lanes, Parameters, address, integers, lanes
+from sojourn.engine.simd.memory import Integers, Lanes, Parameters, integers
 from sojourn.engine.simd.rings import largest, total
 from sojourn.engine.simd.tables import cross, dot, padded
-from sojourn.engine.simd.vectors import LANES, QUAD, larger, splat
+from sojourn.engine.simd.vectors import QUAD, any_lane, larger, quadruple, splat, split
 
 # After a term's first fields: the number of origins, the address of `firsts`, and whether moves
 # are held as logarithms.
 ORIGINS, FIRSTS, IN_LOGS = range(COLUMNS + 1, COLUMNS + 4)
+# Log-odds beyond this are taken relative to their largest, so that rounding spares the small ones.
+_FAR = 30.0
 
 
 def fill(
@@ -24,18 +25,27 @@ def fill(
 ) -> int:  # fmt: skip
     """No share is rounded down to zero, so that the sweep can see when one is too small."""
     firsts, in_logs, stride = integers(term[FIRSTS]), term[IN_LOGS], padded(edges + 1)
+    squares = quadruple(0.0)
     for t in range(steps):
         row = x + (t * columns + term[COLUMN])
         for e in range(0, edges, QUAD):
-            moves[t * stride + e] = dot(row, term[COLUMNS], coefficients + e, padded(edges))
+            moves[t * stride + e] = logs = dot(row, term[COLUMNS], coefficients + e, padded(edges))
+            squares = larger(squares, logs * logs)
+    a, b, c, d = split(squares)
+    far = any_lane(~(a + b + c + d < _FAR * _FAR))
     for i in range(term[ORIGINS]):
         size, wholes = firsts[i + 1] - firsts[i], moves + edges
-        for t in range(steps):
+        for t in range(steps if far else 0):
             odds = moves + (t * stride + firsts[i])
-            top, whole = largest(odds, size), splat(0.0)
+            top = largest(odds, size)
             for e in range(size):
-                share = exp(odds[e] - top)
-                odds[e], whole = odds[e] - top if in_logs else share, whole + share
+                odds[e] = odds[e] - top
+        for t in range(steps):
+            odds, whole = moves + (t * stride + firsts[i]), splat(0.0)
+            for e in range(size):
+                # A reference has log-odds of zero, which spares an exponential.
+                share = exp(odds[e]) if any_lane(~(odds[e] == 0.0)) else splat(1.0)
+                odds[e], whole = odds[e] if in_logs else share, whole + share
             wholes[t * stride] = whole
         for t in range(steps):  # In a loop of their own, these do not wait on one another.
             odds, whole = moves + (t * stride + firsts[i]), wholes[t * stride]
@@ -52,8 +62,7 @@ def tally(
     """Two tables: (counts, residuals) × (x, 1), and then (variances, departures) × x xᵀ."""
     firsts, origins, size = integers(term[FIRSTS]), term[ORIGINS], term[COLUMNS]
     stride = 3 * edges + origins + size + 1 + size**2
-    scratch = np.empty((steps * stride + QUAD + 1) * LANES)
-    made = lanes(address(scratch) + 63 & -64)
+    scratch, made = room(steps * stride)
     residual, variance, leaving = made + edges, made + 2 * edges, made + 3 * edges
     row, products = leaving + origins, leaving + (origins + size + 1)
     for t in range(steps):

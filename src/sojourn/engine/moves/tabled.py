@@ -3,10 +3,10 @@
 The driver calls these as it would a term's fill and tally.
 """
 
+from sojourn.engine.by_row.batches import add_up, take_logarithms
 from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, FIELDS
 from sojourn.engine.simd.across import lane_numbers
-from sojourn.engine.simd.elementary import log_of_any
 from sojourn.engine.simd.memory import (
     Integers,
     Lanes,
@@ -40,8 +40,8 @@ def fill(
         offsets = _offsets(term, code, term[MODELS], edges)
         load_rows(table, offsets, edges, own)
         prefetch(table + _AHEAD * edges, offsets)
-        for e in range(edges if term[TAKE_LOGS] else 0):
-            own[e] = log_of_any(own[e])
+    if term[TAKE_LOGS]:
+        take_logarithms(moves, steps, edges)
     return 1
 
 
@@ -55,4 +55,12 @@ def tally(
         offsets = _offsets(term, code, term[COUNTED], edges)
         for e in range(0, edges, QUAD):
             scatter_add(shared(term[COUNTS]) + e, offsets, quad(own, e))
+    return 1
+
+
+def tally_pooled(
+    term: Integers, x: Lanes, columns: int, steps: int, edges: int,
+    table: Lanes, pairs: Lanes, sums: Parameters,
+) -> int:  # fmt: skip
+    add_up(pairs, steps, edges, sums)
     return 1
