@@ -117,6 +117,8 @@ class Continuation(NamedTuple):
             under_way = _under_way(belief, x, rows)
             x = given.layout.locating(emissions.in_sequences, x, np.array([-memory, len(x)]))
             given, earlier = given._replace(x=x), rows[-memory:].copy()
+            if transitions.timed:  # With their lags, the first rows can date a death too.
+                given = given.driven(arranged, emissions, begun)
         drivers = given.drivers.moves
         if drivers is not None:
             drivers = np.roll(drivers, 1, axis=0)

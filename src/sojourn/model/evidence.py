@@ -61,6 +61,12 @@ class Evidence(NamedTuple):
         counts = np.add.reduceat(observed, self.offsets[:-1], dtype=int)
         return float((counts * self.weights).sum())
 
+    def driven(self, arranged: Arranged, emissions: Emissions, dynamics: Dynamics) -> "Evidence":
+        """With the drivers of its moves, which may depend on whether a row shows anything."""
+        labels = self.labels
+        seen = emissions.observed(self.x) | (False if labels is None else labels == labels)
+        return self._replace(drivers=dynamics.drivers(arranged, seen))
+
     def source(self, emissions: Emissions, dynamics: Dynamics, ended: bool = True) -> engine.Source:
         """If it `is_mixed`, its statistics are a `Bundle`: the emissions', and then any of the
         end's or the start's."""
@@ -259,11 +265,10 @@ def read(
     x = layout.locating(
         emissions.in_sequences, layout.locating(emissions.read, table), layout.offsets
     )
-    drivers = STEADY
-    if dynamics is not None and not dynamics.steady:
-        seen = emissions.observed(x) | (False if labels is None else labels == labels)
-        drivers = dynamics.drivers(arranged, seen)
-    return Evidence(x, table, layout, labels, arranged.weights, None, drivers)
+    given = Evidence(x, table, layout, labels, arranged.weights)
+    if dynamics is None or dynamics.steady:
+        return given
+    return given.driven(arranged, emissions, dynamics)
 
 
 def _state_numbers(labels: Coded, states: Sequence[Any]) -> Any:
