@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -104,7 +104,7 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
 
     seats = [Lock() for _ in range(helpers)]
     try:
-        _pool().offer([partial(work, seat) for seat in seats])
+        _pool().offer([partial(copy_context().run, work, seat) for seat in seats])
         work(Lock())
     finally:
         waiting.clear()  # After Ctrl-C, the others stop at their next item.

@@ -13,8 +13,14 @@ from sojourn.transitions import Dynamics, SemiMarkov
 WINDOWS, LARGE = 24, 0.3
 
 
-def enough_rows(states: int) -> int:
-    return max(300 * states, int(4e6 / (50 + states * (8 + states / 3))))
+def stays_are_unknown(dynamics: Dynamics) -> bool:
+    return isinstance(dynamics.transitions, SemiMarkov) and dynamics.transitions.blank
+
+
+def enough_rows(dynamics: Dynamics) -> int:
+    """Fewer where a row takes a step of every age, and a plain chain searches more of them too."""
+    states, budget = dynamics.states, 5e5 if stays_are_unknown(dynamics) else 4e6
+    return max(300 * states, int(budget / (50 + states * (8 + states / 3))))
 
 
 class Excerpts:
@@ -22,7 +28,7 @@ class Excerpts:
 
     def __init__(self, evidence: Evidence, dynamics: Dynamics, rng: np.random.Generator) -> None:
         self.evidence, self.rng, self.cuts = evidence, rng, evidence.offsets
-        rows, enough = int(self.cuts[-1]), enough_rows(dynamics.states)
+        rows, enough = int(self.cuts[-1]), enough_rows(dynamics)
         self.share = enough / rows
         if self.share < LARGE and can_be_entered_midway(dynamics):
             self.cuts = subdivided(self.cuts, enough // WINDOWS)
@@ -66,7 +72,8 @@ class Excerpts:
 def can_be_entered_midway(dynamics: Dynamics) -> bool:
     """Whether the chain may begin in any state, and says nothing about where it ends."""
     start, transitions = dynamics.start, dynamics.transitions
-    if start.varies or dynamics.ends or isinstance(transitions, SemiMarkov):
+    known_stays = isinstance(transitions, SemiMarkov) and not transitions.blank
+    if start.varies or dynamics.ends or known_stays:
         return False
     zeros = start.own[0].fixed is not None if start.own else transitions.structured
     return not zeros or bool(np.all(dynamics.initial))

@@ -77,7 +77,7 @@ class Surveyed(Spread):
 def excerpts_of(given: Any, dynamics: Dynamics, rng: np.random.Generator) -> Any:
     """`Excerpts`, or their like. Data that is too small to sample is its own sample."""
     if given.in_blocks:
-        if enough_rows(dynamics.states) < LARGE * given.rows:
+        if enough_rows(dynamics) < LARGE * given.rows:
             return _Gleanings(given, dynamics, rng)
         given = given.held(excerpts.stretches(given.windows, [0], given.rows))
     return Excerpts(given, dynamics, rng)
@@ -90,7 +90,7 @@ class _Gleanings:
 
     def __init__(self, given: Surveyed, dynamics: Dynamics, rng: np.random.Generator) -> None:
         self.given, self.rng, self.midway = given, rng, can_be_entered_midway(dynamics)
-        self.enough = enough_rows(dynamics.states)
+        self.enough = enough_rows(dynamics)
         self.length, self.bounds = self.enough // WINDOWS, None
         room = 3 * given.rows // given.sequences  # A stretch this long holds a whole sequence.
         if not self.midway and room <= self.enough:

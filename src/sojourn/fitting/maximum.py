@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sojourn.arrays import Floats
+from sojourn.fitting.excerpts import stays_are_unknown
 from sojourn.fitting.methods import METHODS
 from sojourn.fitting.objective import Evaluation, Objective
 from sojourn.fitting.options import Options
@@ -14,6 +15,7 @@ from sojourn.fitting.problem import Outcome, Problem
 from sojourn.fitting.runs import Run, Runs
 from sojourn.fitting.scratch import Found, Scratch
 from sojourn.fitting.space import Space
+from sojourn.fitting.stays import UnknownStays
 from sojourn.fitting.watch import Watch
 
 # A state with less of a row than this is empty.
@@ -29,7 +31,8 @@ class _End(NamedTuple):
 
 def maximum(problem: Problem, rng: np.random.Generator, watch: Watch) -> Outcome:
     model, options = problem.model, problem.options
-    scratch = Scratch(model, problem.evidence, options.restarts, rng) if model.lacking else None
+    kind = UnknownStays if stays_are_unknown(model.parts[1]) else Scratch
+    scratch = kind(model, problem.evidence, options.restarts, rng) if model.lacking else None
     space = Space(*model.parts, 1) if scratch is None else scratch.space
     objective, found = problem.objective(space), Found([])
     starts = given_start(problem, space)[None] if scratch is None else scratch.points

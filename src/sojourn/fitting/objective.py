@@ -10,12 +10,13 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Floats, Ints
 from sojourn.emissions import Emissions
+from sojourn.engine.threads import in_parallel
 from sojourn.fitting.checkpoint import NOWHERE, Arrays, Checkpoint
 from sojourn.fitting.prior import Prior
 from sojourn.fitting.space import Space
 from sojourn.model.evidence import Evidence
 from sojourn.parameters import DISTRIBUTION, Parameter, Slope
-from sojourn.transitions import Counts, Dynamics, Given, Matrix
+from sojourn.transitions import Counts, Dynamics, Given, Matrix, SemiMarkov
 
 # The nanoseconds that Python takes over a step of one model on long data.
 _OVERHEAD = 700_000
@@ -152,7 +153,10 @@ class Objective:
 
     def evaluated(self, points: Floats) -> Evaluation:
         stacks = points[:, None] if len(points) > 1 and self.one_by_one(len(points)) else [points]
-        expectations = [self._expect(*self.space.parts(each)) for each in stacks]
+        # A semi-Markov chain seldom forgets soon enough for one model to use several threads.
+        apart = isinstance(self.space.dynamics.transitions, SemiMarkov)
+        each: Any = in_parallel if apart and not self.evidence.in_blocks else map
+        expectations = list(each(lambda stack: self._expect(*self.space.parts(stack)), stacks))
         return Evaluation(self.space, expectations, self._counted)
 
     @cached_property

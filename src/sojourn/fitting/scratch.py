@@ -84,12 +84,12 @@ class Scratch:
             watch.stage = "Looking for rare states"
             runs = self._on_more_rows(whole, search, found.runs)
         watch.stage, watch.best = "Fitting all the rows", None
-        runs = replace(search, objective=whole).contest(self._opened(distinct(runs, 3)))
+        runs = replace(search, objective=whole).contest(self._reopened(distinct(runs, 3)))
         return found._replace(runs=distinct(runs, 3))
 
     def _on_more_rows(self, whole: Objective, search: Search, runs: list[Run]) -> list[Run]:
         """A fit that was slow has states that overlap, which few rows cannot tell apart."""
-        points, old = self._opened(runs), self.starter
+        points, old = self._reopened(runs), self.starter
         slow = np.sum(np.array(runs[0].history) < runs[0].score - 0.1) > _SLOW_STEPS
         times = 4 if slow else 1
         evidence = self.excerpts.with_extremes(times, *self.space.parts(points[:1]))
@@ -99,9 +99,11 @@ class Scratch:
         starter = Starter(old.emissions, old.dynamics, evidence, old.rng)
         return search.improved(search.contest(points), starter, 16 + 16 * many, 1 + many)
 
-    def _opened(self, runs: list[Run]) -> Floats:
+    def _reopened(self, runs: list[Run]) -> Floats:
+        return self.opened(np.array([run.point for run in runs]))
+
+    def opened(self, points: Floats) -> Floats:
         """Other rows may need what a sample never showed, and may begin in any state."""
-        points = np.array([run.point for run in runs])
         parameters = (p._replace(learnt=True) for p in self.space.parameters(points))
         return self.space.packed(
             reopened(p, 0.5 if p.name == "initial" else 1e-5).values for p in parameters

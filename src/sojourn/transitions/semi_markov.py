@@ -9,6 +9,7 @@ from sojourn import engine
 from sojourn.arrays import Floats, Ints, log
 from sojourn.data import Arranged
 from sojourn.emissions import Emissions, Family, NegativeBinomial
+from sojourn.emissions.groups import Groups
 from sojourn.errors import SojournError, whole_number
 from sojourn.parameters import DISTRIBUTION, Parameter, Slope, distributions
 from sojourn.parameters.parsing import as_marked, check_implied, parse, sized
@@ -190,11 +191,30 @@ class SemiMarkov(Transitions):
         jumps = counts * (1 - staying)
         odds = (counts * staying).sum(axis=1) / jumps.sum(axis=1)
         mean = np.minimum(odds, _LONGEST_GUESS)[:, None]
+        return self._started(jumps, mean, mean * (1 + mean))
+
+    @property
+    def blank(self) -> bool:
+        """Whether it has no values, but for the jumps that two states must make."""
+        given = self.own[:-1] if self.states == 2 else self.own
+        return all(parameter.values is None for parameter in given)
+
+    def started_from(self, path: Ints, offsets: Ints) -> Self:
+        """With first values from the stays of a path, and some room for others."""
+        firsts = np.union1d(np.flatnonzero(np.diff(path)) + 1, offsets)
+        stays, states = path[firsts[:-1]], self.states
+        mean, variance = Groups(stays[None], states).moments(np.diff(firsts)[:, None] - 1.0)
+        pairs = np.bincount(stays[:-1] * states + stays[1:], minlength=states**2)
+        jumps: Any = (pairs.reshape(states, states) + 1) * (1 - np.eye(states))
+        return self._started(jumps, mean + 0.1, variance + 2 * mean + 1)
+
+    def _started(self, jumps: Floats, mean: Floats, variance: Floats) -> Self:
+        """From each state's lengths less 1. A table has no use for their variance."""
         if self._family is None:
             lengths = np.arange(self.longest or self.durations.shape[1])
             own = [distributions.started(self._table, (mean / (1 + mean)) ** lengths + 1e-6)]
         elif any(values is None for values in self._family.values):
-            own = self._family.starting_at(self._family.from_moments(mean, mean * (1 + mean))).own
+            own = self._family.starting_at(self._family.from_moments(mean, variance)).own
         else:
             own = [parameter.started(mean) for parameter in self._family.own]
         return self.holding([*own, distributions.started(self._jumps, jumps)])
