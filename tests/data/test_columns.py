@@ -122,3 +122,8 @@ def test_results_do_not_share_their_headers():
     assert LEVELS.smooth(y).columns.name is None
     for states in ([0, 1], [False, True], [0.0, 1.0]):
         assert repr(LEVELS.rename(states).smooth(y).columns.tolist()) == repr(states)
+
+
+def test_a_frame_may_have_several_levels_of_names():
+    frame = pd.DataFrame({("close", "a"): [0.0, 3.0]})
+    assert_array_equal(LEVELS.smooth(frame), LEVELS.smooth([0.0, 3.0]))

@@ -15,7 +15,7 @@ from sojourn.data.table import NUMERIC, Coded, Declared
 
 def wrap(data: Any) -> Frame | None:
     if isinstance(data, pd.DataFrame):
-        names = data.columns.array
+        names = data.columns.values
         in_arrow = isinstance(names, pd.arrays.ArrowStringArray)
         return Pandas(data, _arrow(names).to_pylist() if in_arrow else data.columns.tolist())
     return Pandas(data) if isinstance(data, pd.Series) else None
