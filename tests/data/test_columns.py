@@ -24,9 +24,16 @@ def chunked(values, kind=None):
     return pa.chunked_array([whole[1:middle], whole[:0], whole[middle:-1]])
 
 
-def encoded(values):
+def encoded(values, nulls="mask"):
     """Each piece has a dictionary of its own."""
-    return pa.chunked_array([piece.dictionary_encode() for piece in chunked(values).chunks])
+    return pa.chunked_array([piece.dictionary_encode(nulls) for piece in chunked(values).chunks])
+
+
+def narrowly_encoded(values):
+    """The indices have room for the values of a piece, but not for those of all."""
+    pieces = [pa.array(values[at : at + 100], pa.string()) for at in range(0, len(values), 100)]
+    kind = pa.dictionary(pa.int8(), pa.string())
+    return pa.chunked_array([piece.dictionary_encode().cast(kind) for piece in pieces])
 
 
 TEXTS = {
@@ -34,6 +41,8 @@ TEXTS = {
     "Arrow, large": lambda values: chunked(values, pa.large_string()),
     "Arrow, views": lambda values: chunked(values, pa.string_view()),
     "Arrow, encoded": encoded,
+    "Arrow, encoded with the nulls": lambda values: encoded(values, "encode"),
+    "Arrow, narrowly encoded": narrowly_encoded,
     "pandas, Arrow": lambda values: pd.Series(pd.arrays.ArrowStringArray(chunked(values))),
     "pandas, objects": lambda values: pd.Series(values, dtype=object),
     "pandas, categories": lambda values: pd.Series(values, dtype="category"),
@@ -127,3 +136,12 @@ def test_results_do_not_share_their_headers():
 def test_a_frame_may_have_several_levels_of_names():
     frame = pd.DataFrame({("close", "a"): [0.0, 3.0]})
     assert_array_equal(LEVELS.smooth(frame), LEVELS.smooth([0.0, 3.0]))
+
+
+def test_an_arrow_dictionary_keeps_its_order_and_merges_equal_values():
+    column = pa.DictionaryArray.from_arrays([3, 2, 1, 0], [2.0, 0.0, 2.0, -0.0], ordered=True)
+    assert read_back(pa.chunked_array([column])) == [0, 2, 0, 2]
+    assert (
+        arrange(pa.chunked_array([column]), Expected()).table.column(0).coded().values.levels[0]
+        == 2
+    )

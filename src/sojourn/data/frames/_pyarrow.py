@@ -1,6 +1,7 @@
 """PyArrow's tables and chunked arrays."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,9 @@ class Arrow(Frame):
     def column(self) -> Any:
         kind = self.data.type
         if pa.types.is_string_view(kind):  # These can be neither taken nor compared.
-            return Text(self.data.cast(pa.large_string()))
+            return Text(_without_views(self.data))
+        if pa.types.is_dictionary(kind):
+            return Text(_with_one_dictionary(self.data))
         flags = pa.types.is_boolean(kind) and not self.data.null_count
         numeric = flags or pa.types.is_floating(kind) or pa.types.is_integer(kind)
         return self.data.to_numpy() if numeric else Text(self.data)
@@ -39,6 +42,29 @@ class Arrow(Frame):
 
     def series(self, results: Any, name: str) -> Any:
         return pa.chunked_array([results.astype(str) if results.dtype == object else results])
+
+
+def _without_views(array: Any) -> Any:
+    try:
+        return array.cast(pa.large_string())
+    except pa.ArrowNotImplementedError:  # In older versions of PyArrow.
+        return pa.chunked_array([array.to_pylist()], pa.large_string())
+
+
+def _with_one_dictionary(array: Any) -> Any:
+    """Each chunk has its own, which may hold repeats and nulls, and have narrow indices."""
+    merged = pa.concat_arrays([chunk.dictionary for chunk in array.chunks]).dictionary_encode()
+    starts = accumulate((len(chunk.dictionary) for chunk in array.chunks), initial=0)
+    indices = pa.concat_arrays(
+        [
+            merged.indices[at:].take(chunk.indices)
+            for at, chunk in zip(starts, array.chunks, strict=False)
+        ]
+    )
+    whole = pa.DictionaryArray.from_arrays(
+        indices, merged.dictionary, ordered=array.type.ordered, safe=False
+    )
+    return pa.chunked_array([whole])
 
 
 class Text(NamedTuple):
@@ -63,7 +89,7 @@ class Text(NamedTuple):
         levels = whole.dictionary.to_pylist()
         used, codes = coded(whole.indices.cast(pa.int64()).fill_null(len(levels)).to_numpy())
         values = [levels[place] if place < len(levels) else None for place in used]
-        if len(set(map(repr, values))) < len(values):  # A dictionary may repeat a value.
+        if len(set(values)) < len(values):  # Arrow tells −0.0 from 0.0.
             values, codes = _coded_objects(array)
         return Coded(Declared(values, levels) if array.type.ordered else values, codes)
 
