@@ -145,3 +145,18 @@ def test_a_gap_of_any_length_is_refused(last):
 def test_a_list_of_floats_hides_no_other_value(odd, second):
     with pytest.raises(sj.SojournError, match="row 2"):
         LEVELS.log_likelihood([1.0, second, odd])
+
+
+@pytest.mark.parametrize(
+    ("days", "kind", "step", "places"),
+    [
+        (["2020-03-01", "1950-01-01", "2020-01-01"], ">M8[ns]", 1, [25627, 0, 25567]),
+        (["2020-03-01", "2020-01-01"], "M8[M]", 30, [2, 0]),
+        (["2200-01-01", "1700-01-01"], "M8[ns]", 1, [182621, 0]),
+    ],
+    ids=["swapped bytes", "months", "centuries"],
+)
+def test_days_are_counted_between_any_dates(days, kind, step, places):
+    times, step = np.array(days, "M8[D]").astype(kind), np.timedelta64(step, "D")
+    data = sj.Sequences(np.zeros(len(days)), time=times, step=step)
+    assert arrange(data, Expected()).layout.places.tolist() == places

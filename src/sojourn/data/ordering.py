@@ -126,7 +126,8 @@ def as_times(times: Any, role: str = "time", first: int = 0) -> Any:
                 f"`{role}` is {times[row]} in row {first + row}. Correct it, or drop the row."
             )
         _refuse_missing(role, first + row)
-    return times
+    # Dates are compared by their bits, which must be in this processor's order.
+    return times if times.dtype.isnative else times.astype(times.dtype.newbyteorder())
 
 
 def in_time_order(
@@ -256,6 +257,9 @@ def _step_size(step: Any, times: Any) -> tuple[float, Any]:
             'For calendar months, use numpy.timedelta64(1, "M").'
         )
     unit = np.datetime_data(size.dtype)[0]
-    times = times.astype(f"datetime64[{unit}]") if unit in ("M", "Y") else times
+    if unit in ("M", "Y"):
+        times = times.astype(f"datetime64[{unit}]")
+    elif unit != "generic" and times.dtype in ("datetime64[M]", "datetime64[Y]"):
+        times = times.astype("datetime64[D]")
     tick: Any = np.datetime_data(times.dtype)
     return float(size / np.timedelta64(1, tick)), times

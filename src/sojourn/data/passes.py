@@ -182,6 +182,8 @@ def stepped(times: Any, offsets: Ints, size: float, slack: float) -> tuple[Ints,
     stop growing at 2⁶².
     """
     times, places = _wide(times), np.empty(len(times), np.int64)
+    if times.dtype.kind == "i":  # The gap between two may be too large for a signed integer.
+        times = times.view(uint64)
     kernel = _compiled(_step, times.dtype, "row", "real", "real", "row")
     return places, kernel(times, offsets, size, slack, places)
 
