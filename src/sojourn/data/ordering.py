@@ -147,8 +147,8 @@ def in_time_order(
         if places is not None:
             return places, scattered(times, places, rows)
     order, keys = _roughly_sorted(sequences, count, numbers, low, share)
-    if len(_not_rising(layout, ordered := times.take(order))):
-        same = keys[1:] == keys[:-1]
+    ordered = times.take(order)
+    if (same := keys[1:] == keys[:-1]).any():
         tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
         these = order[tied]
         order[tied] = these = these[np.lexsort((numbers[these], sequences[these]))]
