@@ -145,3 +145,10 @@ def test_an_arrow_dictionary_keeps_its_order_and_merges_equal_values():
         arrange(pa.chunked_array([column]), Expected()).table.column(0).coded().values.levels[0]
         == 2
     )
+
+
+@pytest.mark.parametrize("make", [pd.Index, pd.array, pa.array])
+def test_a_list_of_the_libraries_own_arrays_is_several_sequences(make):
+    table, layout, *_ = arrange([make([1.0, 2.0]), make([3.0])], Expected())
+    assert_array_equal(table.column(0), [1, 2, 3])
+    assert_array_equal(layout.offsets, [0, 2, 3])

@@ -160,3 +160,8 @@ def test_days_are_counted_between_any_dates(days, kind, step, places):
     times, step = np.array(days, "M8[D]").astype(kind), np.timedelta64(step, "D")
     data = sj.Sequences(np.zeros(len(days)), time=times, step=step)
     assert arrange(data, Expected()).layout.places.tolist() == places
+
+
+def test_an_id_of_pandas_na_is_missing():
+    with pytest.raises(sj.SojournError, match="`by` is missing in row 1"):
+        arrange(sj.Sequences(np.zeros(3), by=["a", pd.NA, "b"]), Expected())

@@ -28,8 +28,10 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     for key in keys:
         if not isinstance(key, np.ndarray) and (row := key.first_missing()) is not None:
             _refuse_missing("by", first + row)
-    # One row stands for each run of rows, unless that would spare hardly any.
-    bounds = None if _are_mingled(keys, rows) else _runs(keys, rows)
+    try:  # One row stands for each run of rows, unless that would spare hardly any.
+        bounds = None if _are_mingled(keys, rows) else _runs(keys, rows)
+    except TypeError:  # pandas.NA cannot be compared, and is refused below.
+        bounds = None
     starts = None if bounds is None else bounds[:-1]
     heads = [_heads(key, starts, first) for key in keys]
     if len(keys) == 1 and isinstance(ids := heads[0], np.ndarray) and (ids[1:] > ids[:-1]).all():

@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 
 from sojourn.arrays import Ints
-from sojourn.data.containers import is_frame
+from sojourn.data import containers
 from sojourn.data.frames.base import refuse_lazy, refuse_repeats
 from sojourn.errors import SojournError
 
@@ -27,12 +27,14 @@ def unwrap(data: Any) -> Any:
     """In its own library, or in pandas if that is not one of the three."""
     if not isinstance(data := wrap(data), nw.DataFrame | nw.Series):
         raise SojournError("Data from narwhals must be a frame or a series.")
-    return native if is_frame(native := data.to_native()) else data.to_pandas()
+    return native if containers.is_frame(native := data.to_native()) else data.to_pandas()
 
 
 def joined(sequences: Sequence[Any]) -> tuple[Any, Ints]:
     """Frames or series end to end, and their lengths."""
     parts = [wrap(sequence) for sequence in sequences]
+    if isinstance(parts[0], np.ndarray):
+        return containers.joined(parts)
     lengths, single = np.array([len(part) for part in parts]), isinstance(parts[0], nw.Series)
     for index, part in enumerate(parts):
         alike = type(part) is type(parts[0]) and part.implementation == parts[0].implementation
