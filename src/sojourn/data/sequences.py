@@ -1,6 +1,7 @@
 """`Sequences`: the one place that says how data is arranged."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,12 @@ class Sequences:
         if isinstance(self.data, Sequences):
             raise SojournError("The data is already a Sequences. Give all the options to one.")
         if self.lengths is not None and not containers.is_lazy(self.data):
-            offsets_of(self.lengths)
+            _ = self._offsets  # Bad lengths are refused at once.
+
+    @cached_property
+    def _offsets(self) -> Ints:
+        """Those of `lengths`. Every call shares them, so they must not be changed."""
+        return offsets_of(self.lengths)
 
 
 class _Bare(Sequences):
@@ -149,10 +155,9 @@ def _source(given: Sequences, expected: Expected) -> Source:
 def _grouped(given: Sequences, source: Source, first: int) -> tuple[Layout, Ints | None]:
     if given.by is not None:
         return ordering.grouped(source.keys(given.by), source.rows, first)
-    lengths = source.lengths if given.lengths is None else given.lengths
-    if lengths is None:
+    if given.lengths is None and source.lengths is None:
         return one_sequence(source.rows), None
-    offsets = offsets_of(lengths)
+    offsets = offsets_of(source.lengths) if given.lengths is None else given._offsets
     check_total(offsets[-1], source.rows)
     return Layout(offsets), None
 
