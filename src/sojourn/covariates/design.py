@@ -96,7 +96,7 @@ class Design(Value):
         return engine.side_by_side(self.terms(table, excused))
 
     def terms(self, table: Table, excused: Flags | None = None) -> list[Floats]:
-        """The `matrix` in parts, which may be views of the table."""
+        """The `matrix` in parts. Unless a row is `excused`, they may be views of the table."""
         columns, rows = self._columns(table), np.arange(table.rows)
         if excused is not None and excused.any():
             rows = np.flatnonzero(~excused)

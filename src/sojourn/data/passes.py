@@ -101,10 +101,8 @@ def packed(bounds: Any, text: Any, words: Ints) -> bool:
     """Make a word of each string `text[bounds[i] : bounds[i + 1]]`, unless any is too long."""
     text = text if len(text) >= 8 else bytes(text).ljust(8)
     from_each_byte: Any = np.ndarray(len(text) - 7, "<u8", text, strides=1)
-    return (
-        _compiled(_pack, bounds.dtype, from_each_byte.dtype, "row")(bounds, from_each_byte, words)
-        > 0
-    )
+    kernel = _compiled(_pack, bounds.dtype, from_each_byte.dtype, "row")
+    return bool(kernel(bounds, from_each_byte, words))
 
 
 def _pack(bounds: Any, text: Any, words: Any) -> int:

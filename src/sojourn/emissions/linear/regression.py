@@ -256,7 +256,7 @@ class Regression(Linear):
     def read(self, table: Table) -> Unjoined:
         y = table.only([0]).numbers()
         terms = self._terms(table, gaps := np.isnan(y[:, 0]))
-        if terms and gaps.any():
+        if terms and gaps.any():  # The terms are then copies.
             terms[0][gaps, 0] = np.nan
         return Unjoined([*terms, y])
 
