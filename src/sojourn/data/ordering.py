@@ -28,8 +28,10 @@ def grouped(keys: list[Any], rows: int, first: int) -> tuple[Layout, Ints | None
     for key in keys:
         if not isinstance(key, np.ndarray) and (row := key.first_missing()) is not None:
             _refuse_missing("by", first + row)
-    # One row stands for each run of rows, unless that would spare hardly any.
-    bounds = None if _are_mingled(keys, rows) else _runs(keys, rows)
+    try:  # One row stands for each run of rows, unless that would spare hardly any.
+        bounds = None if _are_mingled(keys, rows) else _runs(keys, rows)
+    except TypeError:  # pandas.NA cannot be compared, and is refused below.
+        bounds = None
     starts = None if bounds is None else bounds[:-1]
     heads = [_heads(key, starts, first) for key in keys]
     if len(keys) == 1 and isinstance(ids := heads[0], np.ndarray) and (ids[1:] > ids[:-1]).all():
@@ -126,7 +128,8 @@ def as_times(times: Any, role: str = "time", first: int = 0) -> Any:
                 f"`{role}` is {times[row]} in row {first + row}. Correct it, or drop the row."
             )
         _refuse_missing(role, first + row)
-    return times
+    # Dates are compared by their bits, which must be in this processor's order.
+    return times if times.dtype.isnative else times.astype(times.dtype.newbyteorder())
 
 
 def in_time_order(
@@ -146,8 +149,8 @@ def in_time_order(
         if places is not None:
             return places, scattered(times, places, rows)
     order, keys = _roughly_sorted(sequences, count, numbers, low, share)
-    if len(_not_rising(layout, ordered := times.take(order))):
-        same = keys[1:] == keys[:-1]
+    ordered = times.take(order)
+    if (same := keys[1:] == keys[:-1]).any():
         tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
         these = order[tied]
         order[tied] = these = these[np.lexsort((numbers[these], sequences[these]))]
@@ -256,6 +259,9 @@ def _step_size(step: Any, times: Any) -> tuple[float, Any]:
             'For calendar months, use numpy.timedelta64(1, "M").'
         )
     unit = np.datetime_data(size.dtype)[0]
-    times = times.astype(f"datetime64[{unit}]") if unit in ("M", "Y") else times
+    if unit in ("M", "Y"):
+        times = times.astype(f"datetime64[{unit}]")
+    elif unit != "generic" and times.dtype in ("datetime64[M]", "datetime64[Y]"):
+        times = times.astype("datetime64[D]")
     tick: Any = np.datetime_data(times.dtype)
     return float(size / np.timedelta64(1, tick)), times
