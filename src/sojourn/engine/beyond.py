@@ -101,11 +101,6 @@ def _naming(cell: int, cells: int) -> Floats:
     return np.append(float(cell), np.zeros(cells - 1))
 
 
-def pinned(later: Floats) -> Floats:
-    """The ENTERING seam that keeps a path to the cell which its earlier rows were traced from."""
-    return np.where(np.arange(len(later)) == later[0], 0.0, -np.inf)
-
-
 def relayed_forward(job: Job, ends: Ends) -> Floats:
     """The prior after the last row, by a forward pass over the last sequence."""
     start, stop = job.offsets[-2:].tolist()

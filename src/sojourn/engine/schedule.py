@@ -13,6 +13,7 @@ then learn what the rows beyond its ends imply. There are four ways:
 
 import math
 from collections.abc import Callable
+from copy import copy
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
@@ -212,8 +213,9 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
             share = max(len(chosen), min(2, len(every))) / len(every)
         else:
             in_lanes, in_turn = max(1, again.sum() / (2 * LANES)), again.sum() * _step_across(job)
-            across = bool(in_turn < in_lanes)
-            share = min(in_turn, in_lanes) * 2 * LANES / len(pieces)
+            # Pieces that were cut to be run across are too long for sixteen records at once.
+            across = job.across or bool(in_turn < in_lanes)
+            share = (in_turn if across else in_lanes) * 2 * LANES / len(pieces)
         if (passes := passes - min(share, 1)) < 0:
             return None
         if job.tallied:
@@ -250,7 +252,27 @@ def _transfer(job: Job) -> Outcome:
     # After an impossible row no weight is left, which would spoil the sequences that follow.
     if (seams[1:-1, ENTERING].max(axis=1) == -np.inf).any():
         return _relay(job)
-    return _outcome(_run_all(job, pieces, seams[:-1]))
+    outcome = _outcome(_run_all(job, pieces, seams[:-1]))
+    if job.kind == PATH:
+        _settle_ties(job, pieces, seams)
+    return outcome
+
+
+def _settle_ties(job: Job, pieces: Ints, seams: Floats) -> None:
+    """Where best paths tie, a piece may begin in another cell than the one before it leads into.
+
+    It is traced again from that cell alone. Only the path is kept of that run.
+    """
+    before = joints(job.offsets, pieces)
+    if len(before := before[seams[before, LATER, 0] != seams[before + 1, EARLIER, 0]]):
+        own = seams[before + 1]
+        own[:, ENTERING] = pinned(seams[before, LATER])
+        _run_all(job._replace(ends=copy(job.ends)), pieces[before + 1], own)
+
+
+def pinned(later: Floats) -> Floats:
+    """The ENTERING seam that keeps a path to the cell which its earlier rows were traced from."""
+    return np.where(np.arange(later.shape[-1]) == later[..., :1], 0.0, -np.inf)
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sojourn.data.lazy import Workers
 from sojourn.engine import beyond
+from sojourn.engine.schedule import pinned
 from sojourn.engine.simd.vectors import MAX
 from sojourn.model.large.part import Question
 
@@ -23,7 +24,7 @@ def settled(workers: Workers, parts: Sequence[Any], question: Question) -> Itera
     previous = Call(None)
     for call in _settled(workers, parts, question):
         if question.ring == MAX and previous.later is not None:  # Paths may tie, but must meet.
-            call = call._replace(entering=beyond.pinned(previous.later))
+            call = call._replace(entering=pinned(previous.later))
         yield (previous := call)
 
 
