@@ -46,8 +46,11 @@ class Family(Scalar, abstract=True):
     """
 
     exact = False
-    #: Whether its statistics are only the weight of the rows and their weighted sum.
-    _totalled = False
+
+    @property
+    def _totalled(self) -> bool:
+        """Whether its statistics are only the weight of the rows and their weighted sum."""
+        return False
 
     @property
     def is_continuous(self) -> bool:

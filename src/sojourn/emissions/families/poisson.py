@@ -34,7 +34,11 @@ class Poisson(Family):
 
     domains = {"rate": RATE}
     support = COUNTS
-    exact = _totalled = True
+    exact = True
+
+    @property
+    def _totalled(self) -> bool:
+        return type(self).statistics is Poisson.statistics
 
     def log_density(self, x: Floats, rate: Floats) -> Floats:
         return special.xlogy(x, rate) - rate - special.gammaln(x + 1)
