@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 
 import sojourn as sj
+from sojourn.engine.threads import in_parallel
 from tests.engine.problems import one_step, random_problem
 
 
@@ -59,6 +61,28 @@ def test_several_threads_call_at_once(work):
     with ThreadPoolExecutor(4) as pool:
         results = set(pool.map(lambda _: everything(*work), range(8)))
     assert len(results | {everything(*work)}) == 1
+
+
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+def test_the_pool_raises_the_first_error_and_stays_usable(error):
+    """The barrier opens only if three threads have an item each."""
+    meeting = threading.Barrier(3, timeout=60)
+
+    def meet(item):
+        meeting.wait()
+        if item < 0:
+            raise error(item)
+        return item
+
+    for items in ([0, -1, -2], [-1, 0, 0], [0, 0, -1]):
+        with pytest.raises(error, match="-1"):
+            in_parallel(meet, items)
+        assert in_parallel(meet, range(6)) == list(range(6))
+
+
+def test_a_task_may_use_the_pool_itself():
+    found = in_parallel(lambda size: sum(in_parallel(abs, range(size))), range(20))
+    assert found == [sum(range(size)) for size in range(20)]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="This system cannot fork.")

@@ -66,8 +66,8 @@ class _Pool:
 
     def offer(self, calls: Sequence[Callable[[], None]]) -> None:
         while self._size < len(calls):
-            self._size += 1
             Thread(target=self._serve, name="sojourn", daemon=True).start()
+            self._size += 1
         for call in calls:
             self._calls.put(call)
 
