@@ -68,10 +68,8 @@ class Runs:
 
     def _by_move(self, counts: Floats) -> Floats:
         """The expected moves between states, from those between runs."""
-        return _folded(
-            counts[..., _lifted_chain(self._plain, self.count)[1].argsort(kind="stable")],
-            self.count,
-        )
+        _, made = _lifted_chain(self._plain, self.count)
+        return _folded(counts[..., made.argsort(kind="stable")], self.count)
 
     def answer(
         self, question: Callable[..., Any], source: engine.Source, offsets: Ints, *options: Any
@@ -126,6 +124,7 @@ def _moves_of_matrix(states: int, count: int) -> tuple[engine.Edges, Ints]:
 
 
 def _lifted_initial(initial: Floats, count: int) -> Floats:
+    """The runs that hold one state throughout are evenly spaced, from the first to the last."""
     states = initial.shape[-1]
     by_run = np.zeros((*initial.shape[:-1], states * count))
     by_run[..., :: (states * count - 1) // max(states - 1, 1) or 1] = initial

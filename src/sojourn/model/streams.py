@@ -15,7 +15,7 @@ from sojourn.labels import named
 from sojourn.model.belief import Belief
 from sojourn.model.continuation import Continuation, Passage, arranged_for
 
-# In a block of more rows than the first, a decoder seeks agreement among this many last ones.
+# In a block of more than `_LONG` rows, a decoder first seeks agreement among the last `_TAIL`.
 _LONG, _TAIL = 20_000, 500
 
 

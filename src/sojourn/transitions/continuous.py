@@ -243,14 +243,7 @@ class ContinuousTime(Varying):
 
     def moves(self, drivers: Floats, models: int) -> engine.Moves:
         if drivers.shape[1] == 1 and self.states**2 <= intervals.FEW_RATES:
-            if "uniformised" not in self.cache:
-                chains = Uniformised(generators(self._rates_at(_ONE)))
-                self.cache["uniformised"] = (
-                    chains,
-                    chains.rates.max(),
-                    np.flatnonzero(self.possible),
-                )
-            chains, fastest, places = self.cache["uniformised"]
+            chains, fastest, places = self._uniformised()
             if fastest * (longest := drivers.max()) <= DEPARTURES:
                 return GapMoves(drivers, longest, chains, places, self._summed_up)
         found = intervals.Intervals(drivers, self._rates_at, self._exact, self.edges)
@@ -260,6 +253,13 @@ class ContinuousTime(Varying):
 
         logs = None if found.logs is None else self.by_edge(found.logs)
         return engine.TabledMoves(self.by_edge(found.matrices), found.codes, statistics, logs)
+
+    def _uniformised(self) -> tuple[Uniformised, float, Ints]:
+        """With the fastest rate of leaving in any model, and each edge's place in a matrix."""
+        if "uniformised" not in self.cache:
+            chains = Uniformised(generators(self._rates_at(_ONE)))
+            self.cache["uniformised"] = chains, chains.rates.max(), np.flatnonzero(self.possible)
+        return self.cache["uniformised"]
 
     def _summed_up(self, counts: Floats, gradient: Floats) -> Bundle:
         return intervals.summed_up(self.square(counts), self._rates_at(_ONE), gradient, _ONE)

@@ -127,16 +127,19 @@ class Intervals:
             direct *= rates
             worth[:, seen] = worth[:, seen] @ self._last_move.mT
         gradient = self._solved.gradient(worth)
-        if (
-            self.logs is not None
-            and (chosen := (rare := counts * self._lost).any(axis=(2, 3))).any()
-        ):
-            (models, kinds), found = np.nonzero(chosen), self._long(chosen).shared_out(rare[chosen])
-            for total, more in zip((gradient, direct), found, strict=True):
-                np.add.at(total, (models, self._group_of[kinds]), more)
+        if self.logs is not None:
+            self._add_lost(counts * self._lost, gradient, direct)
         arrivals = np.zeros(rates.shape)
         arrivals[..., self._exact] = direct[..., self._exact]
         return summed_up(np.einsum("mnij->mij", counts), rates, gradient, self._x, arrivals)
+
+    def _add_lost(self, counts: Floats, gradient: Floats, direct: Floats) -> None:
+        """Add what follows from the expected moves that are `_lost`."""
+        chosen: Any = counts.any(axis=(2, 3))
+        if chosen.any():
+            (models, kinds), found = chosen.nonzero(), self._long(chosen).shared_out(counts[chosen])
+            for total, more in zip((gradient, direct), found, strict=True):
+                np.add.at(total, (models, self._group_of[kinds]), more)
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:
