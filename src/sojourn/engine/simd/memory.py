@@ -277,11 +277,11 @@ def flush_denormals(builder: Any, wanted: Any) -> Any:
     if not builder.module.triple.startswith("x86"):
         return wanted
     slot = cgutils.alloca_once(builder, ir.IntType(32))
-    kind = ir.FunctionType(ir.VoidType(), [slot.type])
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
 
     def control_register(action: str) -> None:
-        name = f"llvm.x86.sse.{action}mxcsr"
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [slot])
+        name, place = f"llvm.x86.sse.{action}mxcsr", builder.bitcast(slot, cgutils.voidptr_t)
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [place])
 
     control_register("st")
     before, position = builder.zext(builder.load(slot), _INDEX), _INDEX(15)
