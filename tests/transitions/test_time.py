@@ -311,3 +311,17 @@ def test_a_fit_from_scratch_leaves_death_in_its_place(states, tmp_path):
     assert_allclose(model.emissions.mean, [5, 9, 0], atol=0.3)
     model.save(tmp_path / "model.json")
     assert sj.load(tmp_path / "model.json") == model
+
+
+@pytest.mark.parametrize(("rates", "rows"), [([150, 300], 2000), ([4, 9], 35_000)])
+def test_a_default_fit_finds_long_stays_and_searches_long_data(rates, rows):
+    truth = sj.HMM(
+        initial=[0.5, 0.5],
+        transitions=sj.SemiMarkov(sj.Poisson(rates)),
+        emissions=sj.Gaussian([0, 1 + (rows > 2000)], 1),
+    )
+    x = truth.sample(rows, seed=1).observations
+    blank = sj.HMM(states=2, transitions=sj.SemiMarkov(sj.Poisson()), emissions=sj.Gaussian())
+    fit = sj.fit(blank, x)
+    assert fit.log_likelihood > sj.fit(truth, x).log_likelihood - 0.01
+    assert_allclose(fit.model.log_likelihood(x), fit.log_likelihood, rtol=1e-12)

@@ -46,7 +46,8 @@ class Scratch:
         if gaps := not evidence.in_blocks and emissions.reach(evidence.x):
             x = emissions.without_gaps(evidence.x)
             evidence = evidence._replace(x=x, encoded=emissions.encode(x))
-        self.excerpts, self._gaps = excerpts_of(evidence, dynamics, rng), gaps
+        self.excerpts = excerpts_of(evidence, dynamics, rng)
+        self._sampled = self.excerpts.large or bool(gaps)
         self.starter = Starter(emissions, dynamics, self.excerpts.sample(), rng)
         known = evidence.labels is not None and not np.isnan(evidence.labels).any()
         nothing_hidden = known or dynamics.states == 1 or isinstance(model, MarkovChain)
@@ -65,31 +66,36 @@ class Scratch:
         self.points = self.space.points(*stack)
 
     def search(self, whole: Objective, most_steps: int, accelerated: bool, watch: Watch) -> Found:
-        count, starter = len(self.points), self.starter
-        if count == 1:
+        if len(self.points) == 1:
             return Found([Run(self.points[0], [])])
-        search = Search(replace(whole, evidence=starter.evidence), most_steps, accelerated, watch)
-        watch.stage = f"Trying {count} starts"
+        sample = replace(whole, evidence=self.starter.evidence)
+        found = self._tried(search := Search(sample, most_steps, accelerated, watch))
+        if not self._sampled:
+            return found
+        runs = found.runs
+        if self.thorough and self.excerpts.large:
+            watch.stage = "Looking for rare states"
+            runs = self._on_more_rows(whole, search, runs)
+        watch.stage, watch.best = "Fitting all the rows", None
+        runs = replace(search, objective=whole).contest(self._opened(distinct(runs, 3)))
+        return found._replace(runs=distinct(runs, 3))
+
+    def _tried(self, search: Search) -> Found:
+        """What its starts and their neighbours come to."""
+        count, starter = len(self.points), self.starter
+        search.watch.stage = f"Trying {count} starts"
         runs = first = search.contest(self.points)
         if self.thorough:
-            watch.stage = "Merging and splitting states"
+            search.watch.stage = "Merging and splitting states"
             # An optimum that many starts find is seldom bettered.
             rare = _agreeing(first, first[0]) < count / 4
             patience = 1 + rare * min(starter.states // 2, 5)
             runs = search.improved(runs, starter, max(count // 2, min(count, 32)), patience)
-        found = Found(distinct(runs, 3), count, max(1, _agreeing(first, runs[0])))
-        if not self.excerpts.large and not self._gaps:
-            return found
-        if self.thorough and self.excerpts.large:
-            watch.stage = "Looking for rare states"
-            runs = self._on_more_rows(whole, search, found.runs)
-        watch.stage, watch.best = "Fitting all the rows", None
-        runs = replace(search, objective=whole).contest(self._reopened(distinct(runs, 3)))
-        return found._replace(runs=distinct(runs, 3))
+        return Found(distinct(runs, 3), count, max(1, _agreeing(first, runs[0])))
 
     def _on_more_rows(self, whole: Objective, search: Search, runs: list[Run]) -> list[Run]:
         """A fit that was slow has states that overlap, which few rows cannot tell apart."""
-        points, old = self._reopened(runs), self.starter
+        points, old = self._opened(runs), self.starter
         slow = np.sum(np.array(runs[0].history) < runs[0].score - 0.1) > _SLOW_STEPS
         times = 4 if slow else 1
         evidence = self.excerpts.with_extremes(times, *self.space.parts(points[:1]))
@@ -99,11 +105,9 @@ class Scratch:
         starter = Starter(old.emissions, old.dynamics, evidence, old.rng)
         return search.improved(search.contest(points), starter, 16 + 16 * many, 1 + many)
 
-    def _reopened(self, runs: list[Run]) -> Floats:
-        return self.opened(np.array([run.point for run in runs]))
-
-    def opened(self, points: Floats) -> Floats:
+    def _opened(self, runs: list[Run]) -> Floats:
         """Other rows may need what a sample never showed, and may begin in any state."""
+        points = np.array([run.point for run in runs])
         parameters = (p._replace(learnt=True) for p in self.space.parameters(points))
         return self.space.packed(
             reopened(p, 0.5 if p.name == "initial" else 1e-5).values for p in parameters

@@ -5,24 +5,30 @@ paths of a plain chain show those at once.
 """
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.runs import Run
 from sojourn.fitting.scratch import Found, Scratch
 from sojourn.fitting.search import SAME, Search, distinct
+from sojourn.fitting.space import Space
 from sojourn.fitting.watch import Watch
 from sojourn.model.alternatives import drawn
 from sojourn.model.base import Model
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import Dynamics, Matrix, SemiMarkov
 
+# Stretches of a sample show little unless they are this many times as long as the stays.
+_STAYS_IN_STRETCH = 4
+# On a sample, the optimum that is best for all the rows may lose this much to another.
+_CHANCE = 3.0
+
 
 class UnknownStays(Scratch):
-    """Its search is followed by that of a plain chain."""
+    """The optimum that a plain chain leads to is the one for its own starts to beat."""
 
     def __init__(
         self, model: Model, evidence: Evidence, restarts: int | None, rng: np.random.Generator
@@ -33,30 +39,45 @@ class UnknownStays(Scratch):
         self._plain = model.assembled(model.states, plain, emissions)
 
     def search(self, whole: Objective, most_steps: int, accelerated: bool, watch: Watch) -> Found:
-        found = super().search(whole, most_steps, accelerated, watch)
         if not self.thorough:
-            return found
-        watch.stage, best = "Trying the stays of a plain chain", found.runs[0]
-        plain = Scratch(self._plain, whole.evidence, None, self.starter.rng)
-        # After Ctrl-C, its points would be of no use, so it has a watch of its own.
-        question = replace(whole, space=plain.space), most_steps, accelerated, Watch(False)
-        points = self._with_stays(plain, plain.search(*question).runs[0].point)
-        rival = Search(whole, most_steps, accelerated, watch).contest(self.opened(points), best)[0]
-        if rival.rank < (best.flaws, -best.score - SAME):
-            return Found(distinct([rival, *found.runs], 3), found.starts)
-        return found
+            return super().search(whole, most_steps, accelerated, watch)
+        search = Search(whole, most_steps, accelerated, watch)
+        guided = self._guided(search)
+        own = self._from_sample(search, guided.runs[0]) if self._sampled else self._tried(search)
+        runs = sorted([*own.runs, *guided.runs], key=lambda run: run.rank)
+        agreed = own.runs and own.runs[0].score > runs[0].score - SAME
+        return (own if agreed else guided)._replace(runs=distinct(runs, 3))
 
-    def _on_more_rows(self, whole: Objective, search: Search, runs: list[Run]) -> list[Run]:
-        """Rare states are left to the plain chain, which is far quicker to find them."""
-        return runs
-
-    def _with_stays(self, plain: Scratch, point: Floats) -> Floats:
+    def _guided(self, search: Search) -> Found:
         """A drawn path has too many short stays, and the best path too few, so both are tried."""
-        (emissions, chain), evidence = plain.space.parts(point[None]), plain.starter.evidence
-        paths = [
-            drawn(evidence, emissions, chain, 1, self.starter.rng)[0],
-            evidence.ask(engine.best_path, emissions, chain)[1],
+        rng, whole = self.starter.rng, search.objective
+        plain = Scratch(self._plain, whole.evidence, None, rng)
+        # After Ctrl-C, its points would be of no use, so it has a watch of its own.
+        limits = search.most_steps, search.accelerated, Watch(False)
+        found = plain.search(replace(whole, space=plain.space), *limits)
+        evidence, parts = plain.starter.evidence, plain.space.parts(found.runs[0].point[None])
+        blank, starts = cast(SemiMarkov, self.starter.dynamics.transitions), []
+        for path in (drawn(evidence, *parts, 1, rng)[0], evidence.ask(engine.best_path, *parts)[1]):
+            chain = Dynamics(parts[1].start, blank.started_from(path, evidence.offsets))
+            starts.append(Run(self.space.points(parts[0], chain)[0], []))
+        search.watch.stage = "Trying the stays of a plain chain"
+        return found._replace(runs=search.contest(self._opened(starts)))
+
+    def _from_sample(self, search: Search, known: Run) -> Found:
+        """Only what rivals the `known` optimum is taken on to all the rows."""
+        rows, (emissions, chain) = self.starter.evidence, self.space.parts(known.point[None])
+        stays = cast(SemiMarkov, chain.transitions)
+        stretch = rows.rows / (len(rows.offsets) - 1)
+        if self.excerpts.large and stays.mean_stays(None).max() * _STAYS_IN_STRETCH > stretch:
+            return Found([])
+        # No stay outlasts its stretch, which spares a wild start most of its ages.
+        space = Space(emissions, Dynamics(chain.start, stays.within(rows.offsets)), 1)
+        sample = replace(search, objective=replace(search.objective, space=space, evidence=rows))
+        level, found = sample.contest(self._opened([known]))[0].score, self._tried(sample)
+        rivals = [
+            run
+            for run in found.runs
+            if run.score > level - _CHANCE and abs(run.score - level) > 10 * SAME
         ]
-        blank: SemiMarkov = self.starter.dynamics.transitions  # type: ignore[assignment]
-        chains = (Dynamics(chain.start, blank.started_from(p, evidence.offsets)) for p in paths)
-        return np.concatenate([self.space.points(emissions, each) for each in chains])
+        search.watch.stage, search.watch.best = "Fitting all the rows", known
+        return found._replace(runs=search.contest(self._opened(rivals), known) if rivals else [])

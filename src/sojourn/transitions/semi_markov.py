@@ -124,8 +124,11 @@ class SemiMarkov(Transitions):
         return self.but(states=states, _jumps=jumps, _family=family)
 
     def for_data(self, arranged: Arranged) -> Self:
+        return self.within(arranged.layout.offsets)
+
+    def within(self, offsets: Ints) -> Self:
         """A fit has no use for ages beyond its longest sequence."""
-        return self.but(_reach=int(np.diff(arranged.layout.offsets).max()))
+        return self.but(_reach=int(np.diff(offsets).max()))
 
     def for_any_data(self) -> Self:
         return self.but(_reach=None)
