@@ -25,7 +25,7 @@ class Emissions:
     parameters: dict[str, np.ndarray]
     draw: Callable[[int, int], np.ndarray]
     log_density: Callable[[int, np.ndarray], np.ndarray]
-    parts: tuple["Emissions", ...] = ()
+    parts: tuple[Emissions, ...] = ()
 
     @property
     def parameters_per_state(self) -> int:

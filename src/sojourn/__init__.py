@@ -1,9 +1,117 @@
 """Exact, fast hidden Markov models with a default fit to trust."""
 
-import lazy_loader
-
-__version__ = "0.1.0"
-
 # Names are imported on first use, so that the command's help does not wait for Numba.
-__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
-__all__ = [name for name in _names if name != "plot"]  # It needs an extra.
+lazy from sojourn import domains
+lazy from sojourn import plot as plot
+lazy from sojourn._version import __version__ as __version__
+lazy from sojourn.analysis import Bootstrap
+lazy from sojourn.data import Sequences
+lazy from sojourn.data.lazy import Blocks
+lazy from sojourn.emissions import (
+    AutoRegressive,
+    Bernoulli,
+    Beta,
+    Binomial,
+    Categorical,
+    Classifier,
+    Exponential,
+    Family,
+    Gamma,
+    Gaussian,
+    Likelihoods,
+    LogNormal,
+    MeanAdjustedAR,
+    Mixture,
+    Multinomial,
+    NegativeBinomial,
+    Poisson,
+    Regression,
+    StudentT,
+    VonMises,
+    Weibull,
+    ZeroInflated,
+)
+lazy from sojourn.engine.threads import get_threads, set_threads
+lazy from sojourn.errors import ImpossibleSequenceError, SojournError, SojournWarning
+lazy from sojourn.fitting import OnlineFit, Prior
+lazy from sojourn.learning import Fit, Selection, WalkForward, fit, select, walk_forward
+lazy from sojourn.model import (
+    HMM,
+    Belief,
+    Beliefs,
+    Decoder,
+    Forecast,
+    MarkovChain,
+    Moments,
+    Path,
+    Sample,
+    Segment,
+    Smoother,
+    Working,
+    load,
+)
+lazy from sojourn.parameters import fixed, tied
+lazy from sojourn.transitions import ContinuousTime, Logit, SemiMarkov, banded, left_to_right
+
+# `plot` is left out, as it needs an extra.
+__all__ = [
+    "HMM",
+    "AutoRegressive",
+    "Belief",
+    "Beliefs",
+    "Bernoulli",
+    "Beta",
+    "Binomial",
+    "Blocks",
+    "Bootstrap",
+    "Categorical",
+    "Classifier",
+    "ContinuousTime",
+    "Decoder",
+    "Exponential",
+    "Family",
+    "Fit",
+    "Forecast",
+    "Gamma",
+    "Gaussian",
+    "ImpossibleSequenceError",
+    "Likelihoods",
+    "LogNormal",
+    "Logit",
+    "MarkovChain",
+    "MeanAdjustedAR",
+    "Mixture",
+    "Moments",
+    "Multinomial",
+    "NegativeBinomial",
+    "OnlineFit",
+    "Path",
+    "Poisson",
+    "Prior",
+    "Regression",
+    "Sample",
+    "Segment",
+    "Selection",
+    "SemiMarkov",
+    "Sequences",
+    "Smoother",
+    "SojournError",
+    "SojournWarning",
+    "StudentT",
+    "VonMises",
+    "WalkForward",
+    "Weibull",
+    "Working",
+    "ZeroInflated",
+    "banded",
+    "domains",
+    "fit",
+    "fixed",
+    "get_threads",
+    "left_to_right",
+    "load",
+    "select",
+    "set_threads",
+    "tied",
+    "walk_forward",
+]

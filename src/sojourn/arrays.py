@@ -1,13 +1,13 @@
 """Small helpers for arrays that every layer uses."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
 
 #: Sums of products of two numbers up to this size are still finite.
 LARGEST_FACTOR = 1e150
@@ -22,5 +22,5 @@ def log(weights: Any) -> Floats:
 class Bundle(tuple):
     """Statistics of several things, which add one by one."""
 
-    def __add__(self, other: Any) -> "Bundle":
+    def __add__(self, other: Any) -> Bundle:
         return Bundle(mine + theirs for mine, theirs in zip(self, other, strict=True))

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
+lazy import psutil
+
 from sojourn.errors import SojournError
 
 # Asking the system takes longer than a small call does.
@@ -12,8 +14,6 @@ _GROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit
 
 def available() -> float:
     """The bytes that this process could still take, as far as the system says."""
-    import psutil
-
     limits = [psutil.virtual_memory().available]
     for path in _GROUP_LIMITS:
         with suppress(OSError, ValueError):

@@ -44,6 +44,7 @@ ONE_COLUMN = [[[4]], [[9]]]
         (MEANS, {"sd": [SDS[0]] * 2, "covariance": "tied"}, "tied", [DIAGONALS[0]] * 2),
     ],
 )
+@pytest.mark.filterwarnings("ignore:State 1 is empty")
 def test_every_way_to_give_a_spread(mean, given, covariance, cov, tmp_path):
     model = hmm(sj.Gaussian(mean, **given))
     family, x = model.emissions, simulated("full")[:3, :, : np.shape(cov)[1]]

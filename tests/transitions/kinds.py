@@ -37,7 +37,7 @@ def by_moves(matrix_into, first=lambda row: INITIAL):
 
     def probability(rows):
         rows = list(rows.itertuples())
-        start, matrices = first(rows[0]), list(map(matrix_into, rows, rows[1:]))
+        start, matrices = first(rows[0]), list(map(matrix_into, rows, rows[1:], strict=False))
         return lambda path: (
             start[path[0]]
             * np.prod(

@@ -69,7 +69,7 @@ class Cells:
     def each(self, function: Callable[..., Any], *arrays: Any) -> Any:
         """`function` of each parameter and its part of `arrays`, laid end to end."""
         parts = ([p.values for p in self.space.parameters(array[None])] for array in arrays)
-        return self.space.packed(map(function, self.parameters, *parts))[0]
+        return self.space.packed(map(function, self.parameters, *parts, strict=True))[0]
 
     def held(self, information: Floats, empty: Flags, row_weight: float) -> Held:
         """`information` is what known states would give, and `empty` has a flag for each state."""

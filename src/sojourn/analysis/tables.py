@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import special
+lazy import pandas as pd
 
 from sojourn.arrays import Floats
 from sojourn.errors import SojournError
@@ -45,7 +46,5 @@ def intervals(values: Floats, se: Floats, low: Any, high: Any, level: float) -> 
 
 
 def table(labels: Sequence[Any], values: Floats, se: Floats, ends: Floats, status: Any) -> Any:
-    import pandas as pd
-
     columns = {"estimate": values, "se": se, "lower": ends[0], "upper": ends[1], "status": status}
     return pd.DataFrame(columns, index=labels)

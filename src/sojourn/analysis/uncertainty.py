@@ -110,7 +110,7 @@ class Uncertainty:
 def _checked_range(within: Any, derived: Derived) -> tuple[float, float]:
     try:
         low, high = map(float, within)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SojournError(
             f"`within` must be two numbers, such as (0, 1) or (0, np.inf), not {within!r:.40}."
         ) from None

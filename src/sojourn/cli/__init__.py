@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sojourn import __version__
+from sojourn._version import __version__
 from sojourn.cli.commands import (
     decode,
     example,

@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from sojourn import __version__
+from sojourn._version import __version__
 from sojourn.cli.terminal import tell
 from sojourn.errors import SojournError
 

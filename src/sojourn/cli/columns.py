@@ -41,7 +41,7 @@ class Roles(NamedTuple):
         return {*self.observed, *self.covariates.values(), *self.arranged_by}
 
     @classmethod
-    def arranging(cls, sheet: Sheet, choices: Choices, model: HMM | None) -> "Roles":
+    def arranging(cls, sheet: Sheet, choices: Choices, model: HMM | None) -> Roles:
         """All but the observed."""
         by = [sheet.find(name, "--by") for name in choices.by or ()] or list(sheet.own_by[:1])
         time = sheet.find(choices.time, "--time") if choices.time else None
@@ -49,7 +49,7 @@ class Roles(NamedTuple):
         return cls([], by, time, covariates)
 
     @classmethod
-    def of(cls, sheet: Sheet, choices: Choices, model: HMM | None) -> "Roles":
+    def of(cls, sheet: Sheet, choices: Choices, model: HMM | None) -> Roles:
         roles = cls.arranging(sheet, choices, model)
         names = _observed_names(choices, model if sheet.named else None)
         width = model.emissions.width if model else None

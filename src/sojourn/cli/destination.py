@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from sojourn.errors import SojournError
 from sojourn.files import replacing
+lazy from sojourn.data.lazy.origins import covers
 
 RESULT_SUFFIXES = ".csv", ".tsv", ".json", ".parquet"
 TABLE_SUFFIXES = ".csv", ".tsv", ".parquet", ".bed", ".npy", ".npz", ".xls", ".xlsx"
@@ -28,8 +29,6 @@ def check_suffix(output: Path | None, *allowed: str) -> None:
 
 def check_destination(output: Path | None, *inputs: Path | None) -> None:
     """Refuse a bad `-o` before the work is done."""
-    from sojourn.data.lazy.origins import covers
-
     if output is None:
         return
     if str(output) == "-":

@@ -21,6 +21,7 @@ from sojourn.data.lazy.workers import Later
 from sojourn.model import HMM
 from sojourn.model.large import Block
 from sojourn.model.large.verbs import sequence_scores
+lazy from sojourn.distributed.workers import DaskWorkers
 
 
 class Streamed(Data):
@@ -92,8 +93,6 @@ class _Converted(Rows, Unread):
     def workers(self) -> Workers:
         if not self._client:
             return Workers()
-        from sojourn.distributed.workers import DaskWorkers
-
         workers = DaskWorkers()
         workers.sizes = list(map(len, blocks(range(self.count), len(self._needed))))
         return workers

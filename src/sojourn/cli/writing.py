@@ -18,6 +18,7 @@ import polars as pl
 from sojourn.cli.defusing import defused
 from sojourn.cli.destination import RESULT_SUFFIXES, check_suffix, opened, suffix_of
 from sojourn.cli.retyping import Column, typed
+lazy from sojourn.model.large.writing import write_parquet
 
 # Rows are encoded in slices, of which only so many are held as bytes.
 _SLICE_CELLS, _HELD_SLICES = 400_000, 10
@@ -75,8 +76,6 @@ def _write_parquet(frames: Iterator[pl.DataFrame], stream: Any) -> None:
     if second is None:  # A small result is spared the import of PyArrow.
         first.write_parquet(stream)
     else:
-        from sojourn.model.large.writing import write_parquet
-
         write_parquet(stream, map(pl.DataFrame.to_arrow, chain([first, second], frames)))
 
 
@@ -117,9 +116,7 @@ def _slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return frame.iter_slices(_SLICE_CELLS // frame.width + 1)
 
 
-def _csv(
-    batches: Iterable[list[Column]], separator: str, headed: bool = True
-) -> Iterator[memoryview]:
+def _csv(batches: Iterable[list[Column]], separator: str, headed: bool = True) -> Iterator[bytes]:
     """Python does the writing, because Polars reports a closed pipe as any other failure.
 
     Other threads encode the rows while this one writes earlier ones, or works out the next batch.
@@ -137,7 +134,7 @@ def _csv(
         yield from (encoding.result() for encoding in waiting)
 
 
-def _encoded(rows: pl.DataFrame, separator: str) -> memoryview:
+def _encoded(rows: pl.DataFrame, separator: str) -> bytes:
     buffer = BytesIO()
     pl.DataFrame(map(defused, rows)).write_csv(buffer, separator=separator, include_header=False)
-    return buffer.getbuffer()
+    return buffer.getvalue()

@@ -77,7 +77,7 @@ class Design(Value):
             for names in product(*(factors[i].names(reduced) for i, reduced in reversed(term)))
         )
 
-    def settled(self, table: Table, excused: Flags | None = None) -> "Design":
+    def settled(self, table: Table, excused: Flags | None = None) -> Design:
         """With an encoding learnt from the complete rows not `excused`, unless it has one."""
         if self.encoding is not None:
             return self

@@ -14,7 +14,7 @@ Encoding = dict[str, dict[str, Any]]
 
 def checked(given: Any, formula: Formula) -> Encoding:
     """A copy that holds only plain values, and only for parts that the formula has."""
-    parts = [part for factor in formula.factors for part in walk(factor)]
+    parts = [*walk(factor) for factor in formula.factors]
     allowed = {
         "levels": {part.text for part in formula.factors if isinstance(part, Column | Category)},
         "transforms": {part.text for part in parts if isinstance(part, Learning)},
@@ -22,7 +22,7 @@ def checked(given: Any, formula: Formula) -> Encoding:
     try:
         encoding = json.loads(json.dumps(given, default=plain, allow_nan=False))
         valid = all(entries.keys() <= allowed[kind] for kind, entries in encoding.items())
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except AttributeError, KeyError, TypeError, ValueError:
         valid = False
     if not valid or not all(map(_is_numeric, encoding.get("transforms", {}).values())):
         raise SojournError(

@@ -43,7 +43,7 @@ class Arithmetic:
 
     text: str
     function: Callable[..., Any]
-    operands: tuple["Expression", ...] = ()
+    operands: tuple[Expression, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Learning:
 
     text: str
     name: str
-    operand: "Expression"
+    operand: Expression
     options: dict[str, Any] = field(hash=False)
 
 
@@ -61,7 +61,7 @@ class Category:
     """`C(...)`: something to be taken as levels, even if it is numeric."""
 
     text: str
-    operand: "Expression"
+    operand: Expression
     levels: tuple[Any, ...] | None
 
 
@@ -123,7 +123,7 @@ def parsed(text: str) -> Expression:
     tree = ast.parse(re.sub(r"`([^`]*)`", alias, text).strip(), mode="eval").body
     level: list[ast.AST] = [tree]
     for _ in range(MOST_DEPTH):
-        level = [child for node in level for child in ast.iter_child_nodes(node)]
+        level = [*ast.iter_child_nodes(node) for node in level]
     if level:
         raise ValueError(f"it nests over {MOST_DEPTH} operations, so put some in a column")
     return read(tree, True)
@@ -141,7 +141,7 @@ def _options(call: ast.Call, allowed: tuple[str, ...]) -> dict[str, Any]:
         raise refusal
     try:
         options = {name: ast.literal_eval(value) for name, value in given.items()}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise refusal from None
     for name in options.keys() & SIZES:
         whole_number(name, options[name], 0, SIZES[name])

@@ -4,6 +4,9 @@ from functools import cache, lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
+lazy import formulaic.parser
+lazy import pandas
+
 from sojourn.covariates.expressions import Column, Expression, parsed, walk
 from sojourn.errors import SojournError
 
@@ -38,8 +41,6 @@ def formula_of(text: str) -> Formula:
 
 
 def _formula(text: str) -> Formula:
-    import formulaic.parser
-
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"it has over {MOST_CHARACTERS:,} characters")
     _check_size(formulaic.parser.DefaultFormulaParser().get_ast(text))
@@ -126,9 +127,6 @@ def products(terms: tuple[Term, ...], categorical: tuple[bool, ...]) -> tuple[Pr
             "The formula has too many interactions between categorical columns. "
             "List only those you need, or combine the columns in the data."
         )
-    import formulaic
-    import pandas
-
     # Only each factor's kind matters, so stand-ins serve for both the names and the data.
     names = [f"f{number}" for number in range(len(categorical))]
     columns = [pandas.Categorical(["a", "b"]) if kind else [0.0, 1.0] for kind in categorical]

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
+lazy from formulaic.transforms import TRANSFORMS
 
 from sojourn.arrays import Floats
 
@@ -43,7 +43,7 @@ _MOST_KNOTS = SIZES["df"] + 2 * (SIZES["degree"] + 1)
 
 def transformed(name: str, x: Floats, options: dict[str, Any], state: Any) -> tuple[Floats, Any]:
     """One of `LEARNING` applied to `x`, and its state, which it learns if that is None."""
-    transform = import_module("formulaic.transforms").TRANSFORMS[name]
+    transform = TRANSFORMS[name]
     if name == "bs":
         # Later data will stray beyond the range of the data of the fit.
         transform = partial(transform, extrapolation="extend")

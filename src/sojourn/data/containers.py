@@ -178,7 +178,7 @@ def joined(sequences: Any) -> tuple[Any, Ints]:
     try:
         lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
         array = np.concatenate(sequences)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return _joined_with_care(sequences)
     if array.dtype.kind in "US" and any(each.dtype.kind in NUMERIC for each in sequences):
         array = np.concatenate(sequences, dtype=object)

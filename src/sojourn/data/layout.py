@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from sojourn.arrays import Floats, Ints
 from sojourn.data.table import BadValueError, Coded, Table
 from sojourn.errors import SojournError
 from sojourn.labels import plain
-
-Result = TypeVar("Result")
 
 
 class BadRowError(SojournError):
@@ -73,7 +71,7 @@ class Layout(NamedTuple):
         given = [row] if self.places is None else np.flatnonzero(self.places == row)
         return f"{place} (row {given[0]} of the data)" if len(given) else place
 
-    def locating(self, action: Callable[..., Result], *arguments: Any) -> Result:
+    def locating[Result](self, action: Callable[..., Result], *arguments: Any) -> Result:
         """Do something to arranged rows, and name a bad value's place as its user knows it."""
         try:
             return action(*arguments)

@@ -57,12 +57,12 @@ class Sequences:
     #: A column of labels that others have replaced, and that is still not observed.
     _former: Any = field(default=None, repr=False, kw_only=True)
 
-    def relabelled(self, labels: Any) -> "Sequences":
+    def relabelled(self, labels: Any) -> Sequences:
         former = self.labels if isinstance(self.labels, str | int) else None
         return replace(self, labels=labels, _former=former)
 
     @classmethod
-    def around(cls, data: Any, **options: Any) -> "Sequences":
+    def around(cls, data: Any, **options: Any) -> Sequences:
         """Add options to bare data, without making a list of lists count as sequences."""
         return _Bare(data, **options)
 

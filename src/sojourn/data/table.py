@@ -47,7 +47,7 @@ class Coded(NamedTuple):
     values: list[Any]
     codes: Ints
 
-    def recoded(self, values: list[Any], codes: Ints) -> "Coded":
+    def recoded(self, values: list[Any], codes: Ints) -> Coded:
         """Other rows of the same column, which keep any declared order."""
         old = self.values
         return Coded(Declared(values, old.levels) if isinstance(old, Declared) else values, codes)
@@ -172,7 +172,7 @@ class Table:
         """What to call a column in a message, if anything."""
         return self.names[index] if self.names else index if self.width > 1 else None
 
-    def matched(self, names: Sequence[Any] | None, width: int | None) -> "Table":
+    def matched(self, names: Sequence[Any] | None, width: int | None) -> Table:
         """The columns that a model needs: by name if both have names, and otherwise by position."""
         if names is not None and self.names is not None and self.by_name:
             if absent := [name for name in names if name not in self.names]:
@@ -190,26 +190,26 @@ class Table:
             )
         return self
 
-    def only(self, indices: Sequence[int]) -> "Table":
+    def only(self, indices: Sequence[int]) -> Table:
         names = [self.name(index) for index in indices]
         return Table([self.column(index) for index in indices], self.rows, names, self.by_name)
 
-    def without(self, names: Sequence[Any]) -> "Table":
+    def without(self, names: Sequence[Any]) -> Table:
         kept = [index for index, name in enumerate(self.names or ()) if name not in names]
         return self.only(kept) if self.by_name and 0 < len(kept) < self.width else self
 
-    def renamed(self, names: Sequence[Any]) -> "Table":
+    def renamed(self, names: Sequence[Any]) -> Table:
         return Table(self._content, self.rows, list(names))
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> Table:
         """Some rows, where −1 gives a missing one."""
         return self._changed(len(rows), taken, rows)
 
-    def placed(self, places: Ints, rows: int) -> "Table":
+    def placed(self, places: Ints, rows: int) -> Table:
         """A table of `rows`, in which these go to their `places` and any others are missing."""
         return self._changed(rows, placed, places, rows)
 
-    def _changed(self, rows: int, *change: Any) -> "Table":
+    def _changed(self, rows: int, *change: Any) -> Table:
         columns = [partial(self._change, index, *change) for index in range(self.width)]
         return Table(columns, rows, self.names, self.by_name)
 

@@ -13,7 +13,10 @@ def heading(model: Any) -> str:
 
 def table_text(table: Table) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*table.rows, strict=True))
-    lines = ([name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in table.rows)
+    lines = (
+        [name.ljust(first), *map(str.rjust, cells, widths, strict=True)]
+        for name, *cells in table.rows
+    )
     return "\n".join([table.title, *("  " + "  ".join(line) for line in lines)])
 
 

@@ -9,6 +9,9 @@ from typing import Any
 import dask
 import numpy as np
 from dask.sizeof import sizeof
+lazy import dask.array as da
+lazy import dask.dataframe as dd
+lazy from distributed import wait
 
 from sojourn.data import Table
 from sojourn.data.lazy import Workers
@@ -76,8 +79,6 @@ class DaskWorkers(Workers):
 
     def _on_cluster(self, shipped: bytes, calls: list[tuple[Any, ...]]) -> list[Any]:
         """One task for each thread, so that the scheduler's work does not grow with the data."""
-        from distributed import wait
-
         client, parts = self.client, [call[0] for call in calls]
         if waiting := [part for part in parts if not part.done()]:
             wait(waiting)
@@ -101,11 +102,7 @@ class DaskWorkers(Workers):
         tasks = iter(self._tasks(packed(function), calls))
         blocks = [next(tasks) if size else self.later(_same, empty) for size in self.sizes]
         if not isinstance(empty, np.ndarray):
-            import dask.dataframe as dd
-
             return dd.from_delayed(blocks, empty, self.divisions, verify_meta=False)
-        import dask.array as da
-
         shapes = [(size, *empty.shape[1:]) for size in self.sizes]
         pairs = zip(blocks, shapes, strict=True)
         return da.concatenate([da.from_delayed(*pair, meta=empty) for pair in pairs])

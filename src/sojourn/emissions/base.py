@@ -17,7 +17,7 @@ from sojourn.parameters.parsing import as_marked
 from sojourn.values import Part
 
 #: Every family by the name under which it is saved. Loading looks here, and imports nothing.
-FAMILIES: dict[str, type["Emissions"]] = {}
+FAMILIES: dict[str, type[Emissions]] = {}
 NUMBER, ANGULAR, LABEL = "number", "angle", "label"
 
 
@@ -43,7 +43,7 @@ class Emissions(Part):
     """
 
     own: tuple[Parameter, ...] = ()
-    parts: tuple["Emissions", ...] = ()
+    parts: tuple[Emissions, ...] = ()
     columns: tuple[Any, ...] | None = None
     #: What a fit found in the data that its user should know.
     notes: tuple[str, ...] = ()
@@ -77,7 +77,7 @@ class Emissions(Part):
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         """Its own, and then those of its parts."""
-        return (*self.own, *[each for part in self.parts for each in part.parameters])
+        return (*self.own, *[*part.parameters for part in self.parts])
 
     def holding(self, parameters: Iterable[Parameter], on_trial: bool = False) -> Self:
         """The same family with other `parameters`."""
@@ -86,7 +86,7 @@ class Emissions(Part):
         parts = tuple([part.holding(remaining, on_trial) for part in self.parts])
         return self.but(own=own, parts=parts, on_trial=on_trial)
 
-    def reordered(self, order: Ints) -> "Emissions":
+    def reordered(self, order: Ints) -> Emissions:
         """With its states taken in another order."""
         own = tuple(parameter.reordered(order) for parameter in self.own)
         return self.but(own=own, parts=tuple(part.reordered(order) for part in self.parts))
@@ -127,11 +127,11 @@ class Emissions(Part):
         """How many earlier states a row's density needs."""
         return max([part.earlier_states for part in self.parts]) if self.parts else 0
 
-    def for_states(self, labels: Sequence[Any]) -> "Emissions":
+    def for_states(self, labels: Sequence[Any]) -> Emissions:
         """Checked against a model's states."""
         raise NotImplementedError
 
-    def for_table(self, table: Table) -> "Emissions":
+    def for_table(self, table: Table) -> Emissions:
         """With what a fit takes from the data's form: columns, symbols. Needs `for_states`."""
         raise NotImplementedError
 
@@ -230,7 +230,7 @@ class Emissions(Part):
 
     # Prediction. Rows `x` supply any covariates and earlier rows.
 
-    def split(self, x: Any) -> Iterator[tuple["Emissions", Any, slice]]:
+    def split(self, x: Any) -> Iterator[tuple[Emissions, Any, slice]]:
         """The families that are independent given the state, each with its rows and columns."""
         yield self, x, slice(None)
 
@@ -280,7 +280,7 @@ class Emissions(Part):
             "Use a family that models the data itself."
         )
 
-    def by_runs(self, earlier: int) -> "Emissions":
+    def by_runs(self, earlier: int) -> Emissions:
         """For a chain whose states are runs of 1 + `earlier` of its own, with the latest first."""
         states = self.states or 0
         parameters = (p._replace(fixed=None, ties=None) for p in self.parameters)
@@ -352,7 +352,7 @@ class Emissions(Part):
         """For each state, whether it has so few rows that chance can make it as narrow as any."""
         return False
 
-    def in_canonical_order(self, given: "Emissions") -> Self:
+    def in_canonical_order(self, given: Emissions) -> Self:
         """With what lies within a state in a set order, where `given` left that open."""
         pairs = zip(self.parts, given.parts, strict=True)
         return self.but(parts=tuple(part.in_canonical_order(other) for part, other in pairs))

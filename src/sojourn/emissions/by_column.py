@@ -22,7 +22,7 @@ class ByColumn(Composite, Mapping):
     def __init__(self, families: Mapping[Any, Emissions]) -> None:
         self._keys = tuple(map(plain, families))
         self._groups = [key if isinstance(key, tuple) else (key,) for key in self._keys]
-        self.columns = distinct("emissions", [name for group in self._groups for name in group])
+        self.columns = distinct("emissions", [*group for group in self._groups])
         parts = []
         for group, (key, family) in zip(self._groups, families.items(), strict=True):
             family = as_family(family, f"The entry for column {key!r}")

@@ -17,7 +17,7 @@ class Abreast:
     def __init__(self, parts: Iterable[Any]) -> None:
         self.parts = list(parts)
 
-    def __getitem__(self, rows: Any) -> "Abreast":
+    def __getitem__(self, rows: Any) -> Abreast:
         return Abreast([part[rows] for part in self.parts])
 
     def __len__(self) -> int:

@@ -26,7 +26,7 @@ def check_term(term: engine.Term) -> None:
         check_term(child)
 
 
-def finite_draws(sample: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
+def finite_draws[**Arguments](sample: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
     """For a method that draws numbers."""
 
     @wraps(sample)

@@ -25,7 +25,7 @@ class Groups:
         firsts = np.arange(0, self.count, self.states)[:, None]
         return np.where(self.labels < 0, self.count, self.labels + firsts)
 
-    def only(self, kept: Any) -> "Groups":
+    def only(self, kept: Any) -> Groups:
         return Groups(np.where(kept, self.labels, -1), self.states)
 
     def sums(self, values: Floats) -> Floats:

@@ -83,7 +83,7 @@ def _compile(decorator: Any, function: FunctionType, arguments: tuple, **options
         if name not in _compiled:
             try:
                 _compiled[name] = decorator(signature, cache=True, **_OPTIONS, **options)(variant)
-            except (RuntimeError, OSError):  # No folder can be written: compile in every process.
+            except RuntimeError, OSError:  # No folder can be written: compile in every process.
                 _compiled[name] = decorator(signature, **_OPTIONS, **options)(variant)
         return _compiled[name]
 

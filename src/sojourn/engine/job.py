@@ -77,7 +77,7 @@ class Job(NamedTuple):
     def looks_back(self) -> bool:
         return self.tallied or self.kind >= SMOOTHED
 
-    def scoring(self) -> "Job":
+    def scoring(self) -> Job:
         """The forward pass alone."""
         return Job(
             self.chain,
@@ -96,7 +96,7 @@ class Tally(NamedTuple):
     moves: Any
     emissions: Any
 
-    def merged(self, other: "Tally") -> "Tally":
+    def merged(self, other: Tally) -> Tally:
         return Tally(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
 

@@ -307,4 +307,4 @@ def _relay(job: Job) -> Outcome:
         for leg in legs[1:]:
             run_leg(job.scoring(), leg - 1)
         legs.reverse()
-    return _outcome([result for leg in legs for result in run_leg(job, leg)])
+    return _outcome([*run_leg(job, leg) for leg in legs])

@@ -39,7 +39,7 @@ class Term:
     parameters: Floats
     columns: int
     sums: int
-    children: Sequence["Term"] = ()
+    children: Sequence[Term] = ()
     _packed: dict[Any, tuple[Ints, Floats]] = field(default_factory=dict, repr=False)
 
     @cached_property

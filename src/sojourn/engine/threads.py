@@ -7,12 +7,9 @@ from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from sojourn.errors import SojournError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _chosen: int | None = None
 #: Set by a caller that is one of many, which keep all the processors busy between them.
@@ -81,7 +78,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_parallel[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
     """`function` of each item, in order. The caller works too, so nothing waits on the pool."""
     helpers = min(get_threads(), len(items)) - 1 if len(items) > 1 and not alone.get() else 0
     if not helpers:

@@ -40,7 +40,7 @@ class Trellis(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, edges: Edges, logs: Floats, codes: Any, weights: Floats) -> "Trellis":
+    def of(cls, edges: Edges, logs: Floats, codes: Any, weights: Floats) -> Trellis:
         numbers, cells = edges.destinations.argsort(kind="stable"), np.arange(weights.shape[1])
         firsts = np.zeros(len(cells) + 2, np.int64)
         np.bincount(edges.destinations, minlength=len(cells)).cumsum(out=firsts[1:-1])
@@ -54,13 +54,13 @@ class Trellis(NamedTuple):
         """The cell that follows a last row."""
         return self.weights.shape[1]
 
-    def since(self, row: int) -> "Trellis":
+    def since(self, row: int) -> Trellis:
         """A copy of the rows from this one on."""
         logs = self.logs[self.codes[row:]] if len(self.codes) else self.logs
         codes = np.arange(len(self.codes[row:]))
         return Trellis(*self[:3], logs, codes, self.weights[row:].copy())
 
-    def extended(self, logs: Floats, codes: Any, weights: Floats) -> "Trellis":
+    def extended(self, logs: Floats, codes: Any, weights: Floats) -> Trellis:
         """With more rows, given the code of the move into each."""
         joined = np.empty_like(weights, shape=(len(self.weights) + len(weights), self.end))
         np.concatenate([self.weights, weights], out=joined)

@@ -77,7 +77,7 @@ class Evaluation:
             for e in self.expectations
         ]
         sizes = [len(e.scores) for e in self.expectations]
-        return _joined(list(map(self.space.by_model, flags, sizes)))
+        return _joined(list(map(self.space.by_model, flags, sizes, strict=True)))
 
     def flaws(self) -> Ints:
         return self.collapsed().sum(axis=1)

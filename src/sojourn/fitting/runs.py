@@ -38,7 +38,7 @@ class Runs:
         self,
         objective: Objective,
         points: Floats,
-        watch: Callable[["Runs"], None],
+        watch: Callable[[Runs], None],
         earlier: Sequence[float] = (),
     ) -> None:
         self.objective, self.watch = objective, watch

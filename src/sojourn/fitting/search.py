@@ -38,7 +38,7 @@ class Search:
         """Every start's run, best first."""
 
         def ended() -> list[Any]:
-            return [part for run in self._raced(points, to_beat) for part in run]
+            return [*run for run in self._raced(points, to_beat)]
 
         parts = self.objective.recalled([points, self.most_steps], ended)
         results = [

@@ -5,6 +5,8 @@ import time
 from typing import Any
 
 import numpy as np
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
 from sojourn.fitting.runs import Run, Runs
 
@@ -42,9 +44,6 @@ class Watch:
 
     def _show(self, text: str) -> None:
         if self._bar is None:
-            from rich.console import Console
-            from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
             at_terminal = sys.stderr is not None and sys.stderr.isatty()
             if not (self._shown or at_terminal or "ipykernel" in sys.modules):
                 self._shown = False

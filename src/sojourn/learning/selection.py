@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from sojourn import engine
 from sojourn.analysis.held_out import held_out_score
@@ -90,8 +91,6 @@ def select(
     >>> sj.select(sj.HMM(emissions=sj.Poisson()), counts, states=[1, 2, 3]).best.model.states
     (0, 1)
     """
-    import pandas as pd
-
     if not isinstance(model, HMM):
         raise SojournError(
             f"`model` must be an HMM, such as sj.HMM(emissions=sj.Gaussian()), not {model!r:.60}."

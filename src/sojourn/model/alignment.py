@@ -1,6 +1,7 @@
 """Which state of one model stands for which of another."""
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from sojourn.arrays import Floats, Ints
 from sojourn.data import arrange
@@ -13,8 +14,6 @@ _WORST = -1e6
 
 def best_match(agreement: Floats) -> Ints:
     """For each row, the column that it gets in the pairing with the most agreement."""
-    from scipy.optimize import linear_sum_assignment
-
     return linear_sum_assignment(agreement, maximize=True)[1]
 
 

@@ -66,13 +66,13 @@ class Belief(NamedTuple):
     under_way: tuple[int, ...] = ()  # the columns in which a missing value now makes a gap
 
     @classmethod
-    def first(cls, model: Any, covariates: Any = None) -> "Belief":
+    def first(cls, model: Any, covariates: Any = None) -> Belief:
         start = model.parts[1].start
         drivers = start.drivers(circumstances(covariates, start.covariates, 1)[0])
         return cls._starting(model, Drivers(drivers))
 
     @classmethod
-    def last(cls, model: Any, arranged: Arranged) -> "Belief":
+    def last(cls, model: Any, arranged: Arranged) -> Belief:
         """The belief after all of one sequence."""
         if (count := len(arranged.layout.offsets) - 1) > 1:
             raise SojournError(f"The data has {count} sequences. Give the one that is to go on.")
@@ -80,7 +80,7 @@ class Belief(NamedTuple):
         return cls._starting(model, model.parts[1].drivers(arranged))._after(arranged, False, False)
 
     @classmethod
-    def _starting(cls, model: Any, drivers: Drivers) -> "Belief":
+    def _starting(cls, model: Any, drivers: Drivers) -> Belief:
         emissions, dynamics = model.first_order.parts
         weights = np.full((dynamics.states, dynamics.chain.cells // dynamics.states), -np.inf)
         weights[:, 0] = dynamics.first_logs(drivers)[0]
@@ -108,7 +108,7 @@ class Belief(NamedTuple):
         transitions = self.model.first_order.parts[1].transitions
         return transitions.elapsed(self.weights - self.total, steps, drivers)
 
-    def elapse(self, steps: Any = 1, covariates: Any = None) -> "Belief":
+    def elapse(self, steps: Any = 1, covariates: Any = None) -> Belief:
         """The belief after `steps` steps with no evidence, given that the chain has not ended.
 
         In continuous time, `steps` is a length of time. `covariates` is a dict of values.
@@ -131,7 +131,7 @@ class Belief(NamedTuple):
             earlier=_with_gaps(self.earlier, 0 if transitions.timed else steps - self.observed),
         )  # fmt: skip
 
-    def observe(self, row: Any) -> "Belief":
+    def observe(self, row: Any) -> Belief:
         """The belief given a row about the present step: a value, a list, a dict, or None."""
         arranged, single = arranged_for(self.model, row, None)
         if not single and arranged.table.rows > 1:
@@ -143,7 +143,7 @@ class Belief(NamedTuple):
             )
         return self._after(arranged, True, False)
 
-    def update(self, rows: Any, time: Any = None) -> "Belief":
+    def update(self, rows: Any, time: Any = None) -> Belief:
         """Take the next row, or a block of rows in any form that `filter` takes.
 
         A step passes first if the present one has been observed. In continuous time, give each
@@ -153,19 +153,19 @@ class Belief(NamedTuple):
             return quick
         return self._after(*arranged_for(self.model, rows, time), self.observed)
 
-    def _after(self, arranged: Arranged, single: bool, moving: bool) -> "Belief":
+    def _after(self, arranged: Arranged, single: bool, moving: bool) -> Belief:
         if single and (quick := self._after_one(arranged.table, moving)):
             return quick
         return self.through(Continuation.of(self, arranged, moving), single)
 
-    def through(self, ahead: Continuation, single: bool) -> "Belief":
+    def through(self, ahead: Continuation, single: bool) -> Belief:
         """The belief at the end of a continuation."""
         scores = []
         for passage in ahead.passages(skim=True):
             scores.append(passage.scores)
         return self.after(ahead, passage, np.concatenate(scores), single)
 
-    def _after_one(self, table: Table, moving: bool) -> "Belief | None":
+    def _after_one(self, table: Table, moving: bool) -> Belief | None:
         """With the least work around the kernel. It leaves any fault for the long way to name."""
         model, before, step = self.model, self.log_likelihood, self.step
         if not model.is_simple:
@@ -182,7 +182,7 @@ class Belief(NamedTuple):
             model, weights[0], 0.0, following[0], before + score, score, step + moving, True
         )
 
-    def after(self, ahead: Continuation, last: Passage, scores: Floats, single: bool) -> "Belief":
+    def after(self, ahead: Continuation, last: Passage, scores: Floats, single: bool) -> Belief:
         """The belief at the end of a continuation, from its last passage and all its scores."""
         steady, transitions = ahead.drivers is None, self.model.parts[1].transitions
         return self._replace(
@@ -220,7 +220,7 @@ class Belief(NamedTuple):
         belief_file.save(self, path)
 
     def __eq__(self, other: Any) -> bool:
-        return isinstance(other, Belief) and all(map(same, self, other))
+        return isinstance(other, Belief) and all(map(same, self, other, strict=True))
 
     def __ne__(self, other: Any) -> bool:
         return not self == other

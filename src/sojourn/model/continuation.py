@@ -97,7 +97,7 @@ class Continuation(NamedTuple):
     under_way: tuple[int, ...]
 
     @classmethod
-    def of(cls, belief: Any, arranged: Arranged, moving: bool) -> "Continuation":
+    def of(cls, belief: Any, arranged: Arranged, moving: bool) -> Continuation:
         """If `moving`, time passes before the first row."""
         steps: float = int(moving)
         lifting.check_no_labels(belief.model.parts[0], arranged)
@@ -129,7 +129,7 @@ class Continuation(NamedTuple):
         step = belief.step + bool(steps)
         return cls(model, given, prior, step, drivers, time, dated, earlier, under_way)
 
-    def since(self, row: int) -> "Continuation":
+    def since(self, row: int) -> Continuation:
         """The rows from this one on, for `passages` that are given their `best` prior."""
         rows = slice(row, None)
         drivers = None if self.drivers is None else self.drivers[rows]

@@ -1,7 +1,7 @@
 """Data as a model's emissions have read it, ready for the engine."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from sojourn.model.lifting import Runs
 from sojourn.transitions import STEADY, Drivers, Dynamics
 from sojourn.transitions.starts import Start
 
-Result = TypeVar("Result")
 _TABLED_STATES = 500
 
 
@@ -61,7 +60,7 @@ class Evidence(NamedTuple):
         counts = np.add.reduceat(observed, self.offsets[:-1], dtype=int)
         return float((counts * self.weights).sum())
 
-    def driven(self, arranged: Arranged, emissions: Emissions, dynamics: Dynamics) -> "Evidence":
+    def driven(self, arranged: Arranged, emissions: Emissions, dynamics: Dynamics) -> Evidence:
         """With the drivers of its moves, which may depend on whether a row shows anything."""
         labels = self.labels
         seen = emissions.observed(self.x) | (False if labels is None else labels == labels)
@@ -125,7 +124,7 @@ class Evidence(NamedTuple):
 
         return source
 
-    def taken(self, rows: Ints, offsets: Ints, sequences: Ints) -> "Evidence":
+    def taken(self, rows: Ints, offsets: Ints, sequences: Ints) -> Evidence:
         """Some rows as new sequences, each of which stands for one of `sequences`."""
 
         def take(values: Any, chosen: Ints) -> Any:
@@ -141,7 +140,7 @@ class Evidence(NamedTuple):
             drivers=Drivers(take(self.drivers.first, sequences), take(self.drivers.moves, rows)),
         )
 
-    def part(self, rows: slice) -> "Evidence":
+    def part(self, rows: slice) -> Evidence:
         """Some rows of a sequence that is continued."""
         labels, moves = (
             None if each is None else each[rows] for each in (self.labels, self.drivers.moves)
@@ -167,7 +166,7 @@ class Evidence(NamedTuple):
         """Whether the engine is given more than the emissions."""
         return self.labels is not None or not dynamics.steady or dynamics.ends
 
-    def ask(
+    def ask[Result](
         self,
         question: Callable[..., Result],
         emissions: Emissions,

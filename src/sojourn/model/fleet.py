@@ -47,7 +47,7 @@ class Beliefs:
     observed: Flags
 
     @classmethod
-    def first(cls, model: Any, count: int) -> "Beliefs":
+    def first(cls, model: Any, count: int) -> Beliefs:
         if not model.is_simple:
             raise SojournError(
                 "Many streams advance together only if the model needs no times, no earlier rows "
@@ -79,7 +79,7 @@ class Beliefs:
         cells = np.exp(self._weights)
         return cells.reshape(len(cells), len(self.states), -1).sum(axis=2)
 
-    def update(self, rows: Any, streams: Any = None) -> "Beliefs":
+    def update(self, rows: Any, streams: Any = None) -> Beliefs:
         """Take one row for each stream, or for each of the `streams` that are given by number.
 
         No time passes for the others. For a step with nothing observed, give a missing value.

@@ -163,7 +163,7 @@ class Forecast:
             table |= self._described()
         widths = [max(map(len, [name, *cells])) for name, cells in table.items()]
         rows = [list(table), *zip(*table.values(), strict=True)]
-        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+        lines = ["  ".join(map(str.rjust, row, widths, strict=True)) for row in rows]
         kind = "partly simulated" if self.simulated else "exact"
         title = f"Forecast of {steps} step{'s' * (steps > 1)} ({kind})"
         return "\n".join([title, *lines, *["..."] * (steps > _SHOWN_STEPS)])

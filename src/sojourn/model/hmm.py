@@ -206,7 +206,7 @@ class HMM(Prediction):
         emissions = self._emissions.reordered(numbers).for_states(labels)
         return self.assembled(labels, self._dynamics.reordered(numbers).renamed(labels), emissions)
 
-    def align(self, other: "HMM", data: Any = None) -> Self:
+    def align(self, other: HMM, data: Any = None) -> Self:
         """The same model with its states in the order, and under the names, of those of `other`.
 
         States are matched by how they share out rows: those of `data`, or else simulated ones.

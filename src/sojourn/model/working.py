@@ -66,7 +66,7 @@ class Working:
                 numbers = (f"{values[row, k] + 0.0:.5g}" for values in columns.values())
                 lines.append(["" if k else str(row), str(state), *numbers])
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+        return "\n".join("  ".join(map(str.rjust, line, widths, strict=True)) for line in lines)
 
 
 def work_out(

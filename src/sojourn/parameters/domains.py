@@ -61,15 +61,15 @@ class Domain:
         """The longest step to take in a coordinate. Only a logarithm has a scale of its own."""
         return np.inf if self.allows is np.isfinite else 5.0
 
-    def in_units_of(self, name: str) -> "Domain":
+    def in_units_of(self, name: str) -> Domain:
         """For a location: name the parameter that gives its scale, so fits ignore units."""
         return replace(self, unit=name)
 
-    def up_to(self, limit: float) -> "Domain":
+    def up_to(self, limit: float) -> Domain:
         """For a parameter whose best value may be infinite: say what is as good as that."""
         return replace(self, limit=limit)
 
-    def or_zero(self) -> "Domain":
+    def or_zero(self) -> Domain:
         """For a positive parameter that may also be given as zero."""
         return replace(self, description=RATE.description, allows=RATE.allows)
 

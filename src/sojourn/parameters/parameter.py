@@ -45,7 +45,7 @@ class Parameter(NamedTuple):
     axes: tuple[Any, ...] | None = None
     runs: Ints | None = None
 
-    def holding(self, values: Floats, learnt: bool = False) -> "Parameter":
+    def holding(self, values: Floats, learnt: bool = False) -> Parameter:
         """The same parameter with other values."""
         name, domain, _, fixed, ties, was_learnt, axes, runs = self
         return Parameter(name, domain, values, fixed, ties, learnt or was_learnt, axes, runs)
@@ -93,16 +93,16 @@ class Parameter(NamedTuple):
             gradient = np.where(self.held, 0.0, gradient)
         return Slope(gradient, information)
 
-    def started(self, guess: Floats) -> "Parameter":
+    def started(self, guess: Floats) -> Parameter:
         """With `guess` for its values if it has none, and otherwise with its own, as many times."""
         if self.values is None:
             return self.holding(self.averaged(guess))
         return self.repeated(len(guess) // len(self.values))
 
-    def repeated(self, models: int) -> "Parameter":
+    def repeated(self, models: int) -> Parameter:
         return self.holding(np.concatenate([self.values] * models))
 
-    def reordered(self, order: Ints, columns: Ints | None = None) -> "Parameter":
+    def reordered(self, order: Ints, columns: Ints | None = None) -> Parameter:
         """With its states, and perhaps its last axis, taken in another order."""
 
         def take(array: Any) -> Any:
@@ -112,7 +112,7 @@ class Parameter(NamedTuple):
         ties = first_of_group(self.ties[order]) if isinstance(self.ties, np.ndarray) else self.ties
         return self.mapped(take)._replace(ties=ties)
 
-    def mapped(self, rearrange: Callable[[Any], Any]) -> "Parameter":
+    def mapped(self, rearrange: Callable[[Any], Any]) -> Parameter:
         """With its values, and the flags of those that are fixed, rearranged alike."""
         values, fixed = (None if a is None else rearrange(a) for a in (self.values, self.fixed))
         return self._replace(values=values, fixed=fixed)

@@ -27,7 +27,7 @@ def numbers(name: str, given: Any) -> Floats:
         raw = np.asarray(given)
         if raw.dtype.kind in "biufO" and raw.size:
             return np.array(raw, dtype=np.float64, order="C")
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise SojournError(
         f"`{name}` must hold numbers, with equally many in each row, but it is {given!r:.80}."

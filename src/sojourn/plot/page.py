@@ -11,7 +11,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
-from sojourn import __version__
+from sojourn._version import __version__
 from sojourn.display import forms, tables
 from sojourn.errors import SojournError
 from sojourn.learning import Fit

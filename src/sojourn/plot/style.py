@@ -11,6 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+lazy from matplotlib import pyplot
 
 from sojourn.display.tables import label
 from sojourn.errors import SojournError
@@ -26,8 +27,6 @@ MOST_IN_KEY = len(PALETTE)
 def axes(ax: Any, size: tuple[float, float]) -> Axes:
     """The user's, or those of a new figure."""
     if ax is None:
-        from matplotlib import pyplot
-
         ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
     if not isinstance(ax, Axes):
         raise SojournError(f"`ax` must be one matplotlib Axes, such as axes[0], not {ax!r:.60}.")

@@ -105,7 +105,7 @@ def _number(reading: Reading, sequence: Any) -> int:
 def _chosen(rows: Any, count: int) -> range:
     try:
         chosen = range(count)[slice(None) if rows is None else rows]
-    except (TypeError, ValueError, IndexError):
+    except TypeError, ValueError, IndexError:
         chosen = range(0)
     if not isinstance(chosen, range) or not chosen or chosen.step != 1:
         raise SojournError(

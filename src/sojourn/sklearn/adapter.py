@@ -41,7 +41,7 @@ class UnsetError(sj.SojournError, NotFittedError):
 class Width:
     """`n_features`: what the user gave, or else what the values imply."""
 
-    def __get__(self, estimator: "Adapter | None", owner: type) -> Any:
+    def __get__(self, estimator: Adapter | None, owner: type) -> Any:
         if estimator is None:
             return None
         if estimator._given_width is not None:
@@ -49,7 +49,7 @@ class Width:
         shape = np.shape(getattr(estimator, estimator._attributes[estimator._widest], ()))
         return shape[-1] if len(shape) > 1 else None
 
-    def __set__(self, estimator: "Adapter", width: int | None) -> None:
+    def __set__(self, estimator: Adapter, width: int | None) -> None:
         estimator._given_width = width
 
 

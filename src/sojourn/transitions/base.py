@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from sojourn import engine
 from sojourn.arrays import Flags, Floats, Ints, log
@@ -14,7 +15,7 @@ from sojourn.transitions import long_run
 from sojourn.values import Part
 
 #: Every kind by the name under which it is saved.
-KINDS: dict[str, type["Transitions"]] = {}
+KINDS: dict[str, type[Transitions]] = {}
 #: For the kinds that keep tables of every move, even before they have values.
 MOST_TABLED_STATES = 2000
 
@@ -37,8 +38,6 @@ class Graph(NamedTuple):
 
     def matrix(self, cells: int, row: int = 0) -> Any:
         """One row's moves, as a SciPy sparse matrix."""
-        from scipy.sparse import csr_array
-
         weights = self.weights[0 if self.codes is None else self.codes[row]]
         return csr_array((weights, tuple(self.edges)), (cells, cells))
 

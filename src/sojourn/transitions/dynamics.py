@@ -60,7 +60,7 @@ class Dynamics:
     def parameters(self) -> tuple[Parameter, ...]:
         return self.start.own + self.transitions.own
 
-    def holding(self, parameters: Sequence[Parameter]) -> "Dynamics":
+    def holding(self, parameters: Sequence[Parameter]) -> Dynamics:
         own = len(self.start.own)
         return Dynamics(
             self.start.holding(parameters[:own]), self.transitions.holding(parameters[own:])
@@ -92,16 +92,16 @@ class Dynamics:
     def arguments(self) -> dict[str, Any]:
         return {"initial": self.start.argument(), **self.transitions.model_arguments()}
 
-    def reordered(self, order: Ints) -> "Dynamics":
+    def reordered(self, order: Ints) -> Dynamics:
         return Dynamics(self.start.reordered(order), self.transitions.reordered(order))
 
-    def renamed(self, labels: Sequence[Any]) -> "Dynamics":
+    def renamed(self, labels: Sequence[Any]) -> Dynamics:
         return Dynamics(self.start, self.transitions.renamed(labels))
 
-    def for_data(self, arranged: Arranged) -> "Dynamics":
+    def for_data(self, arranged: Arranged) -> Dynamics:
         return Dynamics(self.start.for_data(arranged), self.transitions.for_data(arranged))
 
-    def for_any_data(self) -> "Dynamics":
+    def for_any_data(self) -> Dynamics:
         return Dynamics(self.start, self.transitions.for_any_data())
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Drivers:
@@ -119,7 +119,7 @@ class Dynamics:
 
     # Learning
 
-    def started(self, first: Floats, moves: Floats) -> "Dynamics":
+    def started(self, first: Floats, moves: Floats) -> Dynamics:
         """With first values where it has none, from counts that are all positive."""
         transitions = self.transitions
         if transitions.lacking:
@@ -127,7 +127,7 @@ class Dynamics:
         repeated = [parameter.repeated(len(first)) for parameter in transitions.own]
         return Dynamics(self.start.started(first), transitions.holding(repeated))
 
-    def resembling(self, first: Floats, moves: Floats) -> "Dynamics":
+    def resembling(self, first: Floats, moves: Floats) -> Dynamics:
         """A stack like this one chain, but in the proportions of these counts."""
         return Dynamics(self.start.resembling(first), self.transitions.resembling(moves))
 

@@ -6,6 +6,9 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import diags_array
+lazy from scipy.sparse.csgraph import connected_components
+lazy from scipy.sparse.linalg import spsolve
 
 from sojourn.arrays import Flags, Floats, log
 from sojourn.errors import SojournError
@@ -19,8 +22,6 @@ def check_one_limit(matrix: Any, labels: Sequence[Any]) -> Flags:
     """Mark the one set of states that the chain never leaves, or refuse it if there are more."""
     if matrix.min() > 0:
         return np.ones(matrix.shape[0], bool)
-    from scipy.sparse.csgraph import connected_components
-
     count, classes = connected_components(matrix > 0, connection="strong")
     origins, destinations = matrix.nonzero()
     closed = np.setdiff1d(
@@ -64,8 +65,6 @@ def limit(matrices: Floats, labels: Sequence[Any]) -> Floats:
 
 def sparse_limit(matrix: Any, labels: Sequence[Any]) -> Floats:
     """As `limit`, for a SciPy sparse matrix."""
-    from scipy.sparse import diags_array
-
     closed, shares = np.flatnonzero(check_one_limit(matrix, labels)), np.zeros(len(labels))
     within = matrix[closed][:, closed]
     if len(closed) <= _FEW_STATES:
@@ -80,9 +79,6 @@ def sparse_limit(matrix: Any, labels: Sequence[Any]) -> Floats:
 
 def _visits(jumps: Any) -> Floats:
     """In proportion to the limit: by repeated steps where those settle soon, or else by solving."""
-    from scipy.sparse import diags_array
-    from scipy.sparse.linalg import spsolve
-
     states = jumps.shape[0]
     shares, onward = np.full(states, 1 / states), jumps.T.tocsr()
     for _ in range(2000):
@@ -122,7 +118,7 @@ def log_product(left: Floats, right: Floats) -> Floats:
     """The logarithms of a product of matrices, from theirs. Any leading axes are a batch."""
     columns = np.moveaxis(right, -2, 0)[..., None, :]
     rows = np.moveaxis(left, -1, 0)[..., None]
-    return reduce(np.logaddexp, map(np.add, rows, columns))
+    return reduce(np.logaddexp, map(np.add, rows, columns, strict=True))
 
 
 def arriving(edges: Any, cells: int) -> Callable[[Floats], Floats]:

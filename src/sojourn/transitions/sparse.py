@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from sojourn import engine
 from sojourn.arrays import Floats, Ints
@@ -77,8 +78,6 @@ class Sparse(Transitions):
     structured = True
 
     def given(self) -> Any:
-        from scipy.sparse import csr_array
-
         weights, size = self.own[0], (self.states, self.states)
         return csr_array(
             (weights.values[0], self.edges.destinations, weights.runs), size, copy=True

@@ -7,6 +7,10 @@ import typer
 from sojourn.cli import options
 from sojourn.cli.destination import suffix_of
 from sojourn.cli.reading.choices import Choices
+lazy from sojourn.cli import results, stays
+lazy from sojourn.cli.opening import observing
+lazy from sojourn.cli.reading.fasta import Records
+lazy from sojourn.cli.writing import write_bed, write_table
 
 
 def decode(
@@ -21,11 +25,6 @@ def decode(
     json: options.Json = False,
 ) -> None:
     """Label a file's rows with the most probable sequence of states."""
-    from sojourn.cli import results, stays
-    from sojourn.cli.opening import observing
-    from sojourn.cli.reading.fasta import Records
-    from sojourn.cli.writing import write_bed, write_table
-
     with observing(model, file, choices, output, scheduler) as data:
         usual = ".bed" if segments and isinstance(data.sheet_of(range(1)), Records) else ".csv"
         if not json and (suffix_of(output) or usual) == ".bed":

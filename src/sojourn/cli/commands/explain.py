@@ -4,6 +4,11 @@ import sys
 
 from sojourn.cli import options
 from sojourn.cli.reading.choices import Choices
+lazy from sojourn.cli import results, summary
+lazy from sojourn.cli.destination import check_destination
+lazy from sojourn.cli.models import load_fitted
+lazy from sojourn.cli.opening import held
+lazy from sojourn.cli.writing import write_table, write_text
 
 
 def explain(
@@ -14,12 +19,6 @@ def explain(
     json: options.Json = False,
 ) -> None:
     """Show the working of the forward and backward passes, row by row."""
-    from sojourn.cli import results, summary
-    from sojourn.cli.destination import check_destination
-    from sojourn.cli.models import load_fitted
-    from sojourn.cli.opening import held
-    from sojourn.cli.writing import write_table, write_text
-
     check_destination(output, model, file)
     data = held("sojourn explain", file, choices, load_fitted(model), per_state=16)
     with data.naming_lines():

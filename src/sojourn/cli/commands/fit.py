@@ -8,6 +8,9 @@ import typer
 import sojourn as sj
 from sojourn.cli import options
 from sojourn.cli.reading.choices import Choices
+lazy from sojourn.cli import summary
+lazy from sojourn.cli.learning import check_model_output, learning, save
+lazy from sojourn.cli.writing import write_json, write_text
 
 
 def fit(
@@ -33,10 +36,6 @@ def fit(
     json: options.Json = False,
 ) -> None:
     """Learn a model from a file, and print a summary of it."""
-    from sojourn.cli import summary
-    from sojourn.cli.learning import check_model_output, learning, save
-    from sojourn.cli.writing import write_json, write_text
-
     unsaid = typer.BadParameter("give the number of --states, or have sojourn select choose it.")
     if not states and not start:
         raise unsaid

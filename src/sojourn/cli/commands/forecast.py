@@ -6,6 +6,12 @@ import typer
 
 from sojourn.cli import options
 from sojourn.cli.reading.choices import Choices
+lazy from sojourn.cli.destination import check_destination
+lazy from sojourn.cli.forecasts import forecasts
+lazy from sojourn.cli.models import load_fitted
+lazy from sojourn.cli.opening import held
+lazy from sojourn.cli.plans import plan
+lazy from sojourn.cli.writing import write_table
 
 
 def forecast(
@@ -24,13 +30,6 @@ def forecast(
     json: options.Json = False,
 ) -> None:
     """Predict the states and the values of the rows that follow each sequence."""
-    from sojourn.cli.destination import check_destination
-    from sojourn.cli.forecasts import forecasts
-    from sojourn.cli.models import load_fitted
-    from sojourn.cli.opening import held
-    from sojourn.cli.plans import plan
-    from sojourn.cli.writing import write_table
-
     levels = quantile or [0.05, 0.95]
     if not all(0 < level < 1 for level in levels):
         raise typer.BadParameter("a --quantile lies between 0 and 1, such as 0.95.")

@@ -5,6 +5,12 @@ from pathlib import Path
 
 from sojourn.cli import options
 from sojourn.cli.reading.choices import Choices, Format
+lazy from sojourn.cli import results
+lazy from sojourn.cli.columns import source_for
+lazy from sojourn.cli.live import LiveFilter
+lazy from sojourn.cli.models import load_fitted
+lazy from sojourn.cli.opening import observing
+lazy from sojourn.cli.writing import write_live, write_table
 
 
 def filter(
@@ -16,11 +22,6 @@ def filter(
     json: options.Json = False,
 ) -> None:
     """Give each state's probability from the rows so far. From a pipe, as each row arrives."""
-    from sojourn.cli.columns import source_for
-    from sojourn.cli.live import LiveFilter
-    from sojourn.cli.models import load_fitted
-    from sojourn.cli.writing import write_live
-
     piped = str(file) == "-" and not sys.stdin.seekable()
     if piped and not (output or scheduler) and choices.format in (None, Format.CSV):
         fitted = load_fitted(model)
@@ -50,9 +51,5 @@ def _write(
     output: Path | None,
     json: bool,
 ) -> None:
-    from sojourn.cli import results
-    from sojourn.cli.opening import observing
-    from sojourn.cli.writing import write_table
-
     with observing(model, file, choices, output, scheduler) as data:
         write_table(results.probabilities(data, verb), output, json)

@@ -11,6 +11,10 @@ from sojourn.cli import options
 from sojourn.cli.destination import check_destination, check_suffix
 from sojourn.cli.reading.choices import Choices
 from sojourn.errors import SojournError
+lazy from sojourn import plot
+lazy from sojourn.cli.models import load_fitted
+lazy from sojourn.cli.opening import held
+lazy from sojourn.cli.writing import write_text
 
 
 def report(
@@ -28,11 +32,6 @@ def report(
     check_suffix(output, ".html")
     if not output and sys.stdout.isatty():
         raise typer.BadParameter("name the page, such as -o report.html.")
-
-    from sojourn import plot
-    from sojourn.cli.models import load_fitted
-    from sojourn.cli.opening import held
-    from sojourn.cli.writing import write_text
 
     check_destination(output, model, file)
     data = held("sojourn report", file, choices, load_fitted(model), per_state=4)

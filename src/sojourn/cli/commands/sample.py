@@ -7,6 +7,10 @@ import typer
 from sojourn.cli import options
 from sojourn.cli.destination import check_destination
 from sojourn.cli.reading.choices import Choices
+lazy from sojourn.cli.models import load_fitted
+lazy from sojourn.cli.plans import plan
+lazy from sojourn.cli.simulation import simulated
+lazy from sojourn.cli.writing import write_table
 
 
 def sample(
@@ -26,11 +30,6 @@ def sample(
     json: options.Json = False,
 ) -> None:
     """Simulate rows from a model, with the states behind them."""
-    from sojourn.cli.models import load_fitted
-    from sojourn.cli.plans import plan
-    from sojourn.cli.simulation import simulated
-    from sojourn.cli.writing import write_table
-
     if time and not given:
         raise typer.BadParameter("--time names a column of --given, so give that file too.")
     check_destination(output, model, given)

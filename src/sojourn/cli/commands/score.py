@@ -8,6 +8,9 @@ import typer
 from sojourn.cli import options
 from sojourn.cli.destination import RESULT_SUFFIXES, check_suffix, suffix_of
 from sojourn.cli.reading.choices import Choices
+lazy from sojourn.cli import results
+lazy from sojourn.cli.opening import observing
+lazy from sojourn.cli.writing import write_json, write_table, write_text
 
 
 class Part(StrEnum):
@@ -27,10 +30,6 @@ def score(
     json: options.Json = False,
 ) -> None:
     """Give the log-likelihood of a file under a model."""
-    from sojourn.cli import results
-    from sojourn.cli.opening import observing
-    from sojourn.cli.writing import write_json, write_table, write_text
-
     with observing(model, file, choices, output, scheduler) as data:
         if per:
             layout = results.row_scores if per is Part.ROW else results.sequence_scores

@@ -9,6 +9,9 @@ import typer
 import sojourn as sj
 from sojourn.cli import options
 from sojourn.cli.reading.choices import Choices
+lazy from sojourn.cli import summary
+lazy from sojourn.cli.learning import check_model_output, learning, save
+lazy from sojourn.cli.writing import write_json, write_text
 
 
 class Criterion(StrEnum):
@@ -35,10 +38,6 @@ def select(
     json: options.Json = False,
 ) -> None:
     """Fit a model with each number of states, and choose the best."""
-    from sojourn.cli import summary
-    from sojourn.cli.learning import check_model_output, learning, save
-    from sojourn.cli.writing import write_json, write_text
-
     counts, by = _counts(states), criterion.name.lower()
     check_model_output(output, file, start)
     in_memory_for = "--criterion held-out" if criterion is Criterion.HELD_OUT else None

@@ -2,16 +2,15 @@
 
 from sojourn.cli import options
 from sojourn.cli.destination import check_destination
+lazy from sojourn.cli import summary
+lazy from sojourn.cli.models import load_hmm
+lazy from sojourn.cli.writing import write_json, write_text
 
 
 def show(
     model: options.ModelFile, output: options.Output = None, json: options.Json = False
 ) -> None:
     """Print a model's values."""
-    from sojourn.cli import summary
-    from sojourn.cli.models import load_hmm
-    from sojourn.cli.writing import write_json, write_text
-
     check_destination(output, model)
     if json:
         write_json(summary.model_document(load_hmm(model)), output)

@@ -7,6 +7,8 @@ from io import BytesIO, StringIO
 from typing import Any
 from zipfile import BadZipFile
 
+lazy import openpyxl
+
 from sojourn.cli.reading.delimited import parse_table
 from sojourn.cli.reading.sheet import Sheet, folded
 from sojourn.cli.reading.source import Source
@@ -16,8 +18,6 @@ from sojourn.labels import listed
 
 
 def read_excel(source: Source) -> Sheet:
-    import openpyxl
-
     text = StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     faults = BadZipFile, LookupError, OSError, SyntaxError, ValueError

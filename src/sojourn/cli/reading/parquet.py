@@ -12,6 +12,7 @@ from sojourn.cli.reading.sheet import Sheet
 from sojourn.cli.reading.source import Source
 from sojourn.data.lazy.rows import Wanted
 from sojourn.data.lazy.workers import made
+lazy from sojourn.data.lazy.parquet import Parquet, files
 
 _FAULTS = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
 
@@ -33,8 +34,6 @@ class ParquetBook(Book):
         self.name, self._source, self._tables = source.name, source, dict[Any, Any]()
         paths = [str(source.path.absolute())]
         if source.is_folder:
-            from sojourn.data.lazy.parquet import files
-
             paths = files(source.name)
         with source.read_as("Parquet", *_FAULTS):
             scan = pl.scan_parquet(paths, glob=False)
@@ -50,8 +49,6 @@ class ParquetBook(Book):
         return super().whole() if self._source.is_folder else _read_whole(self._source)
 
     def reader(self, rows: range, needed: Needed) -> Callable[[], Sheet]:
-        from sojourn.data.lazy.parquet import Parquet
-
         names = tuple(n for c, n in enumerate(self._schema) if needed is None or c in needed)
         if names not in self._tables:  # Each goes on from where it was.
             self._tables[names] = Parquet(self._source.path, Wanted(names, names))

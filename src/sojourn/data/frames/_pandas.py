@@ -78,7 +78,7 @@ def _header(_text: str, *labels: Any) -> Any:
 class _Text(NamedTuple):
     series: Any
 
-    def only(self, rows: Ints) -> "_Text":
+    def only(self, rows: Ints) -> _Text:
         return _Text(self.series.iloc[rows])
 
     def first_missing(self) -> int | None:

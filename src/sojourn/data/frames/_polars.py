@@ -36,7 +36,9 @@ class Polars(Frame):
         return _Text(self.data)
 
     def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
-        return pl.DataFrame(list(map(pl.Series, map(str, columns), transposed(results))))
+        return pl.DataFrame(
+            list(map(pl.Series, map(str, columns), transposed(results), strict=True))
+        )
 
     def series(self, results: Any, name: str) -> Any:
         return pl.Series(name, results.astype(str) if results.dtype == object else results)
@@ -45,7 +47,7 @@ class Polars(Frame):
 class _Text(NamedTuple):
     series: pl.Series
 
-    def only(self, rows: Ints) -> "_Text":
+    def only(self, rows: Ints) -> _Text:
         return _Text(self.series.gather(rows))
 
     def first_missing(self) -> int | None:

@@ -30,7 +30,7 @@ class Arrow(Frame):
     def column(self) -> Any:
         kind = self.data.type
         if pa.types.is_string_view(kind):  # These can be neither taken nor compared.
-            return Text(_without_views(self.data))
+            return Text(self.data.cast(pa.large_string()))
         if pa.types.is_dictionary(kind):
             return Text(_with_one_dictionary(self.data))
         flags = pa.types.is_boolean(kind) and not self.data.null_count
@@ -42,13 +42,6 @@ class Arrow(Frame):
 
     def series(self, results: Any, name: str) -> Any:
         return pa.chunked_array([results.astype(str) if results.dtype == object else results])
-
-
-def _without_views(array: Any) -> Any:
-    try:
-        return array.cast(pa.large_string())
-    except pa.ArrowNotImplementedError:  # In older versions of PyArrow.
-        return pa.chunked_array([array.to_pylist()], pa.large_string())
 
 
 def _with_one_dictionary(array: Any) -> Any:
@@ -70,7 +63,7 @@ def _with_one_dictionary(array: Any) -> Any:
 class Text(NamedTuple):
     array: Any
 
-    def only(self, rows: Ints) -> "Text":
+    def only(self, rows: Ints) -> Text:
         return Text(self.array.take(rows))
 
     def first_missing(self) -> int | None:

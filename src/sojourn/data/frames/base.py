@@ -18,7 +18,7 @@ _CACHED_NUMBERS = 32_768
 class Text(Protocol):
     """A column that is not numeric, left with its library until it is needed."""
 
-    def only(self, rows: Ints) -> "Text": ...
+    def only(self, rows: Ints) -> Text: ...
 
     def first_missing(self) -> int | None: ...
 
@@ -51,10 +51,10 @@ class Frame:
     def shape(self) -> tuple[int, ...]:
         return (len(self.data),) if self.names is None else (len(self.data), len(self.names))
 
-    def part(self, rows: slice) -> "Frame":
+    def part(self, rows: slice) -> Frame:
         return type(self)(self.data[rows], self.names)
 
-    def named(self, role: str, name: Any) -> "Frame":
+    def named(self, role: str, name: Any) -> Frame:
         if name not in (names := self.names or []):
             raise SojournError(
                 f"`{role}` names the column {name!r}, but the columns are {listed(names, 20)}."

@@ -59,7 +59,7 @@ def _column(pieces: list[Any]) -> Any:
     if all(isinstance(piece, np.ndarray) and piece.dtype.kind in NUMERIC for piece in pieces):
         return np.concatenate(pieces)
     pieces = list(map(coded, pieces))
-    listed = [value for piece in pieces for value in piece.values]
+    listed = [*piece.values for piece in pieces]
     values, codes = coded(np.fromiter(listed, object, len(listed)))
     firsts = np.cumsum([0, *(len(piece.values) for piece in pieces)])
     places = [piece.codes + first for piece, first in zip(pieces, firsts, strict=False)]

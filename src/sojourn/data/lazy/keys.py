@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import polars as pl
 
 from sojourn.data.lazy import windows
 from sojourn.data.lazy.windows import SORT_IT, Window, Windows
@@ -28,7 +29,7 @@ def check_together(data: Windows) -> None:
         return
     workers, calls = data.workers, [(handle,) for handle in data.handles]
     spans = list(workers.map(_span, calls))
-    if None not in spans and _rises(list(chain.from_iterable(spans))):
+    if None not in spans and _rises([*span for span in spans]):
         return
 
     def named(suspect: Any) -> Iterator[tuple[Any, int]]:
@@ -83,8 +84,6 @@ def _span(window: Window) -> list[Any] | None:
 
 def _hashes(window: Window) -> Any:
     """Equal names must hash alike in every process, whatever type their window gives them."""
-    import polars as pl
-
     names = list(map(plain, window.layout.names[window.continues :]))
     if set(map(type, names)) <= {int, float}:
         return pl.Series(np.array(names, np.float64) + 0.0).hash().to_numpy()

@@ -29,7 +29,7 @@ class Parquet(Rows):
 
     def __init__(self, paths: Any, wanted: Wanted) -> None:
         given = paths if isinstance(paths, list | tuple) else [paths]
-        self._paths = [file for path in given for file in files(os.fspath(path))]
+        self._paths = [*files(os.fspath(path)) for path in given]
         counts, columns = zip(*(_outline(path, wanted.roles) for path in self._paths), strict=True)
         for path, own in zip(self._paths, columns, strict=True):
             if set(own) != set(columns[0]):

@@ -8,6 +8,7 @@ import numpy as np
 from sojourn.data import containers
 from sojourn.data.lazy.rows import Blocks, Held, Rows, Wanted
 from sojourn.errors import SojournError
+lazy from sojourn.data.lazy.parquet import Parquet
 
 
 def rows_of(data: Any, wanted: Wanted) -> Rows:
@@ -16,8 +17,6 @@ def rows_of(data: Any, wanted: Wanted) -> Rows:
     if isinstance(data, Rows):
         return data
     if containers.is_path(first) and containers.is_lazy(data):
-        from sojourn.data.lazy.parquet import Parquet  # Arrays do not wait for PyArrow.
-
         return Parquet(data, wanted)
     if first is not data and containers.is_lazy(first):
         if not all(isinstance(each, np.ndarray) for each in data):

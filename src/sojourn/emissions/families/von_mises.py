@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special
+lazy from scipy.stats import vonmises
 
 from sojourn.arrays import Floats
 from sojourn.emissions.base import ANGULAR
@@ -57,8 +58,6 @@ class VonMises(ExponentialFamily):
 
     def cdf(self, x: Floats, mean: Floats, concentration: Floats) -> Floats:
         """From −π."""
-        from scipy.stats import vonmises
-
         law = vonmises(np.maximum(concentration, 1e-300), mean)
         return law.cdf(np.clip(x, -np.pi, np.pi)) - law.cdf(-np.pi)
 

@@ -199,7 +199,7 @@ class Linear(Emissions, abstract=True):
         )
         gradient, information = gradient @ plain, (information @ plain * plain).sum(axis=1)
         halves = map(self._as_coefficients, (gradient, information))
-        slopes = list(map(Parameter.slope, self._coefficients, *halves))
+        slopes = list(map(Parameter.slope, self._coefficients, *halves, strict=True))
         return slopes + noise.spread_slopes(statistics)
 
     def about_centre(self, statistics: Sums) -> tuple[Ints, Floats, Floats] | None:

@@ -31,7 +31,7 @@ class ByHistory(engine.Term):
     lifted: Any = None
 
     @classmethod
-    def of(cls, lasted: Floats, lifted: engine.Term) -> "ByHistory":
+    def of(cls, lasted: Floats, lifted: engine.Term) -> ByHistory:
         """From the parameters for states that have lasted."""
         count = lifted.parameters.shape[1] // lasted.shape[1]
         return cls(lifted.kind, lasted, lifted.columns, lifted.sums * count, lifted=lifted)

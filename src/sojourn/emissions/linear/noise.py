@@ -24,7 +24,7 @@ class Sums(NamedTuple):
     rows: Floats
     moments: Floats
 
-    def __add__(self, other: Any) -> "Sums":
+    def __add__(self, other: Any) -> Sums:
         return Sums(self.rows + other.rows, self.moments + other.moments)
 
 

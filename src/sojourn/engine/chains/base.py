@@ -81,7 +81,7 @@ class Chain:
         """The cost of a step that is run across, in steps of sixteen lanes."""
         return self.cost_across / self.cost
 
-    def starting_from(self, prior: Floats) -> "Chain":
+    def starting_from(self, prior: Floats) -> Chain:
         """The same chain, but with these log-weights, one for each cell, at each first row."""
         resumed = copy(self)
         resumed._prior = prior

@@ -16,7 +16,7 @@ class Edges(NamedTuple):
     origins: Ints
     destinations: Ints
 
-    def directions(self, states: int, ring: str, lanes: int = 1) -> tuple["Listing", "Listing"]:
+    def directions(self, states: int, ring: str, lanes: int = 1) -> tuple[Listing, Listing]:
         """For the forward and the backward sweep. A traceback looks along the same edges."""
         forward = Listing.of(self.destinations, self.origins, states, lanes)
         return forward, forward if ring == MAX else Listing.of(*self, states, lanes)
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
     longest: int
 
     @classmethod
-    def of(cls, ends: Ints, others: Ints, states: int, lanes: int) -> "Listing":
+    def of(cls, ends: Ints, others: Ints, states: int, lanes: int) -> Listing:
         """With more lanes than one, that many states share a group."""
         degrees = np.bincount(ends, minlength=states + -states % lanes)
         order, ranks = np.argsort(ends, kind="stable"), np.empty(len(ends), np.int64)

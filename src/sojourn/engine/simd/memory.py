@@ -6,7 +6,7 @@ A kernel takes its parameters through either, so it serves one model or a model 
 """
 
 import operator
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -26,9 +26,9 @@ from sojourn.engine.simd.vectors import (
 )
 
 # Names for annotating kernels: a lanes pointer; either kind; plain pointers to numbers.
-Lanes: TypeAlias = Any
-Parameters: TypeAlias = Any
-Integers: TypeAlias = Any
+type Lanes = Any
+type Parameters = Any
+type Integers = Any
 
 INTEGER_POINTER = types.CPointer(types.int64)
 _INDEX = ir.IntType(64)

@@ -16,7 +16,7 @@ MAX     its logarithm   a + b    a − b    max(a, b)
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -35,8 +35,8 @@ INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 BITS = ir.VectorType(ir.IntType(1), LANES)
 
 # Names for annotating kernels. Python never runs them, so these only inform the reader.
-Vector: TypeAlias = Any
-Mask: TypeAlias = Any
+type Vector = Any
+type Mask = Any
 
 
 class VectorType(types.Type):

@@ -29,7 +29,7 @@ class Statistics(NamedTuple):
         """The weight of the data in each state."""
         return self.first[0] + self.moves.sum(axis=0)
 
-    def without(self, state: int) -> "Statistics":
+    def without(self, state: int) -> Statistics:
         kept = np.arange(len(self.moves)) != state
         families = [sums * kept[:, None] for sums in self.families]
         return Statistics(self.first * kept, self.moves * np.outer(kept, kept), families)
@@ -78,7 +78,7 @@ class Bound:
             [posterior.weights for posterior in posteriors], lambda: self._expect(chain, sources)
         )
         bound = score - sum(posterior.divergence for posterior in posteriors)
-        values = [v for each in posteriors for v in each.values]
+        values = [*each.values for each in posteriors]
         return Step(float(bound), values, Statistics(starts, pairs, families))
 
     def _expect(self, chain: engine.Chain, sources: list[engine.Source]) -> list[Any]:

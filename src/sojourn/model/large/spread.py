@@ -19,6 +19,7 @@ from sojourn.model.large.part import Part, Question
 from sojourn.model.large.seams import Call, settled
 from sojourn.transitions import Dynamics
 from sojourn.transitions.varying import PerRow
+lazy from sojourn.distributed import Partitions
 
 Digest = Callable[[Part, Any], Any]
 
@@ -40,8 +41,6 @@ def windows_for(model: Any, data: Any, made_for_row: int) -> Windows:
 def _opened(data: Any, wanted: Wanted) -> Rows:
     if not is_dask(data):
         return rows_of(data, wanted)
-    from sojourn.distributed import Partitions  # Dask is an extra.
-
     return Partitions(data, wanted)
 
 

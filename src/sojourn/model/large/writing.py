@@ -6,6 +6,9 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
+lazy import polars as pl
+lazy import pyarrow as pa
+lazy from pyarrow.parquet import ParquetWriter
 
 from sojourn.data import lazy
 from sojourn.errors import SojournError
@@ -31,9 +34,6 @@ def written(path: str, blocks: Iterator[Any], columns: Sequence[str]) -> Any:
         with replacing(path) as stream:
             _as_npy(stream, blocks)
         return np.load(path, mmap_mode="r")
-    import polars as pl
-    import pyarrow as pa
-
     tables = (pa.table(list(block.reshape(-1, len(columns)).T), list(columns)) for block in blocks)
     with replacing(path) as stream:
         write_parquet(stream, tables)
@@ -56,9 +56,6 @@ def _as_npy(stream: BinaryIO, blocks: Iterator[Any]) -> None:
 
 def write_parquet(stream: BinaryIO, tables: Iterator[Any]) -> None:
     """Arrow tables with the same columns, as one."""
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetWriter
-
     schema = (first := next(tables)).schema
     # Floats seldom repeat, so a dictionary of them would only cost time.
     repeating = [column.name for column in schema if not pa.types.is_floating(column.type)]
