@@ -93,7 +93,7 @@ def test_wrong_guesses_at_the_seams_of_a_path_are_mended(states, across, monkeyp
 
 
 def test_long_pieces_that_were_run_across_are_not_mended_in_lanes(monkeypatch):
-    """Their records would take sixteen times the memory that is allowed."""
+    """Their records would take many times the memory that is allowed."""
     run, layouts = schedule.run, set()
 
     def watched(job, *rest):

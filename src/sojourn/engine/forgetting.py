@@ -4,16 +4,18 @@ import math
 
 import numpy as np
 
+from sojourn.engine.compiler import WIDE
 from sojourn.engine.job import Job, read
 from sojourn.engine.kernels.seams import TOLERANCE
 from sojourn.engine.kernels.task import BEGIN, BOUNDS, END, ENTERING, LEAVING, SEAMS, START, STOP
 from sojourn.engine.launch import launch
 from sojourn.engine.simd.rings import LOWEST
-from sojourn.engine.simd.vectors import LANES, MAX
+from sojourn.engine.simd.vectors import MAX
 
-_PAIRS = LANES // 2
-# There are more seams than pairs, and some take longer.
-_ALLOWANCE = 1.4
+_PAIRS = 8
+# There are more seams than pairs, and some take longer. Fewer lanes mean longer pieces, for which
+# a margin costs less and mending more.
+_ALLOWANCE = 1.4 if WIDE else 2.0
 
 
 def margin(job: Job, budget: int) -> int | None:
@@ -23,9 +25,9 @@ def margin(job: Job, budget: int) -> int | None:
     This is only an estimate: whoever uses it checks the seams.
     """
     rows, cells = int(job.offsets[-1]), job.chain.cells
-    pieces = np.zeros((LANES, BOUNDS), np.int64)
-    pieces[:, STOP] = (np.arange(LANES) // 2) * (rows - budget) // _PAIRS + 1
-    seams = np.zeros((LANES, SEAMS, cells))
+    pieces = np.zeros((2 * _PAIRS, BOUNDS), np.int64)
+    pieces[:, STOP] = (np.arange(2 * _PAIRS) // 2) * (rows - budget) // _PAIRS + 1
+    seams = np.zeros((2 * _PAIRS, SEAMS, cells))
     seams[1::2, ENTERING] = -8 * (np.arange(cells) * 0.618034 % 1)
     scoring, taken, distance = job.scoring(), 0, 5.0
     # A call costs about as much as 20 µs of steps.

@@ -62,7 +62,7 @@ def step_cost(job: Job) -> float:
 
 
 def suits_lanes(job: Job) -> bool:
-    """Whether sixteen pieces can be run at once, in reasonable memory, or must be."""
+    """Whether every lane can run a piece, in reasonable memory, or must be."""
     chain = job.chain
     fits = chain.cost < math.inf and chain.cells < _MOST_CELLS
     return fits or chain.cost_across == math.inf

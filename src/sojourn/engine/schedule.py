@@ -59,7 +59,7 @@ _UNPROBED_MARGIN = 128
 # A guess may have to be mended, so it must promise to be this many times as quick.
 _RISK = 1.2
 # Below this share of a step of all lanes, a step across is not much worse than one lane's.
-_NEAR_LANES = 0.17
+_NEAR_LANES = 2.72 / LANES
 
 
 class Outcome(NamedTuple):
@@ -85,7 +85,7 @@ def solve(job: Job) -> Outcome:
     if longest <= rows / count / 2:
         return _whole(job, cut(offsets, count, 0, rows))
 
-    # Costs are in steps of sixteen lanes, supposing that two threads run at once.
+    # Costs are in steps of all lanes, supposing that two threads run at once.
     even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
     in_turn = longest + (sequences - 1) // (2 * LANES) * rows / sequences
     across = max(longest, rows / 2) * _step_across(job)
@@ -143,7 +143,7 @@ def _whole(job: Job, pieces: Ints) -> Outcome:
 
 
 def _step_across(job: Job) -> float:
-    """Its cost in steps of sixteen lanes. Records cannot change their layout now."""
+    """Its cost in steps of all lanes. Records cannot change their layout now."""
     return math.inf if job.kind == RECORDS else job.chain.share_across(job.ring)
 
 
@@ -213,7 +213,7 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
             share = max(len(chosen), min(2, len(every))) / len(every)
         else:
             in_lanes, in_turn = max(1, again.sum() / (2 * LANES)), again.sum() * _step_across(job)
-            # Pieces that were cut to be run across are too long for sixteen records at once.
+            # Pieces that were cut to be run across are too long for a record in every lane.
             across = job.across or bool(in_turn < in_lanes)
             share = (in_turn if across else in_lanes) * 2 * LANES / len(pieces)
         if (passes := passes - min(share, 1)) < 0:

@@ -1,7 +1,7 @@
 """Going back along the edges into each cell, from the weights that a forward pass left.
 
 What leads into a cell at one row does not depend on the rows after it. So kernels work it out for
-sixteen neighbouring rows at once, and only for the cells that they come to.
+a neighbouring row in each lane, and only for the cells that they come to.
 """
 
 from collections.abc import Callable
@@ -108,7 +108,7 @@ def bare(firsts: Any, origins: Any, numbers: Any, logs: Any, codes: Any, weights
 
 @inlined
 def load(trellis: Bare, first: int, tile: Lanes) -> None:
-    """The weights of sixteen rows. Lanes beyond the last row repeat it."""
+    """The weights of a row in each lane. Lanes beyond the last row repeat it."""
     (down, across), count = trellis.strides, trellis.rows - first
     for cell in range(trellis.cells):
         column = trellis.weights + first * down + cell * across

@@ -1,1 +1,1 @@
-"""The probabilities of moves that differ by row, and their derivatives, sixteen rows at a time."""
+"""The probabilities of moves that differ by row, and their derivatives, a row in each lane."""

@@ -1,4 +1,4 @@
-"""Sixteen neighbouring rows, one in each lane. Spare lanes repeat the last row."""
+"""Neighbouring rows, one in each lane. Spare lanes repeat the last row."""
 
 from typing import Any
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats
-from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive
+from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_positive
 from sojourn.engine.moves.forms import AGES, AGES_ACROSS
 from sojourn.engine.simd.vectors import LANES
 
-# With more cells than this, a step in sixteen lanes outgrows the cache.
+# With more cells than this, a step in all lanes outgrows the cache.
 _CELLS_IN_LANES = 128
 
 
@@ -30,14 +30,15 @@ class AgedChain(Chain):
     Its expected moves are those for `chances` and then those for `jumps`, flattened.
     """
 
-    AGES = LANES
+    #: Beliefs hold a weight for each cell, so this must not depend on the processor.
+    AGES = 16
 
     def __init__(self, initial: Floats, chances: Floats, jumps: Floats) -> None:
         super().__init__(initial)
         self.chances, self.jumps = chances, jumps
         self.cells = self.states * chances.shape[-1]
         self.least_move = least_positive(chances) * least_positive(jumps)
-        self.cost_across = 40 + 0.5 * self.cells + 2 * self.states**2
+        self.cost_across = 40 + NARROW * 0.5 * self.cells + 2 * self.states**2
         if self.stacked or self.cells <= _CELLS_IN_LANES:
             self.cost = 12 + 7 * self.states + 8 * self.cells + 0.5 * self.states**2
 

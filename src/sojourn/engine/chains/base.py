@@ -12,6 +12,9 @@ from sojourn.engine.layout import aligned_zeros, in_banks, pad
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.vectors import LANES, REAL
 
+#: Costs are those of sixteen lanes. With fewer, a belief that is run across takes more vectors.
+NARROW = 16 / LANES
+
 
 class Packed(NamedTuple):
     """A chain in one ring and form.
@@ -22,7 +25,7 @@ class Packed(NamedTuple):
         How many hold a belief.
     initial, moves, links : arrays
         `initial` and `moves` have a leading axis of banks: one for a single model, and otherwise
-        one for every sixteen. `moves` and `links` then have a row for each direction.
+        one for every `LANES`. `moves` and `links` then have a row for each direction.
     terms : int
         The most weights that a product adds up at once.
     counts : int
@@ -53,7 +56,7 @@ class Chain:
     least_move : float
         The smallest probability that is not zero.
     cost, cost_across : float
-        Roughly the nanoseconds of a forward step in sixteen lanes, and of one that is run across.
+        Roughly the nanoseconds of a forward step in all lanes, and of one that is run across.
     """
 
     cost = cost_across = math.inf
@@ -78,7 +81,7 @@ class Chain:
         return packed._replace(initial=(real if ring == REAL else prior)[None])
 
     def share_across(self, ring: str) -> float:
-        """The cost of a step that is run across, in steps of sixteen lanes."""
+        """The cost of a step that is run across, in steps of all lanes."""
         return self.cost_across / self.cost
 
     def starting_from(self, prior: Floats) -> Chain:

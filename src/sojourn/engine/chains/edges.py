@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive, two_rows
+from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_positive, two_rows
 from sojourn.engine.moves.forms import EDGES, EDGES_ACROSS
 from sojourn.engine.simd.vectors import LANES, MAX
 
@@ -52,7 +52,7 @@ class Listing(NamedTuple):
 
 
 def edge_costs(states: int, edges: int) -> tuple[float, float]:
-    return 12 + 7 * states + 1.2 * edges, 40 + 1.2 * states + 0.6 * edges
+    return 12 + 7 * states + 1.2 * edges, 40 + NARROW * 1.2 * states + 0.6 * edges
 
 
 class SparseChain(Chain):

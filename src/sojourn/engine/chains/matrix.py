@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats
-from sojourn.engine.chains.base import Chain, Packed, in_ring, least_positive
+from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_positive
 from sojourn.engine.chains.edges import Edges, SparseChain, edge_costs
 from sojourn.engine.compiler import WIDE
 from sojourn.engine.layout import pad
@@ -35,7 +35,7 @@ class MatrixChain(Chain):
         states, self.matrix, self.least_move = self.states, matrix, least_positive(matrix)
         self.cost = 12 + 7 * states + 0.3 * states**2
         load = 0.025 if states <= _IN_CACHE else 0.07 if states < 320 else 0.09
-        self.cost_across = 40 + states + load * states * max(states, 64)
+        self.cost_across = 40 + NARROW * (states + load * states * max(states, 4 * LANES))
         self._by_edges = False, False
         if states >= 12 and (edges := int(np.count_nonzero(self._possible()))) < states**2 / 4:
             costs = edge_costs(states, edges)

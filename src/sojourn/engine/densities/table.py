@@ -14,15 +14,23 @@ from sojourn.engine.simd.memory import (
     scatter_add,
 )
 from sojourn.engine.simd.tables import is_short, look_up, padded
-from sojourn.engine.simd.vectors import LANES, QUAD, Vector, permuted, quadruple, smaller, where
+from sojourn.engine.simd.vectors import (
+    LANES,
+    QUAD,
+    Vector,
+    larger,
+    permuted,
+    quadruple,
+    smaller,
+    where,
+)
 
 
 @inlined
 def _table_row(code: Vector, rows: int) -> Vector:
     """A table's last two rows are for codes that it lacks, and for missing values."""
-    nearest = (code + 2.0**52) - 2.0**52
-    known = ~(code < 0.0) & (code < rows - 2) & (code == nearest)
-    return where(known, code, where(code == code, rows - 2, rows - 1))
+    nearest = larger(smaller((code + 2.0**52) - 2.0**52, rows - 3), 0.0)
+    return where(code == nearest, nearest, where(code == code, rows - 2, rows - 1))
 
 
 def fill_table(

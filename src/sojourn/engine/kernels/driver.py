@@ -1,4 +1,4 @@
-"""Take pieces of the data through the sweeps, sixteen at a time and tile by tile.
+"""Take pieces of the data through the sweeps, one in each lane and tile by tile.
 
 Sweeps and terms are called by address, so this compiles once for every ring, chain and family.
 """

@@ -1,4 +1,4 @@
-"""The recursions, each written once, over one tile of steps in sixteen lanes.
+"""The recursions, each written once, over one tile of steps in all the lanes.
 
 The forward sweep leaves a *record* of 2K + 1 vectors for each step t:
 
@@ -12,7 +12,7 @@ Each step has a word of `marks`, which holds three masks: the lanes that are IDL
 rows; they keep what they carry), and those at the LAST or the FIRST row of a sequence.
 """
 
-from sojourn.engine.compiler import inlined
+from sojourn.engine.compiler import WIDE, inlined
 from sojourn.engine.moves import best_origin, count_pairs, edges, product, product_back, replenished
 from sojourn.engine.moves.forms import first_equal, whole_any, whole_max, whole_total
 from sojourn.engine.simd.elementary import TINY, log
@@ -39,9 +39,11 @@ from sojourn.engine.simd.rings import (
 )
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import (
+    LANES,
     Mask,
     Vector,
     any_lane,
+    bits_of,
     is_real,
     mask_of,
     plain,
@@ -94,12 +96,12 @@ def forward(
     for t in range(steps):
         if scaling and t + 1 < steps:  # This is done while the step waits for its own results.
             _scale(lanes(densities) + (t + 1) * stride, states)
-        idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
+        idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
         density, filtered = densities + t * stride, record + t * (2 * states + 1)
         predicted = filtered + states
 
         likelihood = whole_total(multiplied(prior, density, states, filtered), links)
-        scores[t] = score = plain(where(idle, one(prior), likelihood))
+        scores[t] = score = plain(_in(idle, one(prior), likelihood))
         far = (score * score > _FAR * _FAR) & (score > LOWEST)
         if not is_real(prior) and any_lane(far):
             for i in range(states):
@@ -113,20 +115,16 @@ def forward(
         least = likelihood
         for j in range(states):
             least = smaller(least, predicted[j])
-        doubtful = (least < SAFE) & ~idle
-        if (
-            is_real(prior)
-            and any_lane(doubtful)
-            and not replenished(moves, links, states, predicted, SAFE)
-        ):
+        doubtful = bits_of(least < SAFE) & ~idle
+        if is_real(prior) and doubtful and not replenished(moves, links, states, predicted, SAFE):
             slightest = edges.least_of_step(step, links, states, least_move)
             lost = _underflowed(lanes(prior), lanes(density), states, slightest)
-            if any_lane(doubtful & (whole_any(lost, links) | (likelihood < SAFE))):
+            if doubtful & bits_of(whole_any(lost, links) | (likelihood < SAFE)):
                 return 0
         for j in range(states):
             prefetch_pair(filtered + _ahead(states), j)
-            following = where(last, initial[j], predicted[j] * normaliser)
-            prior[j] = where(idle, prior[j], following)
+            following = _in(last, initial[j], predicted[j] * normaliser)
+            prior[j] = _in(idle, prior[j], following)
         if address(beliefs):
             for i in range(states):
                 beliefs[t * states + i] = to_real(filtered[i] * normaliser)
@@ -134,6 +132,19 @@ def forward(
     if is_real(prior):
         _take_logarithms(scores, lanes(densities) + states, stride, marks, steps, pooled)
     return 1
+
+
+@inlined
+def _lanes(marks: int, which: int) -> int:
+    return (marks >> which) & ((1 << LANES) - 1)
+
+
+@inlined
+def _in(marked: int, chosen: Vector, otherwise: Vector) -> Vector:
+    """Most steps have no marks. Where masks have no registers, a branch around them pays."""
+    if WIDE or marked:
+        return where(mask_of(marked), chosen, otherwise)
+    return otherwise
 
 
 @inlined
@@ -150,7 +161,7 @@ def _take_logarithms(
     pending = splat(1.0)
     for t in range(steps):
         pending *= scores[t]
-        scores[t] = where(mask_of(marks[t] >> IDLE), 0.0, scales[t * stride])
+        scores[t] = _in(_lanes(marks[t], IDLE), 0.0, scales[t * stride])
         if not pooled or t == steps - 1 or any_lane((pending < _POOL) | (pending > 1 / _POOL)):
             scores[t] += log(pending)
             pending = splat(1.0)
@@ -199,22 +210,22 @@ def backward(
     pointers_are_disjoint()
     onward = scratch + padded(states)
     for t in range(steps - 1, -1, -1):
-        idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
+        idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
         filtered = record + t * (2 * states + 1)
         ratio = filtered + states
         for j in range(states):
             prefetch_pair(filtered + -_ahead(states), j)
-            ratio[j] = where(last, zero(later), later[j] * reciprocal(ratio[j]))
+            ratio[j] = _in(last, zero(later), later[j] * reciprocal(ratio[j]))
         product_back(moves + t * edges.stride(links, states), links, states, ratio, scratch, onward)
         for i in range(states):
-            scratch[i] = filtered[i] * where(last, one(later), scratch[i])
+            scratch[i] = filtered[i] * _in(last, one(later), scratch[i])
         normaliser = reciprocal(whole_total(total(scratch, states), links))
 
-        weight = where(idle, 0.0, weights[t * weight_stride])
+        weight = _in(idle, 0.0, weights[t * weight_stride])
         for i in range(states):
             gamma = scratch[i] * normaliser
-            later[i] = where(idle, later[i], gamma)
-            posteriors[t * states + i] = where(idle, 0.0, to_real(gamma) * weight)
+            later[i] = _in(idle, later[i], gamma)
+            posteriors[t * states + i] = _in(idle, 0.0, to_real(gamma) * weight)
         if address(counts):
             factor = from_real(weight, later)
             for j in range(states):
@@ -245,7 +256,7 @@ def traceback(
     pointers_are_disjoint()
     state, origin = lanes(later), lanes(scratch)
     for t in range(steps - 1, -1, -1):
-        idle, last = mask_of(marks[t] >> IDLE), mask_of(marks[t] >> LAST)
+        idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
         scores = record + t * (2 * states + 1)
         for j in range(states // 2 + 1):
             prefetch_pair(scores + -_ahead(states), j)
@@ -253,8 +264,8 @@ def traceback(
         step = moves + t * edges.stride(links, states)
         best_origin(step, links, states, scores, origin, scratch + 1)
         chosen = origin[0]
-        if any_lane(last):
-            chosen = where(last, first_equal(scores, states, scores[2 * states], links), chosen)
-        state[0] = where(idle, state[0], chosen)
+        if last:
+            chosen = _in(last, first_equal(scores, states, scores[2 * states], links), chosen)
+        state[0] = _in(idle, state[0], chosen)
         path[t] = to_integers(chosen)
     return 1

@@ -1,4 +1,4 @@
-"""Between users' rows, which lie one after another, and tiles, where sixteen lie side by side."""
+"""Between users' rows, which lie one after another, and tiles, where they lie side by side."""
 
 from sojourn.engine.compiler import inlined, subroutine
 from sojourn.engine.kernels.sweeps import FIRST, IDLE, LAST
@@ -49,7 +49,7 @@ def deinterleave(
 
 @inlined
 def _prefetch_next(rows: Parameters, first: Vector, size: int) -> None:
-    """Processors do not foresee sixteen streams that advance in bursts."""
+    """Processors do not foresee so many streams that advance in bursts."""
     for i in range(0, size, _CACHE_LINE):
         prefetch(rows + i, first)
 

@@ -3,7 +3,7 @@
 `links` holds the number of states, K, and the number of vectors of ages that each has. `moves`
 holds the chance of staying for every cell, then that of leaving, then the K × K jumps. A stay at
 the last age remains there. Last comes the least probability that any length of stay has. Across, a
-vector holds sixteen ages.
+vector holds an age in each lane.
 """
 
 import math

@@ -37,7 +37,7 @@ from sojourn.engine.simd.vectors import (
 )
 
 #: As many sums as stay in registers.
-PANEL = 8 if WIDE else 2
+PANEL = 8 if WIDE else 6
 _whole_row, _half_row = several(PANEL), several(PANEL // 2)
 
 

@@ -1,8 +1,8 @@
 """The forms in which a kernel is given a chain. The type of its `links` names the form.
 
 Usually each lane runs a piece of the data, or a model, and there is a vector for each state. But a
-chain that cannot be cut into pieces is run *across*: one piece at a time, with sixteen states in
-each vector. The sweeps are the same, since they leave to this module what differs.
+chain that cannot be cut into pieces is run *across*: one piece at a time, with a state in each
+lane. The sweeps are the same, since they leave to this module what differs.
 """
 
 from typing import Any

@@ -1,4 +1,4 @@
-"""Operations between the lanes of a vector, for when its lanes hold sixteen states."""
+"""Operations between the lanes of a vector, for when its lanes hold states."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ from sojourn.engine.simd.vectors import (
 
 @primitive(lambda: VectorType(REAL))
 def lane_numbers(builder: Any) -> Any:
-    """0, 1, ..., 15"""
+    """0, 1, 2, ..."""
     return cgutils.pack_array(builder, [FLOATS(list(map(float, range(LANES))))])
 
 
@@ -52,7 +52,7 @@ def one_by_one(builder: Any, pointer: Any) -> Any:
 
 @primitive(lambda pointer, *_: VectorType(pointer.ring))
 def picked(builder: Any, pointer: Any, indices: Any, at: Any) -> Any:
-    """The numbers behind a lanes pointer that the sixteen `indices` from `at` on name."""
+    """The numbers behind a lanes pointer that the `indices` from `at` on name."""
     numbers, first = (
         builder.bitcast(pointer, ir.DoubleType().as_pointer()),
         builder.gep(indices, [at]),
@@ -68,7 +68,7 @@ def _folded(combine: Any) -> Any:
     """The operation that leaves in every lane what `combine` makes of all."""
 
     def emit(builder: Any, vector: Any) -> Any:
-        for distance in (8, 4, 2, 1):
+        for distance in (LANES >> level for level in range(1, LANES.bit_length())):
             partners = shuffle(builder, vector, vector, [lane ^ distance for lane in range(LANES)])
             vector = combine(builder, vector, partners)
         return vector

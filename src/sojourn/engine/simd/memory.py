@@ -1,7 +1,7 @@
 """Pointers to vectors, and the moves between users' rows and the lanes.
 
 `pointer[i]` is a vector, and `pointer + i` moves on by i of them. Behind a *lanes* pointer each
-element is sixteen floats. Behind a *shared* pointer it is one float that stands for every lane.
+element is a whole vector. Behind a *shared* pointer it is one float that stands for every lane.
 A kernel takes its parameters through either, so it serves one model or a model in each lane.
 """
 
@@ -146,6 +146,14 @@ def _by_lane(builder: Any, value: Any) -> list[Any]:
     return [shuffle(builder, vector, vector, run) for run in runs for vector in vectors]
 
 
+def _joined(builder: Any, pieces: list[Any]) -> Any:
+    """One LLVM vector from short ones, end to end."""
+    if not (half := len(pieces) // 2):
+        return pieces[0]
+    low, high = _joined(builder, pieces[:half]), _joined(builder, pieces[half:])
+    return shuffle(builder, low, high, range(2 * low.type.count))
+
+
 def _first_offset(builder: Any, offsets: Any) -> Any:
     first = builder.extract_element(builder.extract_value(offsets, 0), _INDEX(0))
     return builder.fptosi(first, _INDEX)
@@ -160,8 +168,7 @@ def gather(builder: Any, pointer: Any, offsets: Any) -> Any:
     if not _is_shared(pointer):
         return _load(builder, pointer, _first_offset(builder, offsets), QUAD)
     fours = [builder.load(place, align=8) for place in _places(builder, pointer, offsets)]
-    eights = [shuffle(builder, fours[i], fours[i + 4], range(8)) for i in range(12)]
-    vectors = [shuffle(builder, eights[i], eights[i + 8], range(LANES)) for i in range(QUAD)]
+    vectors = [_joined(builder, fours[i::QUAD]) for i in range(QUAD)]
     return cgutils.pack_array(builder, _transpose(builder, vectors))
 
 
@@ -184,7 +191,7 @@ def prefetch_pair(builder: Any, pointer: Any, index: Any) -> None:
     """Likewise for vectors 2 · `index` and the next, behind a lanes pointer."""
     first = builder.gep(pointer, [builder.add(index, index)])
     fours = builder.bitcast(first, _FOUR.as_pointer())
-    _prefetch(builder, [builder.gep(fours, [_INDEX(at)]) for at in range(0, 2 * QUAD, 2)])
+    _prefetch(builder, [builder.gep(fours, [_INDEX(at)]) for at in range(0, LANES // 2, 2)])
 
 
 @primitive(_NOTHING)
@@ -220,7 +227,7 @@ def accumulate(builder: Any, pointer: Any, index: Any, value: Any) -> None:
         return
     a, b, c, d = _transpose(builder, parts(builder, value, QUAD))
     total = builder.fadd(builder.fadd(a, b), builder.fadd(c, d))
-    for half in (8, 4):
+    while (half := total.type.count // 2) >= QUAD:
         halves = [shuffle(builder, total, total, range(at, at + half)) for at in (0, half)]
         total = builder.fadd(*halves)
     first = builder.gep(pointer, [index])

@@ -1,6 +1,6 @@
 """Tables with a column for each state, padded to quads: reading rows, and adding to them."""
 
-from sojourn.engine.compiler import inlined
+from sojourn.engine.compiler import WIDE, inlined
 from sojourn.engine.simd.memory import (
     Lanes,
     Parameters,
@@ -13,6 +13,11 @@ from sojourn.engine.simd.memory import (
 )
 from sojourn.engine.simd.vectors import LANES, QUAD, Vector, in_lane, quadruple, where
 
+# Up to this many rows, choosing among them all beats a load for each lane.
+_SHORT = 8 if WIDE else 3
+# How many rows of sums stay in registers.
+_CROSSED = 2 if WIDE else 1
+
 
 @inlined
 def padded(states: int) -> int:
@@ -23,7 +28,7 @@ def padded(states: int) -> int:
 @inlined
 def is_short(table: Parameters, rows: int) -> bool:
     """Whether trying every row in all lanes is quicker than finding each lane's."""
-    return is_shared(table) and rows <= 8
+    return is_shared(table) and rows <= _SHORT
 
 
 @inlined
@@ -91,13 +96,13 @@ def cross(
     """sums[i, j] += Σₜ left[t, i] · right[t, j], where rows of `sums` are padded to quads."""
     width = padded(right_count)
     for j in range(0, right_count, QUAD):
-        for i in range(0, left_count, 2):
-            other = min(i + 1, left_count - 1)
+        for i in range(0, left_count, _CROSSED):
+            other = min(i + _CROSSED, left_count) - 1
             upper = lower = quadruple(0.0)
             for t in range(steps):
                 four = quad(right, t * right_stride + j)
                 upper += left[t * left_stride + i] * four
                 lower += left[t * left_stride + other] * four
             accumulate(sums, i * width + j, upper)
-            if other > i:
+            if _CROSSED > 1 and other > i:
                 accumulate(sums, other * width + j, lower)

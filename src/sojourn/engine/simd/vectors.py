@@ -1,4 +1,4 @@
-"""Vectors of sixteen floats, and arithmetic on them, as Numba types.
+"""Vectors of floats, one for each lane, and arithmetic on them, as Numba types.
 
 LLVM lowers a vector to whatever registers the processor has. A *quad* is four vectors that are
 worked on together, one for each of four neighbouring states. Numbers and single vectors broadcast.
@@ -24,9 +24,10 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from sojourn.engine.compiler import keep_small
+from sojourn.engine.compiler import WIDE, keep_small
 
-LANES = 16
+#: Two registers' worth with AVX-512 or AVX2, so that a quad leaves room for its operands.
+LANES = 16 if WIDE else 8
 QUAD = 4
 REAL, LOG, MAX = "real", "log", "max"
 
@@ -205,9 +206,16 @@ def split(builder: Any, quad: Any) -> Any:
 
 @primitive(lambda _: VectorType(None))
 def mask_of(builder: Any, bits: Any) -> Any:
-    """The mask whose lanes are the lowest sixteen bits of an integer."""
-    lowest = builder.trunc(bits, ir.IntType(LANES))
-    return cgutils.pack_array(builder, [builder.bitcast(lowest, BITS)])
+    """The mask whose lanes are the lowest bits of an integer."""
+    if WIDE:
+        mask = builder.bitcast(builder.trunc(bits, ir.IntType(LANES)), BITS)
+    else:  # With no registers for masks, LLVM would pick the bits out one by one.
+        own = INTEGERS([1 << lane for lane in range(LANES)])
+        spread = builder.bitcast(
+            broadcast(builder, builder.bitcast(bits, ir.DoubleType())), INTEGERS
+        )
+        mask = builder.icmp_unsigned("==", builder.and_(spread, own), own)
+    return cgutils.pack_array(builder, [mask])
 
 
 @primitive(lambda _: types.int64)
