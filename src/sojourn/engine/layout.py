@@ -1,4 +1,4 @@
-"""The paddings that the kernels expect: states to quads, and models to banks that fill the lanes."""
+"""The paddings that the kernels expect: states to quads, and models to whole banks of lanes."""
 
 import math
 from typing import Any
