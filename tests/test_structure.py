@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -56,3 +58,26 @@ def test_the_reference_has_every_public_name():
     page = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
     listed = set(re.findall(r"auto(?:class|function|exception):: (\w+)", page))
     assert listed == set(sojourn.__all__) - {"domains"}
+
+
+WITHOUT_EXTRAS = """
+import inspect, pydoc, sys
+import pytest
+sys.modules["matplotlib"] = sys.modules["sklearn"] = None
+import sojourn as sj
+
+assert "HMM" in dict(inspect.getmembers(sj)) and "HMM" in pydoc.render_doc(sj)
+for name, package in [("plot", "matplotlib"), ("sklearn", "scikit-learn")]:
+    assert not hasattr(sj, name)
+    with pytest.raises(AttributeError, match=f"pip install {package}"):
+        getattr(sj, name)
+    with pytest.raises(ModuleNotFoundError, match=f"pip install {package}"):
+        exec(f"from sojourn import {name}")
+del sys.modules["matplotlib"], sys.modules["sklearn"]
+assert sj.plot.series and sj.sklearn.GaussianHMM
+"""
+
+
+def test_an_absent_extra_is_missed_only_where_it_is_used():
+    done = subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -1,8 +1,10 @@
 """Exact, fast hidden Markov models with a default fit to trust."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 # Names are imported on first use, so that the command's help does not wait for Numba.
 lazy from sojourn import domains
-lazy from sojourn import plot as plot
 lazy from sojourn._version import __version__ as __version__
 lazy from sojourn.analysis import Bootstrap
 lazy from sojourn.data import Sequences
@@ -53,7 +55,6 @@ lazy from sojourn.model import (
 lazy from sojourn.parameters import fixed, tied
 lazy from sojourn.transitions import ContinuousTime, Logit, SemiMarkov, banded, left_to_right
 
-# `plot` is left out, as it needs an extra.
 __all__ = [
     "HMM",
     "AutoRegressive",
@@ -115,3 +116,16 @@ __all__ = [
     "tied",
     "walk_forward",
 ]
+
+if TYPE_CHECKING:
+    from sojourn import plot as plot
+else:
+
+    def __getattr__(name: str) -> object:
+        """The packages that need an extra. If `dir` listed them, `help` would import them."""
+        if name not in ("plot", "sklearn"):
+            raise AttributeError(f"module 'sojourn' has no attribute {name!r}")
+        try:
+            return import_module(f"sojourn.{name}")
+        except ModuleNotFoundError as error:
+            raise AttributeError(str(error)) from error

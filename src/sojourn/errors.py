@@ -36,3 +36,8 @@ def whole_number(name: str, value: Any, least: int = 0, most: float = float("inf
         limits = f"of at least {least}" if most == float("inf") else f"from {least} to {most:,}"
         raise SojournError(f"`{name}` must be a whole number {limits}, not {value!r:.60}.")
     return int(value)
+
+
+def not_installed(package: str, user: str) -> ModuleNotFoundError:
+    """What importing `user` raises without the extra that it needs."""
+    return ModuleNotFoundError(f"{user} needs {package}. Install it with: pip install {package}")

@@ -2,10 +2,10 @@
 
 from importlib.util import find_spec
 
-from sojourn.errors import SojournError
+from sojourn.errors import not_installed
 
 if find_spec("matplotlib") is None:
-    raise SojournError("Pictures need matplotlib. Install it with: pip install matplotlib")
+    raise not_installed("matplotlib", __name__)
 
 from sojourn.plot.checks import residuals
 from sojourn.plot.diagram import transitions

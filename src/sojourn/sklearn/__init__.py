@@ -1,12 +1,11 @@
 """scikit-learn estimators with hmmlearn's interface, and a classifier of whole sequences."""
 
-try:
-    import sklearn  # noqa: F401
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "sojourn.sklearn needs scikit-learn. Install it with: pip install scikit-learn",
-        name="sklearn",
-    ) from error
+from importlib.util import find_spec
+
+from sojourn.errors import not_installed
+
+if find_spec("sklearn") is None:
+    raise not_installed("scikit-learn", __name__)
 
 from sojourn.sklearn.classifier import SequenceClassifier
 from sojourn.sklearn.discrete import CategoricalHMM, MultinomialHMM, PoissonHMM
