@@ -67,3 +67,18 @@ def test_refusals():
         belief.observe(np.zeros((3, 1)))
     with pytest.raises(sj.SojournError, match="`steps` must be a whole number"):
         belief.elapse(-1)
+
+
+@pytest.mark.parametrize("columns", ["y", "yx"])
+def test_a_row_of_a_frame_is_read_by_name(columns):
+    model = hmm({name: sj.Gaussian([0, 3 + i], 1) for i, name in enumerate(columns)})
+    frame = pd.DataFrame({"x": [3.0, 2.0], "y": [0.0, 1.0]})
+    wanted = model.belief().update({"x": 3.0, "y": 0.0})
+    for row in (frame.iloc[0], next(frame.itertuples(index=False))):
+        assert model.belief().update(row) == wanted
+
+
+@pytest.mark.parametrize("name", ["y", 0])
+def test_a_column_of_a_frame_is_a_block(name):
+    model = hmm({name: sj.Gaussian([0, 3], 1)})
+    assert model.belief().update(pd.Series([3.0, 0.0], name=name)).step == 1

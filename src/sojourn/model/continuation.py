@@ -31,7 +31,7 @@ ONE_ROW = one_sequence(1)
 def arranged_for(model: Any, data: Any, time: Any) -> tuple[Arranged, bool]:
     """A row or a block, and whether it was a single row."""
     emissions = model.parts[0]
-    single = not is_block(data, emissions.expected, len(emissions.covariates))
+    single = not is_block(data, emissions.expected, emissions.columns, len(emissions.covariates))
     if data is None:
         arranged = Arranged(unobserved(emissions, _nothing_known(model)), ONE_ROW)
     elif single:

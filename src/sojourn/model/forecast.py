@@ -124,7 +124,7 @@ class Forecast:
         if x is None and (x := list(getattr(emissions, "symbols", ()))) == []:
             raise SojournError("Say at which values the density is wanted: density([0, 1, 2]).")
         expected = emissions.expected._replace(width=emissions.width)
-        block = is_block(x, expected, 0)
+        block = is_block(x, expected, emissions.columns, 0)
         table = arrange(x, expected).table if block else one_row(x, emissions.columns)
         table = own_columns(emissions, table)
         if emissions.memory or emissions.covariates:
