@@ -178,3 +178,62 @@ def test_results_that_are_written_by_column_are_those_of_arrays(verb, states, ro
     family = sj.Gaussian(rng.normal(size=states), 1)
     ask = getattr(sj.HMM(initial=np.eye(states)[0], transitions=moves, emissions=family), verb)
     assert (ask(pl.DataFrame({"x": x})).to_numpy() == ask(x)).all()
+
+
+NAMED = hmm({"y": sj.Gaussian([0, 3], 1), "x": sj.Gaussian([5, 1], 1)})
+BATCH = pa.record_batch({"x": X + 1, "y": X})
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        BATCH,
+        BATCH.to_struct_array(),
+        pa.chunked_array([BATCH.to_struct_array()]),
+        BATCH.to_pandas().to_records(index=False),
+    ],
+    ids=["batch", "structs", "chunked structs", "records"],
+)
+def test_what_is_nearly_a_frame_is_read_by_name(data):
+    wanted = NAMED.log_likelihood(np.c_[X, X + 1])
+    assert_allclose(NAMED.log_likelihood(data), wanted)
+    assert_allclose(NAMED.log_likelihood([data, data]), 2 * wanted)
+
+
+def test_a_record_batch_has_columns_for_other_roles():
+    batch = pa.record_batch({"id": IDS, "x": X})
+    found = MODEL.smooth(sj.Sequences(batch, by="id"))
+    assert found == MODEL.smooth(sj.Sequences(pa.table(batch), by="id"))
+
+
+def test_a_table_that_cannot_be_read_by_name_is_refused():
+    class Foreign:
+        __arrow_c_stream__, __array__ = BATCH.__arrow_c_stream__, BATCH.__array__
+        __len__ = BATCH.__len__
+
+    for data in (Foreign(), [Foreign(), Foreign()]):
+        with pytest.raises(sj.SojournError, match=r"pyarrow\.table"):
+            NAMED.log_likelihood(data)
+    with pytest.raises(sj.SojournError, match="read_all"):
+        NAMED.log_likelihood(pa.table(BATCH).to_reader())
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    ("length", "step"), [("D", timedelta(1)), ("M", np.timedelta64(1, "M")), ("M", 1), ("Q", 1)]
+)
+def test_periods_take_a_step_of_time_or_a_number_of_them(table, length, step):
+    periods = pd.period_range("2020", periods=7, freq=length)[DAYS]
+    data = table(pd.DataFrame({"id": IDS, "t": periods, "x": X}))
+    found = MODEL.log_likelihood(sj.Sequences(data, by="id", time="t", step=step))
+    assert_allclose(found, MODEL.log_likelihood(sj.Sequences(X, by=IDS, time=DAYS, step=1)))
+
+
+def test_in_continuous_time_periods_last_as_long_as_they_do():
+    rates = sj.ContinuousTime([[0, 0.02], [0.01, 0]], unit="day")
+    model = sj.HMM(initial=INITIAL, transitions=rates, emissions=sj.Gaussian([0, 3], 1))
+    months = pd.period_range("2020-01", periods=3, freq="M")
+    wanted = model.log_likelihood(sj.Sequences(X[:3], time=[0, 31, 60]))
+    assert_allclose(model.log_likelihood(sj.Sequences(X[:3], time=months)), wanted)
+    with pytest.raises(sj.SojournError, match="periods of that length"):
+        model.log_likelihood(sj.Sequences(X[:2], time=[months[0], pd.Period("2021")]))

@@ -95,6 +95,11 @@ def as_array(data: Any) -> Any:
         return data
     if isinstance(data, str):
         return np.frombuffer(data.encode("utf-32-le", "surrogatepass"), "<U1")
+    if _is_another_table(data):
+        raise SojournError(
+            f"The columns of a {type(data).__name__} cannot be read by name. Convert it to a "
+            "pandas, Polars or PyArrow table, as with pyarrow.table(data)."
+        )
     if not hasattr(data, "__len__") or isinstance(data, dict | set | frozenset | bytes):
         raise SojournError(
             f"Data must be an array, a list, a string or a frame, not {type(data).__name__}."
@@ -115,6 +120,12 @@ def as_array(data: Any) -> Any:
             ) from None
         return np.fromiter(data, object, len(data))
     return array if array.dtype.kind in NUMERIC + "Mm" else np.array(data, object)
+
+
+def _is_another_table(data: Any) -> bool:
+    """Whether it is some other library's frame, which as an array would lose its names."""
+    framed = hasattr(data, "columns") or hasattr(data, "__arrow_c_stream__")
+    return framed and not is_frame(data) and len(getattr(data, "shape", ())) != 1
 
 
 def _is_list(item: Any) -> bool:

@@ -4,6 +4,7 @@ from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from sojourn.arrays import Ints
 from sojourn.data import passes
@@ -107,14 +108,19 @@ def _refuse_missing(role: str, row: int) -> None:
     raise SojournError(f"`{role}` is missing in row {row}. Fill it in, or drop the row.")
 
 
-def as_times(times: Any, role: str = "time", first: int = 0) -> Any:
-    """Finite numbers or dates, none of them missing."""
+def as_times(times: Any, role: str = "time", first: int = 0, step: Any = None) -> Any:
+    """Finite numbers or dates, none of them missing.
+
+    pandas' periods are the dates on which they begin, unless `step` is a number of them.
+    """
     if times.dtype.kind not in NUMERIC + "Mm":
         missing = [is_missing(time) for time in times]
         if any(missing):
             _refuse_missing(role, first + missing.index(True))
-        if hasattr(times[0], "ordinal"):  # Periods, such as months.
-            return np.array([time.ordinal for time in times])
+        if hasattr(times[0], "ordinal"):
+            periods = _periods(times, role)
+            dated = step is None or isinstance(step, timedelta | np.timedelta64)
+            return periods.to_timestamp().to_numpy() if dated else periods.asi8
         if not all(isinstance(time, date) for time in times):
             raise SojournError(
                 f"`{role}` must hold numbers or dates, but begins with {plain(times[0])!r}. "
@@ -130,6 +136,16 @@ def as_times(times: Any, role: str = "time", first: int = 0) -> Any:
         _refuse_missing(role, first + row)
     # Dates are compared by their bits, which must be in this processor's order.
     return times if times.dtype.isnative else times.astype(times.dtype.newbyteorder())
+
+
+def _periods(times: Any, role: str) -> Any:
+    try:
+        return pd.PeriodIndex(times)
+    except TypeError, ValueError:
+        raise SojournError(
+            f"`{role}` begins with {times[0]!r}, but not all of it is periods of that length. "
+            "Convert it to dates."
+        ) from None
 
 
 def in_time_order(

@@ -118,7 +118,7 @@ def _arranged(
     """`sequences` has that of each of the user's rows, if they are mingled."""
     places, times = None, None
     if given.time is not None:
-        times = ordering.as_times(source.times(given.time), first=first)
+        times = ordering.as_times(source.times(given.time), first=first, step=given.step)
         places, times = ordering.in_time_order(layout, sequences, times, first)
     elif sequences is not None:
         places = passes.dealt(sequences, layout.offsets)

@@ -10,10 +10,13 @@ from sojourn.arrays import Ints
 from sojourn.data import containers
 from sojourn.data.frames.base import refuse_lazy, refuse_repeats
 from sojourn.errors import SojournError
+lazy from sojourn.data.frames import _pyarrow
 
 
 def wrap(data: Any) -> Any:
     """A narwhals frame or series, or else an array."""
+    if containers.library_of(data) == "pyarrow":
+        data = _pyarrow.tabled(data)
     try:
         wrapped = nw.from_native(data, allow_series=True, pass_through=True)
     except nw.exceptions.DuplicateError:

@@ -12,13 +12,25 @@ from sojourn.arrays import Floats, Ints
 from sojourn.data import passes
 from sojourn.data.frames.base import Frame, transposed
 from sojourn.data.table import Coded, Declared, coded
+from sojourn.errors import SojournError
 
 #: The types of text, with those of the bounds between their strings.
 _BOUNDS = {pa.string().id: np.int32, pa.large_string().id: np.int64}
 
 
+def tabled(data: Any) -> Any:
+    """A table of whatever has named columns. Anything else is left as it is."""
+    if isinstance(data, pa.RecordBatchReader):
+        raise SojournError("A RecordBatchReader can be read only once. Give its read_all().")
+    if isinstance(data, pa.RecordBatch):
+        return pa.Table.from_batches([data])
+    if isinstance(data, pa.Array | pa.ChunkedArray) and pa.types.is_struct(data.type):
+        return pa.table(data.flatten(), names=data.type.names)
+    return data
+
+
 def wrap(data: Any) -> Frame | None:
-    if isinstance(data, pa.Table):
+    if isinstance(data := tabled(data), pa.Table):
         return Arrow(data, data.column_names)
     return Arrow(data) if isinstance(data, pa.ChunkedArray) else None
 
@@ -36,6 +48,10 @@ class Arrow(Frame):
         flags = pa.types.is_boolean(kind) and not self.data.null_count
         numeric = flags or pa.types.is_floating(kind) or pa.types.is_integer(kind)
         return self.data.to_numpy() if numeric else Text(self.data)
+
+    def times(self) -> Any:
+        periods = getattr(self.data.type, "extension_name", None) == "pandas.period"
+        return self.data.to_pandas().to_numpy() if periods else super().times()
 
     def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
         return pa.table(list(transposed(results)), names=list(map(str, columns)))
