@@ -6,6 +6,8 @@ import sys
 import threading
 from subprocess import PIPE
 
+import pytest
+
 import sojourn as sj
 
 COMMAND = [sys.executable, "-m", "sojourn"]
@@ -60,3 +62,16 @@ def test_the_example_replaces_only_itself(run, folder):
     assert [run("example -o calls.csv").status for _ in range(2)] == [0, 0]
     assert run("example -o data.csv", "mine").status == 1
     assert (folder / "data.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("fit a.csv -f foo", ": 'foo' is not one of"),
+        ("fit a.csv -k 0", ": give 1 or more, not 0."),
+        ("fit a.csv -k 2.5", ": give a whole number, not '2.5'."),
+        ("forecast m.json a.csv --quantile most", ": give a number, not 'most'."),
+    ],
+)
+def test_a_bad_value_is_refused_in_plain_words(run, line, words):
+    assert words in " ".join(run(line).err.replace("│", " ").split())

@@ -68,7 +68,27 @@ class _BareFlags:
 
 
 class Command(_BareFlags, TyperCommand):
-    pass
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except typer.BadParameter as error:
+            if faults := getattr(error.__cause__, "errors", None):
+                error.message = _reworded(faults()[0]) or error.message
+            raise
+
+
+def _reworded(fault: dict[str, Any]) -> str | None:
+    """A fault that Pydantic found for Typer, in the words of the other messages."""
+    match fault:
+        case {"type": "greater_than_equal", "ctx": {"ge": least}, "input": given}:
+            return f"give {least} or more, not {given}."
+        case {"type": "int_parsing", "input": given}:
+            return f"give a whole number, not {given!r}."
+        case {"type": "float_parsing", "input": given}:
+            return f"give a number, not {given!r}."
+        case {"type": "value_error", "ctx": {"error": reason}}:
+            return str(reason)
+    return None
 
 
 class Group(_BareFlags, TyperGroup):
