@@ -10,6 +10,9 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import sojourn as sj
+from sojourn.analysis.cells import Cells
+from sojourn.analysis.quantities import point_of
+from sojourn.fitting.space import Space
 from tests.emissions.catalogue import CASES, each, hmm, simulated
 
 TRUTH = sj.HMM(
@@ -257,3 +260,11 @@ def test_errors_of_large_negative_binomial_counts(mean, size):
     assert fit.log_likelihood == pytest.approx(np.log(expected).sum(), abs=1e-6)
     bend = special.polygamma(1, size) - special.polygamma(1, size + x) - mean / size / (size + mean)
     assert_allclose(table.se, [np.sqrt((mean + mean**2 / size) / 500), bend.sum() ** -0.5], 1e-3)
+
+
+def test_a_size_whose_information_is_lost_to_rounding_is_on_the_boundary():
+    model = sj.HMM(initial=[1], transitions=[[1]], emissions=sj.NegativeBinomial([4], 1.8e9))
+    cells = Cells(Space(*model.parts, 1), point_of(model))
+    size = cells.point == 1.8e9
+    held = cells.held(np.where(size, 0.0, 100.0), np.array([False]), 1.0)
+    assert held.boundary[size].tolist() == [True]

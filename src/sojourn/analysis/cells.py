@@ -79,7 +79,10 @@ class Cells:
                 flags = parameter.totals(information) < _FAINT * row_weight
             else:
                 at_edge = bool(parameter.domain.edges) & (abs(_from_edge(parameter)) < 1e-8)
-                flags = ~(information > 0) & ~at_edge & (parameter.values < parameter.domain.limit)
+                # On the way to a limit, information is lost to rounding long before the end.
+                limit = parameter.domain.limit
+                running_off = parameter.values >= min(limit, limit**0.5)
+                flags = ~(information > 0) & ~at_edge & ~running_off
             if is_by_state(parameter, len(empty)):
                 unused = parameter.pooled(np.where(empty, 0.0, 1.0)) == 0
                 flags = flags | unused.reshape(-1, *[1] * (information.ndim - 1))
