@@ -8,6 +8,8 @@ import pytest
 
 import sojourn as sj
 from sojourn.fitting import watch
+from sojourn.fitting.runs import Run
+from sojourn.fitting.stays import UnknownStays
 from tests.models import blank, hmm
 
 X = hmm(sj.Poisson([2, 6])).sample(300, seed=0).observations
@@ -72,3 +74,15 @@ def test_when_the_bar_is_shown(monkeypatch, capsys, place, progress, long, shown
     sj.fit(BLANK, X, progress=progress)
     assert ("objective" in stream.getvalue()) == shown
     assert capsys.readouterr().out == ""
+
+
+def test_ctrl_c_keeps_the_optimum_that_a_plain_chain_led_to(monkeypatch):
+    def interrupted_after_a_poor_guess(self, search):
+        search.watch.best = Run(self.points[0], [-1e9])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(UnknownStays, "_tried", interrupted_after_a_poor_guess)
+    model = sj.HMM(states=2, transitions=sj.SemiMarkov(), emissions=sj.Poisson())
+    with pytest.warns(sj.SojournWarning, match="Interrupted"):
+        fit = sj.fit(model, X)
+    assert fit.log_likelihood > sj.fit(fit.model, X).log_likelihood - 0.1

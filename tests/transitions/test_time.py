@@ -1,6 +1,7 @@
 """Explicit durations and continuous time: where they are the ordinary chain, and on real data."""
 
 import json
+import warnings
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.testing import assert_allclose
 from scipy import linalg, stats
 
 import sojourn as sj
+from sojourn.fitting.scratch import Found
+from sojourn.fitting.stays import UnknownStays
 from tests.transitions import kinds
 from tests.transitions.kinds import DEFECTIVE, INITIAL, JUMPS, MEANS, RATES
 
@@ -325,3 +328,21 @@ def test_a_default_fit_finds_long_stays_and_searches_long_data(rates, rows):
     fit = sj.fit(blank, x)
     assert fit.log_likelihood > sj.fit(truth, x).log_likelihood - 0.01
     assert_allclose(fit.model.log_likelihood(x), fit.log_likelihood, rtol=1e-12)
+
+
+def alternating(rates, gap, rows):
+    stays = sj.SemiMarkov(sj.Poisson(rates))
+    truth = sj.HMM(initial=[0.5, 0.5], transitions=stays, emissions=sj.Gaussian([0, gap], 1))
+    return truth.sample(rows, seed=0).observations
+
+
+@pytest.mark.parametrize(
+    ("rates", "gap", "guessed"), [([60, 90], 2, False), ([60, 90], 0.2, True), ([4, 9], 5, True)]
+)
+def test_only_long_stays_of_evident_states_need_no_guesses(monkeypatch, rates, gap, guessed):
+    calls = []
+    monkeypatch.setattr(UnknownStays, "_own", lambda *_: calls.append(1) or Found([]))
+    blank = sj.HMM(states=2, transitions=sj.SemiMarkov(), emissions=sj.Gaussian())
+    with warnings.catch_warnings(action="ignore", category=sj.SojournWarning):
+        sj.fit(blank, alternating(rates, gap, 600))
+    assert bool(calls) == guessed

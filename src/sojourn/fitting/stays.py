@@ -10,6 +10,8 @@ from typing import cast
 import numpy as np
 
 from sojourn import engine
+from sojourn.arrays import Floats
+from sojourn.fitting.excerpts import WINDOWS, enough_rows
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.runs import Run
 from sojourn.fitting.scratch import Found, Scratch
@@ -25,6 +27,8 @@ from sojourn.transitions import Dynamics, Matrix, SemiMarkov
 _STAYS_IN_STRETCH = 4
 # On a sample, the optimum that is best for all the rows may lose this much to another.
 _CHANCE = 3.0
+# States are evident if the average stay has this many rows, and each is this sure of its rows.
+_LONG, _SURE = 30, 0.9
 
 
 class UnknownStays(Scratch):
@@ -42,14 +46,19 @@ class UnknownStays(Scratch):
         if not self.thorough:
             return super().search(whole, most_steps, accelerated, watch)
         search = Search(whole, most_steps, accelerated, watch)
-        guided = self._guided(search)
-        own = self._from_sample(search, guided.runs[0]) if self._sampled else self._tried(search)
+        guided, evident = self._guided(search)
+        if evident:
+            return guided
+        own = self._own(search, guided.runs[0])
         runs = sorted([*own.runs, *guided.runs], key=lambda run: run.rank)
         agreed = own.runs and own.runs[0].score > runs[0].score - SAME
         return (own if agreed else guided)._replace(runs=distinct(runs, 3))
 
-    def _guided(self, search: Search) -> Found:
-        """A drawn path has too many short stays, and the best path too few, so both are tried."""
+    def _guided(self, search: Search) -> tuple[Found, bool]:
+        """Where a plain chain leads, and whether its states are evident.
+
+        A drawn path has too many short stays, and the best path too few, so both are tried.
+        """
         rng, whole = self.starter.rng, search.objective
         plain = Scratch(self._plain, whole.evidence, None, rng)
         # After Ctrl-C, its points would be of no use, so it has a watch of its own.
@@ -61,13 +70,27 @@ class UnknownStays(Scratch):
             chain = Dynamics(parts[1].start, blank.started_from(path, evidence.offsets))
             starts.append(Run(self.space.points(parts[0], chain)[0], []))
         search.watch.stage = "Trying the stays of a plain chain"
-        return found._replace(runs=search.contest(self._opened(starts)))
+        runs = distinct(search.contest(self._opened(starts)), 3)
+        return found._replace(runs=runs), _are_evident(evidence.ask(engine.smoothed, *parts)[1])
+
+    def _own(self, search: Search, known: Run) -> Found:
+        """What its own starts come to. Ctrl-C must not lose the `known` optimum to a worse one."""
+        try:
+            return self._from_sample(search, known) if self._sampled else self._tried(search)
+        except KeyboardInterrupt:
+            best = search.watch.best
+            if self._sampled or best is None or known.rank < best.rank:
+                search.watch.best = known
+            raise
 
     def _from_sample(self, search: Search, known: Run) -> Found:
         """Only what rivals the `known` optimum is taken on to all the rows."""
         rows, (emissions, chain) = self.starter.evidence, self.space.parts(known.point[None])
         stays = cast(SemiMarkov, chain.transitions)
-        stretch = rows.rows / (len(rows.offsets) - 1)
+        # Sequences that are shorter than a stretch are taken whole, and hide nothing.
+        stretch = max(
+            rows.rows / (len(rows.offsets) - 1), enough_rows(self.starter.dynamics) / WINDOWS
+        )
         if self.excerpts.large and stays.mean_stays(None).max() * _STAYS_IN_STRETCH > stretch:
             return Found([])
         # No stay outlasts its stretch, which spares a wild start most of its ages.
@@ -79,5 +102,16 @@ class UnknownStays(Scratch):
             for run in found.runs
             if run.score > level - _CHANCE and abs(run.score - level) > 10 * SAME
         ]
-        search.watch.stage, search.watch.best = "Fitting all the rows", known
+        search.watch.stage = "Fitting all the rows"
         return found._replace(runs=search.contest(self._opened(rivals), known) if rivals else [])
+
+
+def _are_evident(smoothed: Floats) -> bool:
+    """Whether a plain chain finds long stays, and leaves little doubt of which rows are whose.
+
+    A stay's length then weighs little beside its rows, so no other start is worth its many ages.
+    A state of a few rows may be only spare, so each is given one more row that it is not sure of.
+    """
+    stays = 1 + np.count_nonzero(np.diff(smoothed.argmax(axis=1)))
+    sureness = (smoothed**2).sum(axis=0) / (smoothed.sum(axis=0) + 1)
+    return bool(len(smoothed) >= _LONG * stays and sureness.min() >= _SURE)
