@@ -5,6 +5,7 @@ from datetime import date, datetime
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -187,3 +188,10 @@ def test_an_accent_does_not_split_a_sequence_however_names_are_stored(kind, run,
         2,
         1,
     ]
+
+
+def test_periods_in_parquet_are_dates(run, save, folder):
+    save(sj.Poisson([1, 20]))
+    months = pd.period_range("2020-01", periods=2, freq="M")
+    pd.DataFrame({"t": months, "n": [1, 20]}).to_parquet(folder / "months.parquet")
+    assert "2020-02-01" in run("decode model.json months.parquet --time t").out

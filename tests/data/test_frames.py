@@ -229,11 +229,13 @@ def test_periods_take_a_step_of_time_or_a_number_of_them(table, length, step):
     assert_allclose(found, MODEL.log_likelihood(sj.Sequences(X, by=IDS, time=DAYS, step=1)))
 
 
-def test_in_continuous_time_periods_last_as_long_as_they_do():
+def test_in_continuous_time_periods_last_as_long_as_they_do(tmp_path):
     rates = sj.ContinuousTime([[0, 0.02], [0.01, 0]], unit="day")
     model = sj.HMM(initial=INITIAL, transitions=rates, emissions=sj.Gaussian([0, 3], 1))
     months = pd.period_range("2020-01", periods=3, freq="M")
     wanted = model.log_likelihood(sj.Sequences(X[:3], time=[0, 31, 60]))
     assert_allclose(model.log_likelihood(sj.Sequences(X[:3], time=months)), wanted)
+    pd.DataFrame({"t": months, "x": X[:3]}).to_parquet(path := tmp_path / "months.parquet")
+    assert_allclose(model.log_likelihood(sj.Sequences(path, time="t")), wanted)
     with pytest.raises(sj.SojournError, match="periods of that length"):
         model.log_likelihood(sj.Sequences(X[:2], time=[months[0], pd.Period("2021")]))

@@ -12,6 +12,7 @@ from sojourn.cli.reading.sheet import Sheet
 from sojourn.cli.reading.source import Source
 from sojourn.data.lazy.rows import Wanted
 from sojourn.data.lazy.workers import made
+lazy from sojourn.data.frames._polars import periods
 lazy from sojourn.data.lazy.parquet import Parquet, files
 
 _FAULTS = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
@@ -70,7 +71,9 @@ def _sheet(name: str, frame: pl.DataFrame) -> Sheet:
 
 
 def _printable(column: pl.Series) -> pl.Series:
-    """What a cell of CSV cannot hold becomes text, and a duration becomes seconds."""
+    """What a cell of CSV cannot hold becomes text, a duration seconds, and a period its start."""
+    if isinstance(column.dtype, pl.Extension) and (found := periods(column)) is not None:
+        return pl.Series(column.name, found.to_timestamp().to_numpy())
     if column.dtype == pl.Duration:
         return column.dt.total_microseconds() / 1e6
     if column.dtype.is_nested() or column.dtype == pl.Binary:

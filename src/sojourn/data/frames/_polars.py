@@ -1,10 +1,12 @@
 """Polars' frames and series."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+lazy import pandas as pd
 
 from sojourn.arrays import Floats, Ints
 from sojourn.data import passes
@@ -23,6 +25,15 @@ def wrap(data: Any) -> Frame | None:
     return Polars(data) if isinstance(data, pl.Series) else None
 
 
+def periods(series: pl.Series) -> Any:
+    """pandas' periods, if it holds them. From Parquet, they are numbers with a note of the unit."""
+    kind = series.dtype
+    if not isinstance(kind, pl.Extension) or kind.ext_name() != "pandas.period":
+        return None
+    ordinals = series.ext.storage().fill_null(pd.NaT.value).to_numpy()
+    return pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(str(kind.ext_metadata()))["freq"])
+
+
 class Polars(Frame):
     def _get(self, name: Any) -> Any:
         return self.data.get_column(name)
@@ -34,6 +45,10 @@ class Polars(Frame):
             if array.dtype != object:
                 return array
         return _Text(self.data)
+
+    def times(self) -> Any:
+        found = periods(self.data)
+        return super().times() if found is None else found.to_numpy()
 
     def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
         return pl.DataFrame(
