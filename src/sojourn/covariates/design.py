@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import LARGEST_FACTOR, Flags, Floats
+from sojourn.arrays import LARGEST_FACTOR, Flags, Floats, Ints
 from sojourn.covariates.encoding import Encoding, checked
 from sojourn.covariates.expressions import Expression
 from sojourn.covariates.factors import Factor, Reader, columns_of, missing, refuse
@@ -97,10 +97,21 @@ class Design(Value):
 
     def terms(self, table: Table, excused: Flags | None = None) -> list[Floats]:
         """The `matrix` in parts. Unless a row is `excused`, they may be views of the table."""
-        columns, rows = self._columns(table), np.arange(table.rows)
-        if excused is not None and excused.any():
-            rows = np.flatnonzero(~excused)
-            columns = _only(columns, rows)
+        if excused is None or not excused.any():
+            return self._terms_of(table, np.arange(table.rows))
+        terms = self._terms_of(table, rows := np.flatnonzero(~excused))
+        wholes = [np.zeros((table.rows, term.shape[1])) for term in terms]
+        for whole, term in zip(wholes, terms, strict=True):
+            whole[rows] = term
+        return wholes
+
+    def matrix_of(self, table: Table, rows: Ints) -> Floats:
+        """For just these rows, which rise."""
+        return engine.side_by_side(self._terms_of(table, rows))
+
+    def _terms_of(self, table: Table, rows: Ints) -> list[Floats]:
+        columns = self._columns(table)
+        columns = _only(columns, rows) if len(rows) < table.rows else columns
         for name, column in columns.items():
             if (absent := missing(column)).any():
                 remedy = "Covariates cannot be missing: fill them in, or leave those rows out"
@@ -113,11 +124,6 @@ class Design(Value):
             sizes = abs(np.hstack(terms)).max(axis=1)
             bad, fault = ~(sizes <= LARGEST_FACTOR), f"is a term beyond {LARGEST_FACTOR}"
             raise refuse(rows[bad], sizes[bad][0], fault, "Use other units", self.formula)
-        if len(rows) < table.rows:
-            wholes = [np.zeros((table.rows, term.shape[1])) for term in terms]
-            for whole, term in zip(wholes, terms, strict=True):
-                whole[rows] = term
-            terms = wholes
         return terms
 
     def _columns(self, table: Table) -> dict[str, Any]:

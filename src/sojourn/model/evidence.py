@@ -62,8 +62,9 @@ class Evidence(NamedTuple):
 
     def driven(self, arranged: Arranged, emissions: Emissions, dynamics: Dynamics) -> Evidence:
         """With the drivers of its moves, which may depend on whether a row shows anything."""
-        labels = self.labels
-        seen = emissions.observed(self.x) | (False if labels is None else labels == labels)
+        labels, seen = self.labels, None
+        if dynamics.transitions.timed:
+            seen = emissions.observed(self.x) | (False if labels is None else labels == labels)
         return self._replace(drivers=dynamics.drivers(arranged, seen))
 
     def source(self, emissions: Emissions, dynamics: Dynamics, ended: bool = True) -> engine.Source:

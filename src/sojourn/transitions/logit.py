@@ -152,10 +152,13 @@ class Logit(Varying):
 
     def drivers(self, arranged: Arranged, observed: Flags | None = None) -> Floats:
         """For `initial`, those of each sequence."""
-        first = first_rows(arranged._replace(continued=False) if self.initial else arranged)
-        x = effects.design_matrix(self.design, arranged, ~first if self.initial else first)
+        layout = arranged.layout
+        if self.initial:
+            x = layout.locating(self.design.matrix_of, arranged.table, layout.offsets[:-1])
+        else:
+            x = effects.design_matrix(self.design, arranged, first_rows(arranged))
         effects.check_width("coefficients", self.own[0].values, x.shape[1], self.design)
-        return x[arranged.layout.offsets[:-1]] if self.initial else x
+        return x
 
     def _by_pair(self, by_edge: Floats) -> Floats:
         """From (models, edges, ...) to (models, origins, states, ...)."""
