@@ -78,7 +78,23 @@ def test_a_row_of_a_frame_is_read_by_name(columns):
         assert model.belief().update(row) == wanted
 
 
-@pytest.mark.parametrize("name", ["y", 0])
-def test_a_column_of_a_frame_is_a_block(name):
+@pytest.mark.parametrize(
+    ("columns", "row"),
+    [
+        (["x", "return"], next(pd.DataFrame({"x": [3], "return": [0]}).itertuples(index=False))),
+        ([1, 2], pd.Series([3.0, 0.0])),
+        (["x", "y"], pd.Series([0.0, 3.0, 5.0, 6.0], ["y", "x", "note", "note"])),
+    ],
+)
+def test_rows_with_awkward_labels(columns, row):
+    model = hmm({name: sj.Gaussian([0, 3 + i], 1) for i, name in enumerate(columns)})
+    assert model.belief().update(row) == model.belief().update((3.0, 0.0))
+
+
+@pytest.mark.parametrize(
+    ("name", "index"),
+    [("y", None), (0, None), ("y", ["x", "y"]), ("2020", pd.date_range("2020", periods=2))],
+)
+def test_a_column_of_a_frame_is_a_block(name, index):
     model = hmm({name: sj.Gaussian([0, 3], 1)})
-    assert model.belief().update(pd.Series([3.0, 0.0], name=name)).step == 1
+    assert model.belief().update(pd.Series([3.0, 0.0], index, name=name)).step == 1

@@ -29,8 +29,9 @@ def is_block(data: Any, expected: Expected, columns: Sequence[Any] | None, covar
         return True
     if isinstance(data, list | tuple) and data and np.ndim(data[0]):
         return True
-    # A number in an index may only count the rows of a column.
-    if _has_any(data, [name for name in columns or () if not isinstance(name, Integral)]):
+    # A number in an index may only count the rows of a column, and a column has its own name.
+    names = [name for name in columns or () if not isinstance(name, Integral)]
+    if names != [getattr(data, "name", None)] and _is_named(data, names):
         return False
     # A tuple is a row. Any other list of values is one only if a row has several.
     return (expected.width or 1) + covariates == 1 and not isinstance(data, tuple)
@@ -40,8 +41,8 @@ def one_row(row: Any, columns: Sequence[Any] | None) -> Table:
     """From a value, a list of values, a dict by column, a named tuple or a pandas row."""
     if type(row) in NUMBERS:
         return Table(np.array(row, ndmin=2), 1)
-    if _has_any(row, columns or ()):
-        row = dict(zip(_labels(row), row, strict=True))
+    if _is_named(row, columns or ()):
+        row = row._asdict() if isinstance(row, tuple) else dict(row.items())
     elif isinstance(row, np.void):
         row = dict(zip(row.dtype.names or (), row.item(), strict=True))
     if isinstance(row, Mapping):
@@ -50,12 +51,28 @@ def one_row(row: Any, columns: Sequence[Any] | None) -> Table:
     return Table(as_array(list(row) if listed else [row])[None], 1)
 
 
-def _has_any(row: Any, columns: Sequence[Any]) -> bool:
-    return any(name in _labels(row) for name in columns)
+def _is_named(row: Any, columns: Sequence[Any]) -> bool:
+    """Whether a named tuple or a pandas series is to be read by its labels.
+
+    One name is enough, so that a row which lacks the others is refused. A number is not.
+    """
+    labels = _labels(row)
+    found = [name for name in columns if name in labels]
+    if len(found) == len(columns):
+        return bool(found)
+    # In place of a name that is no identifier, `itertuples` puts its position.
+    if len(labels) == len(columns) and all(
+        label in (name, f"_{place}")
+        for place, (label, name) in enumerate(zip(labels, columns, strict=True))
+    ):
+        return False
+    return not all(isinstance(name, Integral) for name in found)
 
 
 def _labels(row: Any) -> Any:
-    """Those of a named tuple or of a pandas series, if they could be the names of columns."""
-    if library_of(row) == "pandas" and hasattr(row, "iloc"):
-        return row.index if row.index.is_unique else ()
-    return getattr(row, "_fields", ())
+    """Those that could be the names of columns: not dates, which match text, and not repeats."""
+    if library_of(row) != "pandas" or not hasattr(row, "iloc"):
+        return getattr(row, "_fields", ())
+    if hasattr(index := row.index.to_flat_index(), "freq"):
+        return ()
+    return index if index.is_unique else index.drop_duplicates(keep=False)
