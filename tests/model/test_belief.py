@@ -87,7 +87,7 @@ def test_a_row_of_a_frame_is_read_by_name(columns):
     ],
 )
 def test_rows_with_awkward_labels(columns, row):
-    model = hmm({name: sj.Gaussian([0, 3 + i], 1) for i, name in enumerate(columns)})
+    model = hmm(sj.Gaussian([[0, 0], [3, 4]], 1, columns=columns))
     assert model.belief().update(row) == model.belief().update((3.0, 0.0))
 
 

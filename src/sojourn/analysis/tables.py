@@ -5,8 +5,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import special
 lazy import pandas as pd
+lazy from scipy import special
 
 from sojourn.arrays import Floats
 from sojourn.errors import SojournError

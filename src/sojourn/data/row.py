@@ -42,7 +42,7 @@ def one_row(row: Any, columns: Sequence[Any] | None) -> Table:
     if type(row) in NUMBERS:
         return Table(np.array(row, ndmin=2), 1)
     if _is_named(row, columns or ()):
-        row = row._asdict() if isinstance(row, tuple) else dict(row.items())
+        row = row._asdict() if hasattr(row, "_asdict") else dict(row.items())
     elif isinstance(row, np.void):
         row = dict(zip(row.dtype.names or (), row.item(), strict=True))
     if isinstance(row, Mapping):

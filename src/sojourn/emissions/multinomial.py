@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from sojourn import engine
 from sojourn.arrays import Floats, Ints, log

@@ -6,10 +6,11 @@ import numpy as np
 
 from sojourn.arrays import Floats, Ints
 from sojourn.engine.chains import Chain, Edges, SparseChain
+from sojourn.engine.chains.matrix import MatrixChain
 from sojourn.engine.job import Job
 from sojourn.engine.kernels.task import BOUNDS, END, ENTERING, LEAVING, RECORDS, SEAMS, STOP
 from sojourn.engine.launch import launch
-from sojourn.engine.simd.vectors import LANES, LOG
+from sojourn.engine.simd.vectors import LANES, LOG, QUAD
 from sojourn.engine.terms import Block
 
 # No row is the first or the last of a sequence.
@@ -19,6 +20,8 @@ _ENDLESS = np.array([-1, 2**62])
 @lru_cache(8)
 def standing_still(states: int) -> Chain:
     """The chain in which every state has weight 1, and stays."""
+    if states <= QUAD:  # Its kernels are then the model's own, so no more are compiled.
+        return MatrixChain(np.ones(states), np.eye(states))
     everywhere = np.arange(states)
     return SparseChain(np.ones(states), Edges(everywhere, everywhere), np.ones(states))
 

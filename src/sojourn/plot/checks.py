@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy import special
+lazy from scipy import special
 
 from sojourn.arrays import Floats, Ints
 from sojourn.errors import SojournError

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.path import Path
-from scipy import sparse
+lazy from scipy import sparse
 
 from sojourn.display.tables import number
 from sojourn.errors import SojournError

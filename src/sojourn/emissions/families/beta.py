@@ -1,7 +1,7 @@
 """Proportions."""
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from sojourn.arrays import Floats
 from sojourn.emissions.exponential_family import ExponentialFamily

@@ -1,7 +1,7 @@
 """A ratio of gamma functions that stays exact when both are huge."""
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from sojourn.arrays import Floats
 

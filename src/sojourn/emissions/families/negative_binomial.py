@@ -1,7 +1,7 @@
 """Counts that vary more than a Poisson's."""
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from sojourn.arrays import Floats, Ints
 from sojourn.emissions.families.gamma_ratio import log_gamma_ratio, stirling_error

@@ -1,7 +1,7 @@
 """Counts of events."""
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from sojourn.arrays import Floats, Ints
 from sojourn.emissions.extremes import too_extreme

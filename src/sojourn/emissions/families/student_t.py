@@ -1,7 +1,7 @@
 """Numbers with heavy tails."""
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from sojourn import engine
 from sojourn.arrays import Floats

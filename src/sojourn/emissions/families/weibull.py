@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from sojourn import engine
 from sojourn.arrays import Floats

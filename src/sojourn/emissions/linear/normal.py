@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from sojourn import engine
 from sojourn.arrays import Floats, Ints

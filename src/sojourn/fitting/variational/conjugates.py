@@ -6,7 +6,7 @@ Priors take their scale from the data, so that a fit does not depend on units.
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import digamma, gammaln, multigammaln
+lazy from scipy.special import digamma, gammaln, multigammaln
 
 from sojourn import engine
 from sojourn.arrays import Floats, log
