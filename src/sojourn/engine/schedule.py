@@ -22,6 +22,7 @@ from numba import types
 
 from sojourn.arrays import Floats, Ints
 from sojourn.engine import forgetting
+from sojourn.engine.chains.base import NARROW
 from sojourn.engine.compiler import entry_point
 from sojourn.engine.job import Ends, Job, Tally, evidence, read
 from sojourn.engine.kernels import seams as kernels
@@ -59,7 +60,7 @@ _UNPROBED_MARGIN = 128
 # A guess may have to be mended, so it must promise to be this many times as quick.
 _RISK = 1.2
 # Below this share of a step of all lanes, a step across is not much worse than one lane's.
-_NEAR_LANES = 2.72 / LANES
+_NEAR_LANES = 0.17 * NARROW
 
 
 class Outcome(NamedTuple):
