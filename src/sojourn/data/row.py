@@ -29,12 +29,12 @@ def is_block(data: Any, expected: Expected, columns: Sequence[Any] | None, covar
         return True
     if isinstance(data, list | tuple) and data and np.ndim(data[0]):
         return True
+    # A tuple is a row, and so is any other list of values if a row has several.
+    if isinstance(data, tuple) or (expected.width or 1) + covariates != 1:
+        return False
     # A number in an index may only count the rows of a column, and a column has its own name.
     names = [name for name in columns or () if not isinstance(name, Integral)]
-    if names != [getattr(data, "name", None)] and _is_named(data, names):
-        return False
-    # A tuple is a row. Any other list of values is one only if a row has several.
-    return (expected.width or 1) + covariates == 1 and not isinstance(data, tuple)
+    return names == [getattr(data, "name", None)] or not _is_named(data, names)
 
 
 def one_row(row: Any, columns: Sequence[Any] | None) -> Table:
@@ -56,10 +56,12 @@ def _is_named(row: Any, columns: Sequence[Any]) -> bool:
 
     One name is enough, so that a row which lacks the others is refused. A number is not.
     """
+    if not columns:
+        return False
     labels = _labels(row)
     found = [name for name in columns if name in labels]
     if len(found) == len(columns):
-        return bool(found)
+        return True
     # In place of a name that is no identifier, `itertuples` puts its position.
     if len(labels) == len(columns) and all(
         label in (name, f"_{place}")

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 import numpy as np
 
 from sojourn import engine
 from sojourn.errors import SojournError
-
-Arguments = ParamSpec("Arguments")
 
 
 def too_extreme(task: str) -> SojournError:

@@ -5,8 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.chains import Chain, Edges, SparseChain
-from sojourn.engine.chains.matrix import MatrixChain
+from sojourn.engine.chains import Chain, Edges, MatrixChain, SparseChain
 from sojourn.engine.job import Job
 from sojourn.engine.kernels.task import BOUNDS, END, ENTERING, LEAVING, RECORDS, SEAMS, STOP
 from sojourn.engine.launch import launch

@@ -3,9 +3,9 @@
 import sys
 
 from sojourn.cli import options
+from sojourn.cli.destination import check_destination
 from sojourn.cli.reading.choices import Choices
 lazy from sojourn.cli import results, summary
-lazy from sojourn.cli.destination import check_destination
 lazy from sojourn.cli.models import load_fitted
 lazy from sojourn.cli.opening import held
 lazy from sojourn.cli.writing import write_table, write_text

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from sojourn.cli import options
+from sojourn.cli.destination import check_destination
 from sojourn.cli.reading.choices import Choices
-lazy from sojourn.cli.destination import check_destination
 lazy from sojourn.cli.forecasts import forecasts
 lazy from sojourn.cli.models import load_fitted
 lazy from sojourn.cli.opening import held
