@@ -35,7 +35,7 @@ class Resolution(NamedTuple):
             f"{finding.format(_names(chosen, names))}. The spread that is lacking was held at a "
             f"small floor, which inflates the likelihood. {remedy}."
             for chosen, finding, remedy in findings
-            if np.any(chosen)
+            if np.count_nonzero(chosen)
         )
 
 

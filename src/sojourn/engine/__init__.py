@@ -76,7 +76,7 @@ def score(
     ends: Ends | None = None,
 ) -> float:
     """The log-likelihood."""
-    return solve(Job(chain, source, offsets, weights=weights, ends=ends)).score
+    return solve(Job(chain, source, offsets, weights=weights, ends=ends))[0]
 
 
 def _rows(
@@ -88,8 +88,8 @@ def _rows(
     ends: Ends | None,
     output: Floats | None = None,
 ) -> tuple[float, Floats]:
-    output = np.empty((offsets[-1], size)) if output is None else output
-    return solve(Job(chain, source, offsets, kind, output, ends=ends)).score, output
+    output = np.empty((offsets.item(-1), size)) if output is None else output
+    return solve(Job(chain, source, offsets, kind, output, ends=ends))[0], output
 
 
 def row_scores(chain: Chain, source: Source, offsets: Ints, ends: Ends | None = None) -> Floats:
@@ -128,15 +128,14 @@ def best_path(
     output: Ints | None = None,
 ) -> tuple[float, Ints]:
     """The log-probability of the most probable path with the data, and its states."""
-    path = np.empty((offsets[-1], 1)) if output is None else output.view(np.float64)[:, None]
-    best = solve(
-        Job(chain, source, offsets, task.PATH, path, False, weights, MAX, False, ends)
-    ).score
+    cells = np.empty(offsets.item(-1), np.int64) if output is None else output
+    path = cells.view(np.float64)[:, None]
+    best = solve(Job(chain, source, offsets, task.PATH, path, False, weights, MAX, False, ends))[0]
     if ends is not None and ends.later is not None and ends.leaving is not None:
         # The path must go on to a given cell, which need not be its best.
         shortfall = float(ends.leaving[int(ends.later[0])])
         best += shortfall * (1.0 if weights is None else float(weights[-1]))
-    cells, ages = path.view(np.int64)[:, 0], chain.cells // chain.states
+    ages = chain.cells // chain.states
     return best, cells // ages if ages > 1 else cells
 
 

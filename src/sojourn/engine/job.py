@@ -11,11 +11,10 @@ from sojourn.engine.chains import Chain
 from sojourn.engine.kernels.task import BEGIN, END, NOTHING, PLACE, SMOOTHED
 from sojourn.engine.simd.vectors import REAL
 from sojourn.engine.terms import Block, side_by_side
+from sojourn.records import Record
 
 #: Gives the evidence of some rows, chosen by a slice or by their numbers.
 Source = Callable[[Any], Block]
-
-NO_OUTPUT = np.empty((0, 0))
 
 
 @dataclass
@@ -41,7 +40,8 @@ class Ends:
         return moved
 
 
-class Job(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Job(Record):
     """A question about some sequences.
 
     Attributes
@@ -66,7 +66,7 @@ class Job(NamedTuple):
     source: Source
     offsets: Ints
     kind: int = NOTHING
-    output: Floats = NO_OUTPUT
+    output: Floats | None = None
     tallied: bool = False
     weights: Floats | None = None
     ring: str = REAL
@@ -106,7 +106,7 @@ def read(job: Job, pieces: Ints) -> tuple[Block, Ints]:
     firsts, lasts = begins.tolist(), ends.tolist()
     low, high, total = min(firsts), max(lasts), sum(lasts) - sum(firsts)
     if high - low <= 2 * total:
-        pieces[:, PLACE] = begins - low
+        pieces[:, PLACE] = begins - low if low else begins
         return evidence(job, slice(low, high)), pieces
     lengths = ends - begins
     pieces[:, PLACE] = places = lengths.cumsum() - lengths

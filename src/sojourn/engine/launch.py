@@ -8,7 +8,7 @@ import numpy as np
 from numba import types
 
 from sojourn.arrays import Floats, Ints
-from sojourn.engine.chains.base import Packed
+from sojourn.engine.chains.base import Chain, Packed
 from sojourn.engine.compiler import entry_point, routine
 from sojourn.engine.job import Job, Tally
 from sojourn.engine.kernels import driver, sweeps
@@ -20,7 +20,7 @@ from sojourn.engine.simd.vectors import LANES, LOG, QUAD, REAL
 from sojourn.engine.terms import Block
 
 NO_SEAMS = np.empty((0, 0, 0))
-_UNUSED = np.empty(0)
+_UNUSED, _NO_OUTPUT = np.empty(0), np.empty((0, 0))
 _FLOAT = np.dtype(np.float64)
 _KEPT_WORKSPACE = 10_000_000
 # With this few states the loops cost more than their bodies, so each count is compiled in.
@@ -39,16 +39,16 @@ _own = _PerThread()
 np.empty(16_000_000, np.uint8)
 
 
-def run(job: Job, block: Block, pieces: Ints, seams: Floats) -> tuple[Floats, Any]:
+def run(job: Job, block: Block, pieces: Ints, seams: Floats) -> tuple[list[float], Any]:
     """Run pieces for a single model, and return their scores and, if it is wanted, their tally."""
     scores, raw = launch(job, block, pieces, seams)
-    return scores, raw and finished(block, raw)
+    return scores.tolist(), raw and finished(block, *raw)
 
 
-def finished(block: Block, raw: Tally) -> Tally:
+def finished(block: Block, first: Floats, moves: Any, sums: Floats) -> Tally:
     """With the statistics that a block's owners make of its sums."""
-    moves = raw.moves if block.moves is None else block.moves.statistics(raw.moves)
-    return Tally(raw.first, moves, block.statistics(raw.emissions))
+    moves = moves if block.moves is None else block.moves.statistics(moves)
+    return Tally(first, moves, block.statistics(sums))
 
 
 def launch(
@@ -56,64 +56,63 @@ def launch(
 ) -> tuple[Floats, Any]:
     """Run pieces, and return their scores and any tally of plain sums, for one bank of models."""
     chain: Any = job.chain
-    term, values, ring, across, tallied = (
-        block.term,
-        block.values,
-        job.ring,
-        job.across,
-        job.tallied,
-    )
-    states, stacked, weighted = chain.states, chain.stacked, job.weights is not None
-    layout = BY_MODEL if stacked else BY_STATE if across and chain.cells == states else SHARED
+    term, values, varying = block.term, block.values, block.moves
+    ring, across, tallied, weighted = job.ring, job.across, job.tallied, job.weights is not None
+    states, stacked, aged = chain.states, chain.stacked, chain.cells > chain.states
+    layout = BY_MODEL if stacked else BY_STATE if across and not aged else SHARED
     models, integral = LANES if stacked else 1, values.dtype != _FLOAT
     scores, counts, sums, edges = np.empty(len(pieces) * models), _UNUSED, _UNUSED, 0
+    output, workspace = _NO_OUTPUT if job.output is None else job.output, _own.workspace
     while True:
-        scaled = ring == REAL and not across and chain.cells == states and term.scales(len(values))
+        scaled = ring == REAL and not (across or aged) and term.scales(len(values))
         terms, parameters = term.packed(states, layout, tallied, scaled)
-        if block.moves is None:
+        if varying is None:
             packed = chain.packed(ring, across)
         else:
-            column = values.shape[1] - block.moves.values.shape[1] - weighted
-            packed, move_term = chain.packed_with(block.moves, ring, tallied, bank, column)
+            column = values.shape[1] - varying.values.shape[1] - weighted
+            packed, move_term = chain.packed_with(varying, ring, tallied, bank, column)
             edges, terms = chain.row_size, np.concatenate([terms, move_term[None]])
-        form, vectors, initial, moves, links, most_terms, counted, _ = packed
-        scaled = scaled or (chain.cells > states and ring == REAL)
         if tallied:
             width = states + -states % (QUAD * LANES if layout == BY_STATE else QUAD)
-            counts = aligned_zeros((width + counted) * models)
+            counts = aligned_zeros((width + packed.counts) * models)
             sums = aligned_zeros(term.all_sums * width * models)
         task = _task(
-            ring, form, job.kind, stacked, tallied, weighted,
-            vectors, states, chain.cells, edges, most_terms,
+            ring, packed.form, job.kind, stacked, tallied, weighted,
+            packed.vectors, states, chain.cells, edges, packed.terms,
         )  # fmt: skip
         status = _driver()(
-            task, moves[0 if edges else bank], links, initial[bank], chain.least_move,
-            terms, parameters[bank], scaled, values.view(_FLOAT) if integral else values, integral,
-            job.offsets, pieces, seams, scores, job.output, counts, sums, _own.workspace,
+            task, packed.moves[0 if edges else bank], packed.links, packed.initial[bank],
+            chain.least_move, terms, parameters[bank], scaled or (aged and ring == REAL),
+            values.view(_FLOAT) if integral else values, integral,
+            job.offsets, pieces, seams, scores, output, counts, sums, workspace,
         )  # fmt: skip
         if status == DONE:
-            if len(_own.workspace) > _KEPT_WORKSPACE:
+            if len(workspace) > _KEPT_WORKSPACE:
                 _own.workspace = _UNUSED
-            return scores, _unpacked(job, packed, counts, sums, width, bank) if tallied else None
+            return scores, _unpacked(chain, packed, counts, sums, width, bank) if tallied else None
         if status == OUT_OF_RANGE:
             ring = LOG
         else:
-            _own.workspace = _UNUSED  # Free the old one first.
-            _own.workspace = np.zeros(status)
+            _own.workspace = workspace = _UNUSED  # Free the old one first.
+            _own.workspace = workspace = np.zeros(status)
 
 
 def _unpacked(
-    job: Job, packed: Packed, counts: Floats, sums: Floats, width: int, bank: int
-) -> Tally:
-    """For a stack, all three have a leading axis of models."""
-    states = job.chain.states
-    models: Any = ...
-    if job.chain.stacked:
-        models = slice(bank * LANES, (bank + 1) * LANES)
-        used = len(job.chain.initial[models])
-        counts, sums = (each.reshape(-1, LANES).T[:used] for each in (counts, sums))
-    sums = sums.reshape(*sums.shape[:-1], -1, width)[..., :states]
-    return Tally(counts[..., :states], packed.unpack(counts[..., width:], models), sums)
+    chain: Chain, packed: Packed, counts: Floats, sums: Floats, width: int, bank: int
+) -> tuple[Floats, Any, Floats]:
+    """The first states, moves and sums. For a stack, all three have a leading axis of models."""
+    states = chain.states
+    if not chain.stacked:
+        return (
+            counts[:states],
+            packed.unpack(counts[width:], ...),
+            sums.reshape(-1, width)[:, :states],
+        )
+    models = slice(bank * LANES, (bank + 1) * LANES)
+    used = len(chain.initial[models])
+    counts, sums = (each.reshape(-1, LANES).T[:used] for each in (counts, sums))
+    sums = sums.reshape(used, -1, width)[..., :states]
+    return counts[:, :states], packed.unpack(counts[:, width:], models), sums
 
 
 @lru_cache(1024)

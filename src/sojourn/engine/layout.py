@@ -39,12 +39,13 @@ def assign(target: Floats, source: Any) -> None:
             target[rows, ..., column] = source[rows, ..., column]
 
 
-def pad(table: Floats, filler: float | Floats = 0.0, multiple: int = QUAD) -> Floats:
-    """A contiguous copy whose last axis is filled up to a multiple."""
-    size = table.shape[-1]
-    padded = np.empty((*table.shape[:-1], size + -size % multiple))
+def pad(table: Floats, filler: float | Floats | None = None, multiple: int = QUAD) -> Floats:
+    """A contiguous copy whose last axis is filled up to a multiple, by default with zeros."""
+    *others, size = table.shape
+    padded = np.zeros((*others, size + -size % multiple))
     assign(padded[..., :size], table)
-    assign(padded[..., size:], filler)
+    if filler is not None:
+        assign(padded[..., size:], filler)
     return padded
 
 

@@ -30,7 +30,7 @@ class Sizes:
 
     def __init__(self, job: Job) -> None:
         chain, looks_back = job.chain, job.looks_back
-        self.rows, self.together = int(job.offsets[-1]), _together(job)
+        self.rows, self.together = job.offsets.item(-1), _together(job)
         step_bytes = 8 * (2 * chain.cells * self.together + LANES)
         self.step_cost = step_cost(job)
         self.most_steps = min(_STEPS, max(256, _STEPS // (chain.row_size or 1)))
@@ -71,7 +71,7 @@ def suits_lanes(job: Job) -> bool:
 def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
     """About `count` even pieces. A cut within `slack` rows of a sequence's start is moved there."""
     if len(offsets) == 2:
-        return even_pieces(int(offsets[1]), count, margin).copy()
+        return even_pieces(offsets.item(1), count, margin).copy()
     cuts = np.zeros(count + 1, np.int64)
     return between(offsets, cuts[: _placer()(offsets, slack, cuts)], margin)
 

@@ -63,20 +63,19 @@ _RISK = 1.2
 _NEAR_LANES = 0.17 * NARROW
 
 
-class Outcome(NamedTuple):
-    score: float
-    tally: Any = None
+#: The score, and a tally if one was asked for.
+type Outcome = tuple[float, Any]
 
 
 def solve(job: Job) -> Outcome:
     """Do the job for all its rows."""
     offsets, chain = job.offsets, job.chain
-    rows, cost = int(offsets[-1]), step_cost(job)
+    rows, cost = offsets.item(-1), step_cost(job)
     if rows * cost < _PLAN_COST:
         if job.ends is not None:
             return _relay(job)
         scores, tally = run(job, evidence(job, slice(0, rows)), even_pieces(rows, 1, 0), NO_SEAMS)
-        return Outcome(scores.item(), tally)
+        return scores[0], tally
     if job.across or not suits_lanes(job):
         return _across(job)
 
@@ -179,12 +178,12 @@ def _run_open(job: Job, ends: Ends, pieces: Ints, seams: Floats, chosen: Any) ->
 
 
 def _scores(results: list) -> Floats:
-    return results[0][0] if len(results) == 1 else np.concatenate([each[0] for each in results])
+    return np.array([*scores for scores, _ in results])
 
 
 def _outcome(results: list) -> Outcome:
     tally = results[0][1] and reduce(Tally.merged, [each[1] for each in results])
-    return Outcome(float(np.add.reduce(_scores(results))), tally)
+    return sum([*scores for scores, _ in results]), tally
 
 
 def _new_seams(job: Job, count: int) -> Floats:
@@ -194,7 +193,7 @@ def _new_seams(job: Job, count: int) -> Floats:
 
 def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
     """Mend the seams that disagree, but give up once that has cost as much as `passes` passes."""
-    pieces = cut(job.offsets, count, margin, int(job.offsets[-1]) // count // 16)
+    pieces = cut(job.offsets, count, margin, job.offsets.item(-1) // count // 16)
     seams, every = _new_seams(job, len(pieces)), tasks(job, pieces)
     results, before = _run_all(job, pieces, seams, every), joints(job.offsets, pieces)
     wrong = np.zeros((len(pieces), SEAMS), bool)
@@ -226,7 +225,7 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
         else:
             scores, own = _scores(results), seams[again]
             scores[again] = _scores(_run_all(job._replace(across=across), pieces[again], own))
-            results, seams[again] = [(scores, None)], own
+            results, seams[again] = [(scores.tolist(), None)], own
     return _outcome(results)
 
 

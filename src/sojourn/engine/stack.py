@@ -35,12 +35,10 @@ def solve_stack(job: Job) -> tuple[Floats, Tally]:
 
     def run_bank(bank: int) -> tuple[Any, ...]:
         scores, raw = launch(job, block, pieces, NO_SEAMS, bank)
-        return scores.reshape(-1, LANES).sum(axis=0)[: len(raw.first)], *raw
+        return scores.reshape(-1, LANES).sum(axis=0)[: len(raw[0])], *raw
 
     banks = range(-(-len(chain.initial) // LANES))
     shared = rows * step_cost(job) > _SHARED_COST
     results = in_parallel(run_bank, banks) if shared else [run_bank(bank) for bank in banks]
     scores, first, moves, sums = map(np.concatenate, zip(*results, strict=True))
-    return scores, finished(
-        block, Tally(first, moves, sums.swapaxes(0, 1).reshape(sums.shape[1], -1))
-    )
+    return scores, finished(block, first, moves, sums.swapaxes(0, 1).reshape(sums.shape[1], -1))

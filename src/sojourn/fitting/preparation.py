@@ -88,11 +88,11 @@ def _with_states(model: Model, arranged: Arranged) -> Model:
         if not found:
             raise SojournError("The model has no states. Give `states`: a count, or names.")
         return model.with_states(found)
+    if len(found) != len(model.states) or found == model.states:
+        return model
     own = model.parts[1].parameters if isinstance(model, MarkovChain) else model.parameters
     from_scratch = all(parameter.values is None for parameter in own)
-    if from_scratch and len(found) == len(model.states) and found != model.states:
-        return model.with_states(found)
-    return model
+    return model.with_states(found) if from_scratch else model
 
 
 def reopened(parameter: Parameter, least: float, only_zeros: bool = False) -> Parameter:

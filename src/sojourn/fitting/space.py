@@ -21,6 +21,7 @@ class Space:
     def __init__(self, emissions: Emissions, dynamics: Dynamics, count: int) -> None:
         self.emissions, self.dynamics = emissions, dynamics
         self._parameters = (*dynamics.parameters, *emissions.parameters)
+        self._of_chain = len(dynamics.parameters)
         ends = list(accumulate(p.values.size // count for p in self._parameters))
         self._places = [
             (parameter, slice(start, stop), (-1, *parameter.values.shape[1:]))
@@ -49,9 +50,8 @@ class Space:
         return self.holding(self.parameters(points), on_trial=True)
 
     def holding(self, parameters: list[Parameter], on_trial: bool) -> tuple[Emissions, Dynamics]:
-        own = len(self.dynamics.parameters)
-        emissions = self.emissions.holding(parameters[own:], on_trial)
-        dynamics = self.dynamics.holding(parameters[:own])
+        emissions = self.emissions.holding(parameters[self._of_chain :], on_trial)
+        dynamics = self.dynamics.holding(parameters[: self._of_chain])
         return emissions, dynamics if on_trial else dynamics.for_any_data()
 
     def coordinates(self, points: Floats) -> Floats:
@@ -87,4 +87,4 @@ class Space:
 
     def by_model(self, by_state: Any, count: int) -> Any:
         """(models, states) from something for each state of a stack, or one for all."""
-        return np.broadcast_to(by_state, count * self.dynamics.states).reshape(count, -1)
+        return np.full(count * self.dynamics.states, by_state).reshape(count, -1)

@@ -54,7 +54,6 @@ class Fit:
     history: Floats
     converged: bool
     reason: str
-    n_parameters: int
     n_rows: float
     starts: int
     agreeing_starts: int
@@ -63,6 +62,10 @@ class Fit:
     notes: tuple[str, ...]
     _data: Any
     _options: Options
+
+    @cached_property
+    def n_parameters(self) -> int:
+        return sum(parameter.free_count for parameter in self.model.parameters)
 
     @property
     def bound(self) -> float | None:

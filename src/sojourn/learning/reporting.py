@@ -1,6 +1,7 @@
 """From what a method found to the report that its user gets."""
 
 import warnings
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,8 @@ def reported(problem: Problem, outcome: Outcome, data: Any) -> Fit:
     if problem.model.lacking:
         outcome = _in_canonical_order(problem, outcome)
     model = outcome.model
-    empty, collapsed = (
-        tuple(model.states[k] for k in np.flatnonzero(flags))
-        for flags in (outcome.empty, outcome.collapsed)
-    )
+    empty = tuple(compress(model.states, outcome.empty.tolist()))
+    collapsed = tuple(compress(model.states, outcome.collapsed.tolist()))
     unwanted = () if options.method == "variational" else empty
     return Fit(
         model=model,
@@ -31,7 +30,6 @@ def reported(problem: Problem, outcome: Outcome, data: Any) -> Fit:
         history=np.array(outcome.history),
         converged=outcome.converged,
         reason=_reason(outcome, options.tolerance),
-        n_parameters=sum(parameter.free_count for parameter in model.parameters),
         n_rows=problem.rows,
         starts=outcome.starts,
         agreeing_starts=outcome.agreeing_starts,

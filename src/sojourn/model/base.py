@@ -38,6 +38,7 @@ class Model(Value):
         "_lacking",
         "_states",
         "_waiting",
+        "expected",
         "is_simple",
         "parts",
     )
@@ -47,6 +48,7 @@ class Model(Value):
     _by_runs: Any
     _waiting: dict[str, Any]
     parts: tuple[Emissions, Dynamics]
+    expected: Expected
     #: Whether a row can be taken with nothing but the belief before it.
     is_simple: bool
 
@@ -63,7 +65,7 @@ class Model(Value):
 
     def _assemble(self, states: Sequence[Any], dynamics: Dynamics, emissions: Emissions) -> None:
         self._states, self._dynamics, self._emissions = tuple(states), dynamics, emissions
-        self.parts, self._by_runs = (emissions, dynamics), None
+        self.parts, self.expected, self._by_runs = (emissions, dynamics), emissions.expected, None
         self.is_simple = dynamics.steady and not emissions.memory
         unknown = [p.name for p in emissions.parameters if p.values is None]
         self._lacking = [*dynamics.lacking, *dict.fromkeys(unknown)]
@@ -72,7 +74,7 @@ class Model(Value):
                 parameter.values.flags.writeable = False
 
     def _wait(self, **arguments: Any) -> None:
-        self._states, self._lacking = None, ["states"]
+        self._states, self._lacking, self.expected = None, ["states"], self._emissions.expected
         self._waiting = {
             name: given if name == "emissions" else without_states(name, given)
             for name, given in arguments.items()
@@ -99,10 +101,6 @@ class Model(Value):
     def lacking(self) -> list[str]:
         """The names of what has no values yet."""
         return self._lacking
-
-    @property
-    def expected(self) -> Expected:
-        return self._emissions.expected
 
     @property
     def states(self) -> Any:
@@ -149,7 +147,7 @@ class Model(Value):
     def _read(self, data: Any) -> Evidence:
         if self._lacking:
             self._require()
-        arranged = arrange(data, self._emissions.expected)
+        arranged = arrange(data, self.expected)
         return evidence.read(arranged, self._emissions, self._states, self._dynamics)
 
     def log_likelihood(self, data: Any, per: str | None = None, *, out: Any = None) -> Any:
@@ -179,7 +177,7 @@ class Model(Value):
         given = self._read(data)
         scores: Any
         if per is None:
-            total = scores = given.ask(engine.score, *self.parts, given.weights)
+            total = scores = given.ask(engine.score, self._emissions, self._dynamics, given.weights)
         else:
             require_room(len(given.x), "log_likelihood")
             steps: Any = given.ask(engine.row_scores, *self.parts)

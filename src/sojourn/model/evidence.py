@@ -1,7 +1,8 @@
 """Data as a model's emissions have read it, ready for the engine."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, NoReturn
+from dataclasses import dataclass
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -13,13 +14,15 @@ from sojourn.emissions import Emissions
 from sojourn.errors import ImpossibleSequenceError, SojournError
 from sojourn.labels import listed
 from sojourn.model.lifting import Runs
+from sojourn.records import Record
 from sojourn.transitions import STEADY, Drivers, Dynamics
 from sojourn.transitions.starts import Start
 
 _TABLED_STATES = 500
 
 
-class Evidence(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Evidence(Record):
     """Rows `x` from `table`, and for each its known state or NaN, if any is known.
 
     A fit, which reads them many times, also keeps them `encoded`.
@@ -70,12 +73,14 @@ class Evidence(NamedTuple):
     def source(self, emissions: Emissions, dynamics: Dynamics, ended: bool = True) -> engine.Source:
         """If it `is_mixed`, its statistics are a `Bundle`: the emissions', and then any of the
         end's or the start's."""
-        encoded, (first, moves) = self.encoded, self.drivers
+        encoded = self.encoded
         plain = (
             emissions.source(self.x) if encoded is None else lambda r: emissions.block(encoded[r])
         )
-        if not self.is_mixed(dynamics):
-            return plain
+        return self._mixed(plain, dynamics, ended) if self.is_mixed(dynamics) else plain
+
+    def _mixed(self, plain: engine.Source, dynamics: Dynamics, ended: bool) -> engine.Source:
+        first, moves = self.drivers
         others = [self._end(dynamics)] if ended and dynamics.ends else []
         others += [] if first is None else [self._start(dynamics)]
         others += [] if self.labels is None else [self._known(dynamics)]
@@ -262,9 +267,7 @@ def read(
 ) -> Evidence:
     table, layout = observations(arranged, emissions, dynamics), arranged.layout
     labels = arranged.labels and layout.locating(_state_numbers, arranged.labels, states)
-    x = layout.locating(
-        emissions.in_sequences, layout.locating(emissions.read, table), layout.offsets
-    )
+    x = layout.locating(lambda: emissions.in_sequences(emissions.read(table), layout.offsets))
     given = Evidence(x, table, layout, labels, arranged.weights)
     if dynamics is None or dynamics.steady:
         return given

@@ -1,12 +1,14 @@
 """One named array of a model, with its constraints."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sojourn.arrays import Flags, Floats, Ints
 from sojourn.parameters.domains import COVARIANCE, DISTRIBUTION, Domain
+from sojourn.records import Record
 
 
 class Slope(NamedTuple):
@@ -16,7 +18,8 @@ class Slope(NamedTuple):
     information: Floats
 
 
-class Parameter(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Parameter(Record):
     """Checked values, with states on the first axis.
 
     A fit tries many models at once by laying their states end to end, so `values` may be several
@@ -47,8 +50,10 @@ class Parameter(NamedTuple):
 
     def holding(self, values: Floats, learnt: bool = False) -> Parameter:
         """The same parameter with other values."""
-        name, domain, _, fixed, ties, was_learnt, axes, runs = self
-        return Parameter(name, domain, values, fixed, ties, learnt or was_learnt, axes, runs)
+        learnt = learnt or self.learnt
+        return Parameter(
+            self.name, self.domain, values, self.fixed, self.ties, learnt, self.axes, self.runs
+        )
 
     def totals(self, amounts: Any) -> Any:
         """The sum over each distribution, in a shape that broadcasts against `amounts`."""

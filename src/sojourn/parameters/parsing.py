@@ -167,7 +167,7 @@ def check_implied(name: str, shape: tuple[int, ...]) -> None:
 
 def sized(parameter: Parameter, shape: tuple[int, ...]) -> Parameter:
     """Check a parameter against its model's shape. A single number stands for every state."""
-    name, _, values, held, ties = parameter[:5]
+    name, values, held, ties = parameter.name, parameter.values, parameter.fixed, parameter.ties
     if values is not None and values.shape != shape:
         if values.ndim:
             raise SojournError(f"`{name}` has shape {values.shape}, but the model needs {shape}.")
@@ -248,8 +248,8 @@ def under_keys(values: Any, keys: list[Any] | None) -> Any:
 
 def as_marked(parameter: Parameter) -> Marked:
     """The inverse of `parse`, with no more marks than it needs."""
-    _, domain, values, held, ties, learnt = parameter[:6]
+    domain, values, held = parameter.domain, parameter.values, parameter.fixed
     where: Any = False
-    if held is not None and (learnt or (held != domain.at_edge(values)).any()):
+    if held is not None and (parameter.learnt or (held != domain.at_edge(values)).any()):
         where = True if held.all() else held
-    return Marked(values, where, ties, learnt and bool(domain.edges))
+    return Marked(values, where, parameter.ties, parameter.learnt and bool(domain.edges))

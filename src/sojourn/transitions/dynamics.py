@@ -1,7 +1,6 @@
 """A model's chain: how it starts, and how it moves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -41,20 +40,14 @@ def _rolled(drivers: Any) -> Any:
     return drivers
 
 
-@dataclass(frozen=True, eq=False)
 class Dynamics:
-    """One chain, or a stack of them laid end to end."""
+    """One chain, or a stack of them laid end to end. It is never changed."""
 
-    start: Start
-    transitions: Transitions
-
-    @property
-    def states(self) -> int:
-        return self.transitions.states
-
-    @property
-    def ends(self) -> bool:
-        return self.transitions.ends
+    def __init__(self, start: Start, transitions: Transitions) -> None:
+        self.start, self.transitions, self.ends = start, transitions, transitions.ends
+        self.states: int = transitions.states
+        #: Whether it needs nothing from the data.
+        self.steady = not (start.varies or transitions.varies)
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -71,11 +64,6 @@ class Dynamics:
         return tuple(dict.fromkeys((*self.start.covariates, *self.transitions.covariates)))
 
     @cached_property
-    def steady(self) -> bool:
-        """Whether it needs nothing from the data."""
-        return not (self.start.varies or self.transitions.varies)
-
-    @cached_property
     def initial(self) -> Any:
         """(chains, K), or None. If it varies, this is even, and `Start.evidence` has the rest."""
         return self.start.probabilities(self.transitions)
@@ -87,7 +75,8 @@ class Dynamics:
 
     @cached_property
     def chain(self) -> engine.Chain:
-        return self.transitions.chain(self.initial if len(self.initial) > 1 else self.initial[0])
+        initial = self.initial
+        return self.transitions.chain(initial if len(initial) > 1 else initial[0])
 
     def arguments(self) -> dict[str, Any]:
         return {"initial": self.start.argument(), **self.transitions.model_arguments()}

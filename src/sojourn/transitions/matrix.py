@@ -59,10 +59,10 @@ class Matrix(Transitions, saved=False):
 
     def _known(self, columns: Any) -> Any:
         values = None if self.rows.values is None else self.rows.values[:, columns]
-        return None if values is None or (self.ends and np.isnan(values.flat[0])) else values
+        return None if values is None or np.isnan(values.flat[0]) else values
 
     def given(self) -> Any:
-        return self._known(slice(self.states))
+        return self._known(slice(self.states)) if self.ends else self.rows.values
 
     @property
     def end(self) -> Any:

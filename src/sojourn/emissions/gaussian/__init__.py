@@ -66,10 +66,11 @@ class Gaussian(Emissions):
 
     @property
     def _form(self) -> Independent | Correlated:
-        if "form" not in self.cache:
-            form = Correlated if self.own[1].values.ndim == 3 else Independent
-            self.cache["form"] = form(self.own[0], self.own[1], self._centre, self._resolution)
-        return self.cache["form"]
+        if (form := self.cache.get("form")) is None:
+            mean, spread = self.own
+            kind = Correlated if spread.values.ndim == 3 else Independent
+            form = self.cache["form"] = kind(mean, spread, self._centre, self._resolution)
+        return form
 
     @property
     def _complete(self) -> bool:
@@ -102,7 +103,8 @@ class Gaussian(Emissions):
         return self._settled(len(labels), self._width or (1 if given else None))
 
     def for_table(self, table: Table) -> Self:
-        return self._named(table)._settled(self._states, table.width)
+        named = self._named(table)
+        return named if table.width == self._width else named._settled(self._states, table.width)
 
     def _settled(self, states: int | None, width: int | None) -> Self:
         own = forms.settled(self.own[0], self.own[1], self.covariance, states, width)
@@ -163,10 +165,11 @@ class Gaussian(Emissions):
 
     def recentred(self, statistics: Floats) -> Self | None:
         """Moments about a far centre lose the digits of a variance."""
-        shift, square = self._form.about_centre(statistics)
-        if self._centre is not None or not (square < shift * shift * (1 + 1e-5)).any():
+        if self._centre is not None:
             return None
-        return self.but(_centre=self._form.mean + shift)
+        shift, square = self._form.about_centre(statistics)
+        spoilt = square < shift * shift * (1 + 1e-5)
+        return self.but(_centre=self._form.mean + shift) if spoilt.any() else None
 
     def anchored(self) -> Self:
         return self.but(_centre=self._form.mean)

@@ -50,19 +50,24 @@ class Independent:
     def coloured(self, noise: Floats, states: Ints) -> Floats:
         return noise * self.sd.take(states, axis=0)
 
-    def about_centre(self, statistics: Floats) -> Floats:
+    def about_centre(self, statistics: Floats) -> tuple[Floats, Floats]:
         """The mean and mean square of the distance from the centre."""
-        return statistics[1:] / np.maximum(statistics[0], NO_WEIGHT)
+        count = np.maximum(statistics[0], NO_WEIGHT)
+        return statistics[1] / count, statistics[2] / count
 
     def _about(self, mean: Floats, statistics: Floats) -> tuple[Floats, Floats]:
         """The first two moments about `mean`."""
-        count, first, second = statistics
-        shift = mean - self.centre
-        return first - count * shift, second - shift * (2 * first - count * shift)
+        shift, first = mean - self.centre, statistics[1]
+        pull = first - statistics[0] * shift
+        return pull, statistics[2] - shift * (first + pull)
 
     def _per_spread(self, amounts: Floats) -> Floats:
         """Sums over the columns that share a spread, in that parameter's shape."""
         return amounts.sum(axis=1) if self.spherical else amounts.reshape(self.own[1].values.shape)
+
+    def _pooled(self, amounts: Floats) -> Floats:
+        """Likewise, and over the states that share one."""
+        return self.own[1].pooled(self._per_spread(amounts))
 
     @property
     def _floor(self) -> Any:
@@ -82,7 +87,7 @@ class Independent:
         best = mean.updated(best.reshape(mean.values.shape))
 
         squares = self._about(best.reshape(self.mean.shape), statistics)[1]
-        squares, count = (spread.pooled(self._per_spread(each)) for each in (squares, count))
+        squares, count = self._pooled(squares), self._pooled(count)
         least = np.minimum(self._floor**2, spread.values**self.power)
         variance = np.maximum(squares / np.maximum(count, NO_WEIGHT), least)
         widest = np.where(count > NO_WEIGHT, variance ** (1 / self.power), spread.values)
@@ -118,4 +123,5 @@ class Independent:
 
 
 def _by_moment(sums: Floats) -> Floats:
-    return sums.reshape(-1, 3, sums.shape[1]).transpose(1, 2, 0)
+    """A copy, as NumPy takes three times as long over a small array that is not contiguous."""
+    return sums.reshape(-1, 3, sums.shape[1]).transpose(1, 2, 0).copy()

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from copy import copy
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from sojourn.arrays import Floats, Ints, log
 from sojourn.engine.layout import aligned_zeros, in_banks, pad
 from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.vectors import LANES, REAL
+from sojourn.records import Record
 
 #: Costs are those of sixteen lanes. With fewer, a belief that is run across takes more vectors.
 NARROW = 16 / LANES
 
 
-class Packed(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Packed(Record):
     """A chain in one ring and form.
 
     Attributes
@@ -95,18 +98,17 @@ class Chain:
 
     def _first(self, ring: str, across: bool, by_cell: Floats | None = None) -> Floats:
         initial = self.initial if by_cell is None else by_cell
-        initial = in_ring(pad(initial, 0.0, LANES) if across else initial, ring)
+        initial = in_ring(pad(initial, multiple=LANES) if across else initial, ring)
         if self.stacked:
             return in_banks(initial)
         return initial[None] if across else initial.repeat(LANES)[None]
 
     def _both(self, forward: Floats, backward: Floats) -> Floats:
         """The moves for the two directions, side by side in each bank."""
-        models = len(self.initial) if self.stacked else 1
-        both = two_rows(forward.reshape(models, -1), backward.reshape(models, -1))
         if not self.stacked:
-            return both
-        banks = in_banks(both)
+            return two_rows(forward.ravel(), backward.ravel())[None]
+        models = len(self.initial)
+        banks = in_banks(two_rows(forward.reshape(models, -1), backward.reshape(models, -1)))
         return banks.reshape(len(banks), 2, -1)
 
 

@@ -20,7 +20,7 @@ _IN_CACHE = 72
 
 def _in_panels(matrix: Floats, panel: int) -> Floats:
     """As `moves.dense` reads it."""
-    rows, models = pad(matrix, 0.0, panel // 2), matrix.shape[:-2]
+    rows, models = pad(matrix, multiple=panel // 2), matrix.shape[:-2]
     if not (whole := rows.shape[-1] // panel * panel):
         return rows
     panels = rows[..., :whole].reshape(*rows.shape[:-1], -1, panel).swapaxes(-2, -3)
@@ -61,9 +61,9 @@ class MatrixChain(Chain):
         if ring != MAX:
             turned = _in_panels(matrix.mT, PANEL * lanes)
         elif WIDE and states <= LANES and not (across or self.stacked):
-            turned = pad(matrix, 0.0, LANES)
+            turned = pad(matrix, multiple=LANES)
         else:
-            turned = pad(matrix.mT, 0.0, width)
+            turned = pad(matrix.mT, multiple=width)
 
         def unpack(counts: Floats, models: Any) -> Floats:
             return counts.reshape(*counts.shape[:-1], states, width)[..., :states] * matrix[models]
