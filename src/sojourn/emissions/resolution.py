@@ -62,10 +62,11 @@ def _of_column(column: Any, positive: bool) -> tuple[float, bool]:
     for part in (sample_of(column), column):
         values = np.sort(part).astype(np.float64, copy=False)
         values = values[: values.searchsorted(np.inf)]
-        if len(values) and values[0] < values[-1]:
+        least, most = (values.item(0), values.item(-1)) if len(values) else (0.0, 0.0)
+        if least < most:
             gaps = values[1:] - values[:-1]
             # Among n values the least gap shrinks as 1 / n².
             gap = gaps[gaps > 0].min() * (len(part) / len(column)) ** 2
-            rounding = 2e-15 * max(-values[0], values[-1]) + 1e-13 * (values[-1] - values[0])
-            return max(gap / 100, 1e-15 * values[0] if positive else rounding), False
-    return (1e-3 * abs(values[0]) if len(values) else 0.0) or 1e-3, True
+            rounding = 2e-15 * max(-least, most) + 1e-13 * (most - least)
+            return max(gap / 100, 1e-15 * least if positive else rounding), False
+    return 1e-3 * abs(least) or 1e-3, True

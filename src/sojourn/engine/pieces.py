@@ -69,9 +69,12 @@ def suits_lanes(job: Job) -> bool:
 
 
 def cut(offsets: Ints, count: int, margin: int, slack: int) -> Ints:
-    """About `count` even pieces. A cut within `slack` rows of a sequence's start is moved there."""
+    """About `count` even pieces. A cut within `slack` rows of a sequence's start is moved there.
+
+    Those of a single sequence are shared, so copy them to change them.
+    """
     if len(offsets) == 2:
-        return even_pieces(offsets.item(1), count, margin).copy()
+        return even_pieces(offsets.item(1), count, margin)
     cuts = np.zeros(count + 1, np.int64)
     return between(offsets, cuts[: _placer()(offsets, slack, cuts)], margin)
 

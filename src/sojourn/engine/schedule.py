@@ -200,6 +200,7 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
     compared = 1 if job.kind == PATH else job.chain.cells * job.looks_back
     while _check()(seams, before, compared, wrong):
         # No piece needs its margins again: it takes a wrong seam from its neighbour.
+        pieces = pieces.copy()
         pieces[:, BEGIN], pieces[:, END] = pieces[:, START], pieces[:, STOP]
         wrong[:-1, LATER] &= ~wrong[1:, ENTERING]  # The neighbour is no guide until it is mended.
         priors, posteriors = np.flatnonzero(wrong[:, ENTERING]), np.flatnonzero(wrong[:, LATER])

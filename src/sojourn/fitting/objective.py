@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from sojourn.fitting.prior import Prior
 from sojourn.fitting.space import Space
 from sojourn.model.evidence import Evidence
 from sojourn.parameters import DISTRIBUTION, Parameter, Slope
+from sojourn.records import Record
 from sojourn.transitions import Counts, Dynamics, Given, Matrix, SemiMarkov
 
 # The nanoseconds that Python takes over a step of one model on long data.
@@ -27,7 +28,8 @@ def step_work(states: int, emission_cost: float) -> float:
     return 30 + states * (20 + 3 * emission_cost + states)
 
 
-class Expectation(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Expectation(Record):
     """The E-step of one model or a stack. `first` is the weight of first rows in each state."""
 
     emissions: Emissions
@@ -152,20 +154,20 @@ class Objective:
         return self.checkpoint.recalled([self.evidence.rows, self.hard, *question], answer)
 
     def evaluated(self, points: Floats) -> Evaluation:
-        stacks = points[:, None] if len(points) > 1 and self.one_by_one(len(points)) else [points]
+        if len(points) == 1 or not self.one_by_one(len(points)):
+            return Evaluation(self.space, [self._expect(points)], self._counted)
         # A semi-Markov chain seldom forgets soon enough for one model to use several threads.
         apart = isinstance(self.space.dynamics.transitions, SemiMarkov)
         each: Any = in_parallel if apart and not self.evidence.in_blocks else map
-        expectations = list(each(lambda stack: self._expect(*self.space.parts(stack)), stacks))
-        return Evaluation(self.space, expectations, self._counted)
+        return Evaluation(self.space, list(each(self._expect, points[:, None])), self._counted)
 
     @cached_property
     def _counted(self) -> bool:
         weights = self.evidence.weights
         return weights is None or not ((weights > 0) & (weights < 1)).any()
 
-    def _expect(self, emissions: Emissions, dynamics: Dynamics) -> Expectation:
-        evidence = self.evidence
+    def _expect(self, points: Floats) -> Expectation:
+        evidence, (emissions, dynamics) = self.evidence, self.space.parts(points)
         if self.hard:
             evidence = evidence._replace(
                 labels=evidence.ask(engine.best_path, emissions, dynamics)[1]
@@ -178,18 +180,18 @@ class Objective:
     def _with_prior(self, found: Expectation) -> Expectation:
         if (prior := self.prior) is None:
             return found
-        emissions, dynamics, scores, counts, statistics, first = found
-        states = dynamics.states
+        emissions, dynamics, states = found.emissions, found.dynamics, found.dynamics.states
+        scores, statistics = found.scores, found.statistics
         if self.imagined is not None:
             ones = np.ones((len(scores), states))
             start = Given(Parameter("", DISTRIBUTION, ones))
             anywhere = Matrix(states, Parameter("", DISTRIBUTION, ones.repeat(states, 0)))
             imagined = _e_step(self.imagined, emissions, Dynamics(start, anywhere))
             scores, statistics = scores + imagined.scores, statistics + imagined.statistics
-        counts, for_chain = dynamics.with_counts(counts, prior.initial, prior.transitions)
+        counts, for_chain = dynamics.with_counts(found.counts, prior.initial, prior.transitions)
         statistics, by_state = emissions.with_counts(statistics, prior.emissions, states)
         scores = scores + for_chain + self.space.by_model(by_state, len(scores)).sum(axis=1)
-        return Expectation(emissions, dynamics, scores, counts, statistics, first)
+        return found._replace(scores=scores, counts=counts, statistics=statistics)
 
 
 def _e_step(evidence: Evidence, emissions: Emissions, dynamics: Dynamics) -> Expectation:

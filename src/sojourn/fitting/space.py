@@ -22,29 +22,29 @@ class Space:
         self.emissions, self.dynamics = emissions, dynamics
         self._parameters = (*dynamics.parameters, *emissions.parameters)
         self._of_chain = len(dynamics.parameters)
-        ends = list(accumulate(p.values.size // count for p in self._parameters))
+        self._sizes = [parameter.values.size // count for parameter in self._parameters]
+        ends = list(accumulate(self._sizes))
         self._places = [
-            (parameter, slice(start, stop), (-1, *parameter.values.shape[1:]))
+            (parameter, np.s_[:, start:stop], (-1, *parameter.values.shape[1:]))
             for parameter, start, stop in zip(self._parameters, [0, *ends], ends, strict=False)
         ]
 
     def by_number(self, describe: Callable[[Domain], Any]) -> Any:
         """Something about its domain for each number of a point."""
-        sizes = [at.stop - at.start for _, at, _ in self._places]
-        return np.repeat([describe(parameter.domain) for parameter in self._parameters], sizes)
+        return np.repeat(
+            [describe(parameter.domain) for parameter in self._parameters], self._sizes
+        )
 
     def packed(self, arrays: Iterable[Floats]) -> Floats:
         """Points from an array for each parameter."""
-        pairs = zip(arrays, self._places, strict=True)
-        return np.concatenate(
-            [a.reshape(-1, at.stop - at.start) for a, (_, at, _) in pairs], axis=1
-        )
+        pairs = zip(arrays, self._sizes, strict=True)
+        return np.concatenate([array.reshape(-1, size) for array, size in pairs], axis=1)
 
     def points(self, emissions: Emissions, dynamics: Dynamics) -> Floats:
         return self.packed(p.values for p in (*dynamics.parameters, *emissions.parameters))
 
     def parameters(self, points: Floats) -> list[Parameter]:
-        return [p.holding(points[:, at].reshape(shape)) for p, at, shape in self._places]
+        return [p.holding(points[at].reshape(shape)) for p, at, shape in self._places]
 
     def parts(self, points: Floats) -> tuple[Emissions, Dynamics]:
         return self.holding(self.parameters(points), on_trial=True)

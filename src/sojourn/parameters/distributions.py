@@ -16,16 +16,14 @@ NO_WEIGHT = 1e-200
 
 def shared_out(parameter: Parameter, weights: Floats) -> Floats:
     """Share what each row's fixed values leave among its others, in proportion to `weights`."""
-    old, left = parameter.values, 1.0
-    if parameter.fixed is not None:
-        held = parameter.held
-        weights = np.where(held, 0.0, weights)
-        left = parameter.totals(np.where(held, 0.0, old))
+    old, held = parameter.values, None if parameter.fixed is None else parameter.held
+    weights = weights if held is None else np.where(held, 0.0, weights)
     totals = parameter.totals(weights)
-    if totals.min() > NO_WEIGHT:
-        return parameter.updated(weights / (totals / left))
-    shares = weights / np.maximum(totals, NO_WEIGHT) * left
-    return parameter.updated(np.where(totals > NO_WEIGHT, shares, old))
+    learnt = totals.min() > NO_WEIGHT
+    shares = weights / (totals if learnt else np.maximum(totals, NO_WEIGHT))
+    if held is not None:
+        shares = np.where(held, old, shares * parameter.totals(np.where(held, 0.0, old)))
+    return shares if learnt else np.where(totals > NO_WEIGHT, shares, old)
 
 
 def most_likely(parameter: Parameter, counts: Floats) -> Floats:

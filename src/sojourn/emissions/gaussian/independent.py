@@ -1,5 +1,6 @@
 """A Gaussian whose columns are independent given the state."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +16,9 @@ from sojourn.parameters.distributions import NO_WEIGHT
 def normal_term(mean: Floats, sd: Floats, centre: Floats) -> engine.Term:
     """From (states, columns) arrays. Its sums are each column's moments about `centre`."""
     states, width = mean.shape
-    rows = np.array([mean, 0.5**0.5 / sd, -np.log(sd * (2 * np.pi) ** 0.5), centre])
-    return engine.Term("diagonal", rows.transpose(2, 0, 1).reshape(-1, states), width, 3 * width)
+    rows = [mean, 0.5**0.5 / sd, -np.log(sd * math.tau**0.5), centre]
+    by_column = np.concatenate(rows).T.reshape(-1, states)
+    return engine.Term("diagonal", by_column, width, 3 * width)
 
 
 class Independent:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats
-from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_positive
+from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_positive, two_rows
 from sojourn.engine.moves.forms import AGES, AGES_ACROSS
 from sojourn.engine.simd.vectors import LANES
 
@@ -64,7 +64,7 @@ class AgedChain(Chain):
             AGES_ACROSS if across else AGES,
             self.cells // lanes,
             self._first(ring, across, first.reshape(*models, -1)),
-            self._both(moves, moves),
+            self._banked(two_rows(moves, moves)),
             np.array([[states, ages // lanes]] * 2),
             2 * states + ages // lanes,
             moves.shape[-1] * pieces,

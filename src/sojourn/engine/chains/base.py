@@ -103,12 +103,11 @@ class Chain:
             return in_banks(initial)
         return initial[None] if across else initial.repeat(LANES)[None]
 
-    def _both(self, forward: Floats, backward: Floats) -> Floats:
-        """The moves for the two directions, side by side in each bank."""
+    def _banked(self, moves: Floats) -> Floats:
+        """From the moves for the two directions, (..., 2, numbers), to those of each bank."""
         if not self.stacked:
-            return two_rows(forward.ravel(), backward.ravel())[None]
-        models = len(self.initial)
-        banks = in_banks(two_rows(forward.reshape(models, -1), backward.reshape(models, -1)))
+            return moves[None]
+        banks = in_banks(moves)
         return banks.reshape(len(banks), 2, -1)
 
 

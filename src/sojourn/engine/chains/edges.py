@@ -66,6 +66,7 @@ class SparseChain(Chain):
     def _pack(self, ring: str, across: bool) -> Packed:
         lanes = LANES if across else 1
         forward, backward = self.edges.directions(self.states, ring, lanes)
+        moves = (each.laid_out(self.weights, ring) for each in (forward, backward))
 
         def unpack(counts: Floats, _: Any) -> Floats:
             return counts[..., backward.places]
@@ -74,7 +75,7 @@ class SparseChain(Chain):
             EDGES_ACROSS if across else EDGES,
             -(-self.states // lanes),
             self._first(ring, across),
-            self._both(*(each.laid_out(self.weights, ring) for each in (forward, backward))),
+            self._banked(two_rows(*moves)),
             two_rows(forward.links, backward.links),
             max(forward.longest, backward.longest),
             backward.size,

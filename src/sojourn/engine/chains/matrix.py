@@ -1,14 +1,16 @@
 """A chain that is given by its matrix."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_positive
+from sojourn.arrays import Floats, log
+from sojourn.engine.chains.base import NARROW, Chain, Packed, least_positive
 from sojourn.engine.chains.edges import Edges, SparseChain, edge_costs
 from sojourn.engine.compiler import WIDE
-from sojourn.engine.layout import pad
+from sojourn.engine.layout import aligned_zeros
 from sojourn.engine.moves.dense import PANEL
 from sojourn.engine.moves.forms import DENSE, DENSE_ACROSS
 from sojourn.engine.simd.vectors import LANES, LOG, MAX, QUAD
@@ -18,13 +20,20 @@ _NO_LINKS = np.zeros((2, 1), np.int64)
 _IN_CACHE = 72
 
 
-def _in_panels(matrix: Floats, panel: int) -> Floats:
-    """As `moves.dense` reads it."""
-    rows, models = pad(matrix, multiple=panel // 2), matrix.shape[:-2]
-    if not (whole := rows.shape[-1] // panel * panel):
-        return rows
-    panels = rows[..., :whole].reshape(*rows.shape[:-1], -1, panel).swapaxes(-2, -3)
-    return np.concatenate([each.reshape(*models, -1) for each in (panels, rows[..., whole:])], -1)
+@lru_cache(64)
+def _widths(states: int, panel: int) -> tuple[int, ...]:
+    """Those of a matrix's panels. The last is half as wide if that is enough."""
+    whole, half = divmod(-(-states // (panel // 2)), 2)
+    return (panel,) * whole + (panel // 2,) * half
+
+
+def _lay_out(matrix: Floats, widths: Sequence[int], moves: Floats) -> None:
+    """Copy (..., K, K) into (..., numbers), panel after panel, as `moves.dense` reads it."""
+    rows, states, first = matrix.shape[:-1], matrix.shape[-1], 0
+    for width in widths:
+        panel = moves[..., first * states : (first + width) * states].reshape(*rows, width)
+        panel[..., : states - first] = matrix[..., first : first + width]
+        first += width
 
 
 class MatrixChain(Chain):
@@ -57,13 +66,17 @@ class MatrixChain(Chain):
             return self._pack_edges(ring, across)
         states, matrix, lanes = self.states, self.matrix, LANES if across else 1
         width = states + -states % (QUAD * lanes)
-        forward = _in_panels(matrix, PANEL * lanes)
-        if ring != MAX:
-            turned = _in_panels(matrix.mT, PANEL * lanes)
-        elif WIDE and states <= LANES and not (across or self.stacked):
-            turned = pad(matrix, multiple=LANES)
-        else:
-            turned = pad(matrix.mT, multiple=width)
+        forward = backward = _widths(states, PANEL * lanes)
+        turned = matrix.mT
+        if ring == MAX and WIDE and states <= LANES and not (across or self.stacked):
+            turned, backward = matrix, (LANES,)
+        elif ring == MAX:
+            backward = (width,)
+        moves = aligned_zeros(*matrix.shape[:-2], 2, states * max(sum(forward), sum(backward)))
+        _lay_out(matrix, forward, moves[..., 0, :])
+        _lay_out(turned, backward, moves[..., 1, :])
+        if ring == MAX:
+            moves[...] = log(moves)
 
         def unpack(counts: Floats, models: Any) -> Floats:
             return counts.reshape(*counts.shape[:-1], states, width)[..., :states] * matrix[models]
@@ -72,7 +85,7 @@ class MatrixChain(Chain):
             DENSE_ACROSS if across else DENSE,
             -(-states // lanes),
             self._first(ring, across),
-            self._both(in_ring(forward, ring), in_ring(turned, ring)),
+            self._banked(moves),
             _NO_LINKS + states if across else _NO_LINKS,
             0,
             states * width,
