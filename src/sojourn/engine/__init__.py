@@ -17,6 +17,7 @@ from sojourn.engine.by_row.exponentials import Exponentials
 from sojourn.engine.by_row.logits import LogitMoves
 from sojourn.engine.by_row.tabled import TabledMoves
 from sojourn.engine.chains import AgedChain, Chain, Edges, MatrixChain, SparseChain, VaryingChain
+from sojourn.engine.densities.gaussian import in_pairs
 from sojourn.engine.densities.ways import with_ways
 from sojourn.engine.job import Ends, Job, Source, Tally
 from sojourn.engine.kernels import task
@@ -51,6 +52,7 @@ __all__ = [
     "expect",
     "expect_stack",
     "filtered",
+    "in_pairs",
     "log_beliefs",
     "log_densities",
     "row_scores",

@@ -30,7 +30,7 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 #: Whether kernels are made for AVX-512, which has four times the room in its registers.
 WIDE = "+avx512f" in _FEATURES
 
-#: Set while an entry point compiles. Unrolling its loops would take seconds and gain nothing.
+#: Set while a kernel compiles whose loops are short or cold. Unrolling them would gain nothing.
 keep_small = ContextVar("keep_small", default=False)
 
 #: For a step of a kernel, which is compiled into its caller.
@@ -51,17 +51,13 @@ def chosen_by_type(choose: Callable[..., Callable[..., Any]]) -> Any:
 @cache
 def entry_point(function: FunctionType, *arguments: Any) -> Any:
     """Compile `function` to be called from Python. It releases the GIL and returns an integer."""
-    before = keep_small.set(True)
-    try:
-        return _compile(numba.njit, function, arguments, nogil=True, no_cfunc_wrapper=True)
-    finally:
-        keep_small.reset(before)
+    return _compile(numba.njit, function, arguments, True, nogil=True, no_cfunc_wrapper=True)
 
 
 @cache
-def routine(function: FunctionType, *arguments: Any) -> Any:
+def routine(function: FunctionType, *arguments: Any, small: bool = False) -> Any:
     """Compile `function` to be called by other kernels through its `address`."""
-    return _compile(numba.cfunc, function, arguments)
+    return _compile(numba.cfunc, function, arguments, small)
 
 
 # Concurrent first callers must share one copy, which lives as long as the process.
@@ -73,13 +69,15 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def _compile(decorator: Any, function: FunctionType, arguments: tuple, **options: bool) -> Any:
+def _compile(
+    decorator: Any, function: FunctionType, arguments: tuple, small: bool, **options: bool
+) -> Any:
     identity = f"{_fingerprint()} {function.__module__} {arguments}".encode()
     name = f"{function.__name__}_{hashlib.sha256(identity).hexdigest()[:16]}"
     variant = FunctionType(function.__code__, function.__globals__, name)
     variant.__qualname__ = name
     signature = numba.int64(*arguments)
-    with _lock, event.install_listener("numba:compile", _NOTICE):
+    with _lock, keep_small.set(small), event.install_listener("numba:compile", _NOTICE):
         if name not in _compiled:
             try:
                 _compiled[name] = decorator(signature, cache=True, **_OPTIONS, **options)(variant)

@@ -77,7 +77,6 @@ def launch(
             packed, move_term = chain.packed_with(block.moves, ring, tallied, bank, column)
             edges, terms = chain.row_size, np.concatenate([terms, move_term[None]])
         form, vectors, initial, moves, links, most_terms, counted, _ = packed
-        scaled = scaled or (chain.cells > states and ring == REAL)
         if tallied:
             width = states + -states % (QUAD * LANES if layout == BY_STATE else QUAD)
             counts = aligned_zeros((width + counted) * models)

@@ -127,7 +127,7 @@ def address_of(kernel: Any, parameters: PointerType, last: Any = types.int64) ->
     """That of a fill or a tally, compiled for these types of the arguments that differ."""
     lanes, integer = PointerType(), types.int64
     arguments = INTEGER_POINTER, lanes, integer, integer, integer, parameters, lanes, last
-    return routine(kernel, *arguments).address
+    return routine(kernel, *arguments, small=True).address
 
 
 def table(log_densities: Floats) -> Term:

@@ -68,7 +68,7 @@ class Correlated:
     def term(self) -> engine.Term:
         width = self.mean.shape[1]
         peak = -np.log(self.root.diagonal(0, 1, 2) * (2 * np.pi) ** 0.5).sum(axis=1, keepdims=True)
-        whitener = self.whitener[:, *_triangle(width)] * 0.5**0.5
+        whitener = engine.in_pairs(self.whitener * 0.5**0.5)
         rows = np.concatenate([peak, self.mean, self.centre, whitener], axis=1).T
         return engine.Term("correlated", rows, width, (width + 1) * (width + 2) // 2)
 

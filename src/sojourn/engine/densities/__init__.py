@@ -2,8 +2,9 @@
 
 A *fill* writes `densities[t, state]` (or adds to it), and a *tally* adds to `sums` from
 `posteriors[t, state]`. `x[t, column]` holds the rows. `parameters` and `sums` are tables with a
-column for each state, padded to quads, and kernels work on a quad of states at a time; whatever
-they compute for the padding is never used. A `term` is a row of integers that locates its data.
+column for each state, padded to quads, and a tile has room for whole quads of steps. So a kernel
+may work on several states or steps at a time; whatever it computes for the padding is never used.
+A `term` is a row of integers that locates its data.
 """
 
 from collections.abc import Callable

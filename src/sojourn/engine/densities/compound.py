@@ -70,7 +70,7 @@ def _components(
     parameters: Parameters, tiles: Lanes,
 ) -> None:  # fmt: skip
     """Fill a tile with the log-densities of each component."""
-    tile, child = steps * padded(states + 1), _first_child(term)
+    tile, child = padded(steps) * padded(states + 1), _first_child(term)
     for m in range(term[PARAMETERS]):
         call(child[FILL], child, x, columns, steps, states, parameters, tiles + m * tile, 0)
         child = _next(child)
@@ -85,11 +85,11 @@ def fill_mixture(
     If `add` < 0 it gives scaled densities, which saves a logarithm that the sweep would undo.
     """
     components, width, stride = term[PARAMETERS], padded(states), padded(states + 1)
-    tile, log_weights = steps * stride, parameters + term[PARAMETER] * width
+    tile, log_weights = padded(steps) * stride, parameters + term[PARAMETER] * width
     scratch = np.empty((components * tile + 1) * LANES)
     tiles = lanes(address(scratch) + 63 & -64)
     _components(term, x, columns, steps, states, parameters, tiles)
-    for row in range(0, tile, stride):
+    for row in range(0, steps * stride, stride):
         if add < 0:
             _scaled_mix(tiles + row, tile, components, states, log_weights, densities + row)
             continue
@@ -130,7 +130,7 @@ def tally_mixture(
 ) -> int:  # fmt: skip
     """Each component's weight. Its share of the posteriors is passed on to it."""
     components, width, stride = term[PARAMETERS], padded(states), padded(states + 1)
-    tile, log_weights = steps * stride, parameters + term[PARAMETER] * width
+    tile, log_weights = padded(steps) * stride, parameters + term[PARAMETER] * width
     scratch = np.empty((components * tile + 1) * LANES)
     tiles, child = lanes(address(scratch) + 63 & -64), _first_child(term)
     _components(term, x, columns, steps, states, parameters, tiles)

@@ -11,12 +11,12 @@ its own log-density at its mean, and the square matrix of correlations.
 import numpy as np
 
 from sojourn.engine.compiler import inlined, subroutine
-from sojourn.engine.densities.fields import COLUMN, COLUMNS, PARAMETER, SUM, put_one
+from sojourn.engine.densities.fields import COLUMN, COLUMNS, PARAMETER, SUM, is_complete, put_one
 from sojourn.engine.densities.gaussian import fill_correlated, tally_correlated
 from sojourn.engine.simd.elementary import log
-from sojourn.engine.simd.memory import Integers, Lanes, Parameters, accumulate, address, lanes
-from sojourn.engine.simd.tables import padded
-from sojourn.engine.simd.vectors import LANES, Mask, Vector, any_lane, larger, splat, where
+from sojourn.engine.simd.memory import Integers, Lanes, Parameters, address, lanes
+from sojourn.engine.simd.tables import add_column, padded
+from sojourn.engine.simd.vectors import LANES, QUAD, Mask, Vector, any_lane, larger, splat, where
 
 _fill_complete, _tally_complete = subroutine(fill_correlated), subroutine(tally_correlated)
 # What a column leaves unexplained is found by subtraction from 1, so less than this is rounding.
@@ -38,15 +38,6 @@ def _differ(row: Lanes, other: Lanes, size: int) -> bool:
 
 
 @inlined
-def _complete(rows: Lanes, columns: int, steps: int, size: int) -> bool:
-    for t in range(steps):
-        for i in range(size):
-            if any_lane(_missing(rows[t * columns + i])):
-                return False
-    return True
-
-
-@inlined
 def _dot(these: Lanes, those: Lanes, count: int) -> Vector:
     total = splat(0.0)
     for i in range(count):
@@ -57,7 +48,7 @@ def _dot(these: Lanes, those: Lanes, count: int) -> Vector:
 @inlined
 def _scales(own: Parameters, size: int, width: int) -> Parameters:
     """Where a state's parameters go on from those of a correlated term."""
-    return own + (1 + 2 * size + size * (size + 1) // 2) * width
+    return own + (1 + 2 * size + (size + 1) * (size + 1) // 2) * width
 
 
 @inlined
@@ -110,7 +101,7 @@ def fill_gaps(
     parameters: Parameters, densities: Lanes, add: int,
 ) -> int:  # fmt: skip
     width, stride, size, rows = padded(states), padded(states + 1), term[COLUMNS], x + term[COLUMN]
-    if _complete(rows, columns, steps, size):
+    if is_complete(rows, columns, steps, size):
         return _fill_complete(term, x, columns, steps, states, parameters, densities, add)
     scratch = np.empty(((size + 2) * size + 1) * LANES)
     factors, peak = lanes(address(scratch) + 63 & -64), splat(0.0)
@@ -131,10 +122,10 @@ def tally_gaps(
 ) -> int:  # fmt: skip
     """The expected sums of a correlated term. A row that is wholly missing adds nothing."""
     width, size, rows = padded(states), term[COLUMNS], x + term[COLUMN]
-    if _complete(rows, columns, steps, size):
+    if is_complete(rows, columns, steps, size):
         return _tally_complete(term, x, columns, steps, states, parameters, posteriors, sums)
     count = (size + 1) * (size + 2) // 2
-    scratch = np.empty(((size + 3) * size + count + 2) * LANES)
+    scratch = np.empty(((size + 3) * size + count + 2 + QUAD) * LANES)
     factors = lanes(address(scratch) + 63 & -64)
     precisions, pulls, g = (
         factors + size * size,
@@ -165,8 +156,7 @@ def tally_gaps(
                     moments[at + j] += weighted * g[j]
                 at += i + 1
             _add_doubt(row, size, scales, width, factors, weight, moments)
-        for at in range(count):
-            accumulate(sums, (term[SUM] + at) * width + k, moments[at])
+        add_column(sums + (term[SUM] * width + k), width, moments, count)
     return len(scratch)
 
 

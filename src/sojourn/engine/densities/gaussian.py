@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from sojourn.arrays import Floats
+from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import (
     COLUMN,
     COLUMNS,
     PARAMETER,
     SUM,
-    put,
+    is_complete,
+    put_steps,
 )
 from sojourn.engine.simd.memory import (
     Integers,
@@ -16,10 +19,21 @@ from sojourn.engine.simd.memory import (
     accumulate,
     address,
     lanes,
+    pair,
     quad,
 )
-from sojourn.engine.simd.tables import padded
-from sojourn.engine.simd.vectors import LANES, QUAD, larger, quadruple, where
+from sojourn.engine.simd.tables import add_column, padded
+from sojourn.engine.simd.vectors import (
+    LANES,
+    QUAD,
+    Vector,
+    larger,
+    quadruple,
+    splat,
+    square_root,
+    twice,
+    where,
+)
 
 
 def fill_diagonal(
@@ -30,17 +44,29 @@ def fill_diagonal(
 
     Each column has four rows of parameters: mean, sharpness, peak, and the centre of its sums.
     """
-    width, stride = padded(states), padded(states + 1)
-    for k in range(0, states, QUAD):
-        for d in range(term[COLUMNS]):
-            own = parameters + ((term[PARAMETER] + 4 * d) * width + k)
-            mean, sharpness, peak = quad(own, 0), quad(own, width), quad(own, 2 * width)
-            column = x + (term[COLUMN] + d)
-            for t in range(steps):
-                value = column[t * columns]
-                z = (value - mean) * sharpness
-                put(densities, t * stride + k, where(value == value, peak - z * z, 0.0), add + d)
+    width, stride, size = padded(states), padded(states + 1), term[COLUMNS]
+    rows = x + term[COLUMN]
+    complete = is_complete(rows, columns, steps, size)
+    for k in range(states):
+        own, peak = parameters + (term[PARAMETER] * width + k), splat(0.0)
+        for d in range(size if complete else 0):
+            peak += own[(4 * d + 2) * width]
+        for t in range(0, steps, 2):
+            value = twice(peak)
+            for d in range(size if complete else 0):
+                z = _scaled_gap(pair(rows, t * columns + d, columns), own + 4 * d * width, width)
+                value = value - z * z
+            for d in range(0 if complete else size):
+                seen, column = pair(rows, t * columns + d, columns), own + 4 * d * width
+                z = _scaled_gap(seen, column, width)
+                value += where(seen == seen, column[2 * width] - z * z, 0.0)
+            put_steps(densities, t * stride + k, stride, value, add)
     return 1
+
+
+@inlined
+def _scaled_gap(value: Vector, column: Parameters, width: int) -> Vector:
+    return (column[0] - value) * column[width]
 
 
 def tally_diagonal(
@@ -75,25 +101,38 @@ def fill_correlated(
 ) -> int:  # fmt: skip
     """peak − |whitener · (x − mean)|², or nothing where the first column is missing.
 
-    The rows of parameters are the peak, the mean, the centre of the sums, and the lower triangle
-    of the whitener.
+    The rows of parameters are the peak, the mean, the centre of the sums, and the whitener as
+    `in_pairs` lists it. Two of its rows meet two steps at once, which fills the registers.
     """
     width, stride, size = padded(states), padded(states + 1), term[COLUMNS]
-    for k in range(0, states, QUAD):
+    for k in range(states):
         peak = parameters + (term[PARAMETER] * width + k)
-        mean = peak + width
-        for t in range(steps):
-            row, value = x + (t * columns + term[COLUMN]), quad(peak, 0)
-            whitener = mean + 2 * size * width
-            for i in range(size):
-                z = quadruple(0.0)
-                for j in range(i + 1):
-                    z += quad(whitener, j * width) * (row[j] - quad(mean, j * width))
-                whitener = whitener + (i + 1) * width
-                value = value - z * z
-            value = larger(value, -np.inf)  # An infinite x can give NaN.
-            put(densities, t * stride + k, where(row[0] == row[0], value, 0.0), add)
+        for t in range(0, steps, 2):
+            rows, whitener = x + (t * columns + term[COLUMN]), peak + (1 + 2 * size) * width
+            first = pair(rows, 0, columns)
+            value = twice(peak[0])
+            for length in range(2 - (size & 1), size + 1, 2):
+                upper = lower = twice(0.0)
+                for j in range(length):
+                    gap = peak[(1 + j) * width] - pair(rows, j, columns)
+                    upper, lower = upper + gap * whitener[0], lower + gap * whitener[width]
+                    whitener = whitener + 2 * width
+                value = value - upper * upper - lower * lower
+            value = where(first == first, larger(value, -np.inf), 0.0)  # ∞ can give NaN.
+            put_steps(densities, t * stride + k, stride, value, add)
     return 1
+
+
+def in_pairs(triangles: Floats) -> Floats:
+    """List (states, n, n) lower triangles two rows at a time, and column by column within those.
+
+    If n is odd, a row of zeros comes first.
+    """
+    states, size, _ = triangles.shape
+    rows = np.zeros((states, size + size % 2, size))
+    rows[:, size % 2 :] = np.tril(triangles)
+    pairs = [rows[:, i : i + 2, : i + 2 - size % 2].mT for i in range(0, size, 2)]
+    return np.concatenate([each.reshape(states, -1) for each in pairs], axis=1)
 
 
 def tally_correlated(
@@ -101,29 +140,26 @@ def tally_correlated(
     parameters: Parameters, posteriors: Lanes, sums: Parameters,
 ) -> int:  # fmt: skip
     """The lower triangle of Σ weight · g gᵀ, where g is 1 followed by x − centre."""
-    width, size, rows = padded(states), term[COLUMNS], x + term[COLUMN]
-    scratch = np.empty((steps + 1) * QUAD * LANES)
-    weighted = lanes(address(scratch) + 63 & -64)
-    for k in range(0, states, QUAD):
-        centres = parameters + ((term[PARAMETER] + 1 + size) * width + k)
-        own = sums + (term[SUM] * width + k)
-        for i in range(-1, size):
-            moment = quadruple(0.0)
-            for t in range(steps):
-                weight = quad(posteriors, t * states + k)
-                if i >= 0:
-                    weight *= rows[t * columns + i] - quad(centres, i * width)
-                weight = where(rows[t * columns] == rows[t * columns], weight, 0.0)
-                weighted[t * QUAD] = weight
-                moment += weight
-            accumulate(own, 0, moment)
-            for j in range(i + 1):
-                moment, centre = quadruple(0.0), quad(centres, j * width)
-                for t in range(steps):
-                    value = rows[t * columns + j]
-                    moment += quad(weighted, t * QUAD) * (
-                        where(value == value, value, 0.0) - centre
-                    )
-                accumulate(own, (j + 1) * width, moment)
-            own = own + (i + 2) * width
+    width, size, rows = padded(states), term[COLUMNS] + 1, x + term[COLUMN]
+    scratch = np.empty((steps * size + (size + 1) * (size + 2) // 2 + 2 * QUAD) * LANES)
+    g = lanes(address(scratch) + 63 & -64)
+    moments = g + (steps * size + 1)
+    for k in range(states):
+        centres = parameters + ((term[PARAMETER] + size) * width + k)
+        for t in range(steps):
+            row = rows + t * columns
+            seen = row[0] == row[0]
+            g[t * size] = root = where(seen, square_root(posteriors[t * states + k]), 0.0)
+            for i in range(size - 1):
+                g[t * size + i + 1] = root * where(seen, row[i] - centres[i * width], 0.0)
+        for i in range(0, size, 2):
+            own = moments + i * (i + 1) // 2
+            for j in range(i, -1, -2):
+                two = pair(g, j)
+                upper, lower = two * g[i], two * g[i + 1]
+                for t in range(1, steps):
+                    two = pair(g, t * size + j)
+                    upper, lower = upper + two * g[t * size + i], lower + two * g[t * size + i + 1]
+                own[j], own[i + 1 + j] = upper, lower
+        add_column(sums + (term[SUM] * width + k), width, moments, size * (size + 1) // 2)
     return len(scratch)

@@ -9,7 +9,7 @@ from sojourn.engine.densities.fields import (
     COLUMN,
     PARAMETER,
     SUM,
-    put_one,
+    put_steps,
 )
 from sojourn.engine.simd.elementary import exp, log
 from sojourn.engine.simd.memory import (
@@ -35,11 +35,11 @@ def fill_student(
     for k in range(states):
         own = parameters + (term[PARAMETER] * width + k)
         location, sharpness, peak, power = own[0], own[width], own[2 * width], own[3 * width]
-        for t in range(steps):
-            value = x[t * columns + term[COLUMN]]
+        for t in range(0, steps, QUAD):
+            value = quad(x, t * columns + term[COLUMN], columns)
             y = (value - location) * sharpness
             density = where(y * y < np.inf, peak - power * log(1.0 + y * y), -np.inf)
-            put_one(densities, t * stride + k, where(value == value, density, 0.0), add)
+            put_steps(densities, t * stride + k, stride, where(value == value, density, 0.0), add)
     return 1
 
 
@@ -79,11 +79,11 @@ def fill_weibull(
     for k in range(states):
         own = parameters + (term[PARAMETER] * width + k)
         log_scale, shape, peak = own[0], own[width], own[2 * width]
-        for t in range(steps):
-            value = x[t * columns + term[COLUMN]]
+        for t in range(0, steps, QUAD):
+            value = quad(x, t * columns + term[COLUMN], columns)
             y = (value - log_scale) * shape
             density = where(y < _LARGEST_EXPONENT, peak - value + y - exp(y), -np.inf)
-            put_one(densities, t * stride + k, where(value == value, density, 0.0), add)
+            put_steps(densities, t * stride + k, stride, where(value == value, density, 0.0), add)
     return 1
 
 

@@ -9,11 +9,12 @@ from sojourn.engine.simd.memory import (
     Parameters,
     accumulate,
     gather,
+    integers,
     is_shared,
     quad,
     scatter_add,
 )
-from sojourn.engine.simd.tables import is_short, look_up, padded
+from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import (
     LANES,
     QUAD,
@@ -22,8 +23,12 @@ from sojourn.engine.simd.vectors import (
     permuted,
     quadruple,
     smaller,
+    to_integers,
     where,
 )
+
+# Up to this many rows, trying each in all lanes is quicker than adding to each lane's own.
+_FEW_ROWS = 8
 
 
 @inlined
@@ -47,10 +52,15 @@ def fill_table(
                 row = _table_row(x[t * columns + term[COLUMN]], rows)
                 put(densities, t * stride + k, permuted(by_row, row), add > 0)
         return 1
+    # A step's offsets wait in its last vector, so that no load waits for arithmetic.
+    offsets = densities + (stride - 1)
     for t in range(steps):
         row = _table_row(x[t * columns + term[COLUMN]], rows)
+        offsets[t * stride] = to_integers(row * padded(used))
+    for t in range(steps):
         for k in range(0, used, QUAD):
-            put(densities, t * stride + k, look_up(table + k, row, rows, padded(used)), add > 0)
+            found = gather(table + k, integers(offsets + t * stride))
+            put(densities, t * stride + k, found, add > 0)
     return 1
 
 
@@ -61,13 +71,13 @@ def tally_table(
     """The weight of each code."""
     rows, width, codes = term[PARAMETERS], padded(states), x + term[COLUMN]
     histogram = sums + term[SUM] * width
-    if is_short(sums, rows):
+    if is_shared(sums) and rows <= _FEW_ROWS:
         for code in range(rows - 2):
             for k in range(0, states, QUAD):
                 count = quadruple(0.0)
                 for t in range(steps):
                     seen = codes[t * columns] == code
-                    count = where(seen, count + quad(posteriors, t * states + k), count)
+                    count += where(seen, quad(posteriors, t * states + k), 0.0)
                 accumulate(histogram, code * width + k, count)
         return 1
     for t in range(steps):

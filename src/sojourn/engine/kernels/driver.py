@@ -167,15 +167,14 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
     weights, weight_stride = _weights(given, work)
     for t in range(0, steps, work.tile):
         n = min(work.tile, steps - t)
-        kept = base + t if task.backward and phase != RUN_UP else 0
-        record = work.record + kept * (2 * vectors + 1)
+        record = work.record + (base + t if task.backward and phase != RUN_UP else 0) * work.kept
         traffic.read(given, work, t, n)
         traffic.fill_densities(given, work, n)
         if not call(
             task.forward, traffic.moves_of_tile(given, work, n, given.forward_moves),
             given.forward_links, vectors, n, address(marks) + 8 * t, record, work.prior,
             work.scratch, address(work.beliefs) if kind == FILTERED else 0, given.initial,
-            work.densities, given.scaled, given.least_move, work.row_scores, int(pooled),
+            work.densities, work.kept, given.least_move, work.row_scores, int(pooled),
         ):  # fmt: skip
             return False
         if phase == OWN:
@@ -191,7 +190,7 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
         if NOTHING < kind < SMOOTHED:
             tile, size = work.beliefs, vectors
             if kind != FILTERED:
-                tile, size = (record, 2 * vectors + 1) if kind == RECORDS else (work.row_scores, 0)
+                tile, size = (record, work.kept) if kind == RECORDS else (work.row_scores, 0)
             traffic.write(given, work, t, n, tile, size)
     return True
 
@@ -211,7 +210,7 @@ def _backward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> N
             traffic.read(given, work, t, n)
         call(
             task.backward, traffic.moves_of_tile(given, work, n, given.backward_moves),
-            given.backward_links, vectors, n, marks, work.record + (base + t) * (2 * vectors + 1),
+            given.backward_links, vectors, n, marks, work.record + (base + t) * work.kept,
             work.later, work.scratch, work.beliefs, weights, weight_stride,
             pairs if tallying else 0,
         )  # fmt: skip

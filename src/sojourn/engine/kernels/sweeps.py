@@ -14,7 +14,7 @@ rows; they keep what they carry), and those at the LAST or the FIRST row of a se
 
 from sojourn.engine.compiler import WIDE, inlined
 from sojourn.engine.moves import best_origin, count_pairs, edges, product, product_back, replenished
-from sojourn.engine.moves.forms import first_equal, whole_any, whole_max, whole_total
+from sojourn.engine.moves.forms import first_equal, whole_any, whole_total
 from sojourn.engine.simd.elementary import TINY, log
 from sojourn.engine.simd.memory import (
     Integers,
@@ -24,14 +24,13 @@ from sojourn.engine.simd.memory import (
     lanes,
     pointers_are_disjoint,
     prefetch_pair,
+    reread,
 )
 from sojourn.engine.simd.rings import (
     LOWEST,
     from_real,
-    largest,
     multiplied,
     one,
-    positive_exp,
     reciprocal,
     to_real,
     total,
@@ -74,7 +73,7 @@ def forward(
     beliefs: Lanes,
     initial: Lanes,
     densities: Lanes,
-    scaled: int,
+    kept: int,
     least_move: float,
     scores: Lanes,
     pooled: int,
@@ -82,31 +81,25 @@ def forward(
     """Advance `prior`. Returns 0 if the REAL ring lost a weight that matters, and otherwise 1.
 
     Writes each row's log-likelihood to `scores` and, unless it is null, P(state | rows so far) to
-    `beliefs`. `densities` are logarithms or else `scaled` already, as `_scale` would leave them.
-    If `pooled`, only the sum of the scores has a meaning.
+    `beliefs`. In the REAL ring, a step's `densities` are relative to a scale, whose logarithm
+    follows them. If `pooled`, only the sum of the scores has a meaning. Each step overwrites all
+    but the first `kept` vectors of the record before it.
     """
     pointers_are_disjoint()
     stride = padded(states + 1)
-    scaling = is_real(prior) and not scaled
-    if scaling:
-        for t in range(steps):
-            logarithms = lanes(densities) + t * stride
-            logarithms[states] = whole_max(largest(logarithms, states), links)
-        _scale(lanes(densities), states)
     for t in range(steps):
-        if scaling and t + 1 < steps:  # This is done while the step waits for its own results.
-            _scale(lanes(densities) + (t + 1) * stride, states)
         idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
-        density, filtered = densities + t * stride, record + t * (2 * states + 1)
+        density, filtered = densities + t * stride, record + t * kept
         predicted = filtered + states
 
         likelihood = whole_total(multiplied(prior, density, states, filtered), links)
         scores[t] = score = plain(_in(idle, one(prior), likelihood))
-        far = (score * score > _FAR * _FAR) & (score > LOWEST)
-        if not is_real(prior) and any_lane(far):
+        far = score * score > _FAR * _FAR
+        if not is_real(prior) and any_lane(far) and any_lane(far := far & (score > LOWEST)):
+            density = reread(density)
             for i in range(states):
                 density[i] = plain(density[i]) - where(far, score, 0.0)
-            likelihood = whole_total(multiplied(prior, density, states, filtered), links)
+            likelihood = whole_total(multiplied(reread(prior), density, states, filtered), links)
         normaliser = reciprocal(likelihood)
         step = moves + t * edges.stride(links, states)
         product(step, links, states, filtered, predicted, scratch)
@@ -118,16 +111,23 @@ def forward(
         doubtful = bits_of(least < SAFE) & ~idle
         if is_real(prior) and doubtful and not replenished(moves, links, states, predicted, SAFE):
             slightest = edges.least_of_step(step, links, states, least_move)
-            lost = _underflowed(lanes(prior), lanes(density), states, slightest)
+            lost = _underflowed(lanes(reread(prior)), lanes(reread(density)), states, slightest)
             if doubtful & bits_of(whole_any(lost, links) | (likelihood < SAFE)):
                 return 0
-        for j in range(states):
-            prefetch_pair(filtered + _ahead(states), j)
-            following = _in(last, initial[j], predicted[j] * normaliser)
-            prior[j] = _in(idle, prior[j], following)
+        if WIDE or idle | last:
+            before = reread(prior)
+            for j in range(states):
+                following = where(mask_of(last), initial[j], predicted[j] * normaliser)
+                prior[j] = where(mask_of(idle), before[j], following)
+        else:
+            for j in range(states):
+                prior[j] = predicted[j] * normaliser
         if address(beliefs):
+            filtered = reread(filtered)
             for i in range(states):
                 beliefs[t * states + i] = to_real(filtered[i] * normaliser)
+        for j in range(kept // 2):
+            prefetch_pair(record + t * kept + _ahead(states), j)
 
     if is_real(prior):
         _take_logarithms(scores, lanes(densities) + states, stride, marks, steps, pooled)
@@ -168,13 +168,6 @@ def _take_logarithms(
 
 
 @inlined
-def _scale(density: Lanes, states: int) -> None:
-    """Turn log-densities into densities relative to the largest, whose logarithm follows them."""
-    for i in range(states):
-        density[i] = positive_exp(density[i] - density[states])
-
-
-@inlined
 def _underflowed(prior: Lanes, density: Lanes, states: int, least_move: Vector) -> Mask:
     """The lanes in which some positive weight may have left the safe range in this step.
 
@@ -208,28 +201,39 @@ def backward(
     times each row's weight and `counts`, unless it is null, the expected moves.
     """
     pointers_are_disjoint()
-    onward = scratch + padded(states)
+    onward, waiting = scratch + padded(states), 1
     for t in range(steps - 1, -1, -1):
         idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
-        filtered = record + t * (2 * states + 1)
+        filtered, posterior = record + t * (2 * states + 1), posteriors + t * states
         ratio = filtered + states
         for j in range(states):
             prefetch_pair(filtered + -_ahead(states), j)
-            ratio[j] = _in(last, zero(later), later[j] * reciprocal(ratio[j]))
+            ratio[j] = later[j] * reciprocal(ratio[j])
         product_back(moves + t * edges.stride(links, states), links, states, ratio, scratch, onward)
-        for i in range(states):
-            scratch[i] = filtered[i] * _in(last, one(later), scratch[i])
-        normaliser = reciprocal(whole_total(total(scratch, states), links))
-
-        weight = _in(idle, 0.0, weights[t * weight_stride])
-        for i in range(states):
-            gamma = scratch[i] * normaliser
-            later[i] = _in(idle, later[i], gamma)
-            posteriors[t * states + i] = _in(idle, 0.0, to_real(gamma) * weight)
-        if address(counts):
+        whole = multiplied(filtered, scratch, states, scratch)
+        if WIDE or waiting | idle | last or not is_real(later):
+            shares, before, ending = reread(scratch), reread(later), mask_of(last)
+            for i in range(states if last else 0):
+                shares[i] = where(ending, reread(filtered)[i], shares[i])
+            if last:
+                whole = total(shares, states)
+            normaliser = reciprocal(whole_total(whole, links))
+            for i in range(states):
+                gamma = shares[i] * normaliser
+                later[i] = where(mask_of(idle), before[i], gamma)
+                posterior[i] = where(mask_of(idle), 0.0, to_real(gamma))
+            for j in range(states if idle | last else 0):
+                ratio[j] = where(mask_of(idle | last), zero(later), reread(ratio)[j])
+        else:  # Rounding cannot build up within a tile, so the next step need not wait for this.
+            normaliser = reciprocal(whole_total(whole, links))
+            for i in range(states):
+                later[i], posterior[i] = scratch[i], to_real(scratch[i] * normaliser)
+        waiting = idle
+        if weight_stride:
+            weight = weights[t * weight_stride]
             factor = from_real(weight, later)
-            for j in range(states):
-                ratio[j] *= factor
+            for i in range(states):
+                posterior[i], ratio[i] = reread(posterior)[i] * weight, reread(ratio)[i] * factor
     if address(counts):
         count_pairs(moves, links, states, steps, record, counts, scratch)
     return 1
@@ -257,7 +261,7 @@ def traceback(
     state, origin = lanes(later), lanes(scratch)
     for t in range(steps - 1, -1, -1):
         idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
-        scores = record + t * (2 * states + 1)
+        scores = record + t * states
         for j in range(states // 2 + 1):
             prefetch_pair(scores + -_ahead(states), j)
         origin[0] = state[0]
@@ -265,7 +269,8 @@ def traceback(
         best_origin(step, links, states, scores, origin, scratch + 1)
         chosen = origin[0]
         if last:
-            chosen = _in(last, first_equal(scores, states, scores[2 * states], links), chosen)
+            best = whole_total(total(scores, states), links)
+            chosen = _in(last, first_equal(scores, states, best, links), chosen)
         state[0] = _in(idle, state[0], chosen)
         path[t] = to_integers(chosen)
     return 1

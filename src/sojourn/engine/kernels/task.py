@@ -75,6 +75,7 @@ class Work(NamedTuple):
     """The workspace. `piece` and the five fields after it hold a number for each lane."""
 
     tile: int  # steps in a tile
+    kept: int  # vectors of each step's record that are needed again
     piece: Lanes  # −1 in a lane that has none
     first: Lanes  # the present phase's first row,
     count: Lanes  # its number of rows,
@@ -101,7 +102,7 @@ def lay_out(given: Inputs, pieces: int, start: int) -> tuple[Work, int]:
     vectors, width, stride = task.vectors, padded(task.vectors), padded(task.vectors + 1)
     edges = padded(task.edges + 1) if task.edges else 0
     in_cache = max(16, 256 // (stride + columns + edges) & -QUAD)
-    tile = max(1, min(in_cache, 16384 // (vectors + edges)))
+    tile = max(QUAD, min(in_cache, 16384 // (vectors + edges) & -QUAD))
     longest = margin = 0
     for piece in range(pieces):
         at, bounds = piece * BOUNDS, given.pieces
@@ -116,10 +117,12 @@ def lay_out(given: Inputs, pieces: int, start: int) -> tuple[Work, int]:
     moves = beliefs + (tile * vectors + QUAD)
     marks = moves + 2 * tile * edges
     record = marks + ((longest + margin) // LANES + 1)
-    kept = longest + margin if task.backward else tile
+    steps, kept = longest + margin, vectors if task.output == PATH else 2 * vectors + 1
+    if not task.backward:
+        steps, kept = tile, kept if task.output == RECORDS else 0
     work = Work(
-        tile, numbers, numbers + 1, numbers + 2, numbers + 3, numbers + 4, numbers + 5,
+        tile, kept, numbers, numbers + 1, numbers + 2, numbers + 3, numbers + 4, numbers + 5,
         prior, prior + width, prior + 2 * width, x, densities, densities + tile * stride,
         beliefs, moves, moves + tile * edges, integers(marks), record,
     )  # fmt: skip
-    return work, address(record + (kept * (2 * vectors + 1) + QUAD))
+    return work, address(record + (steps * kept + 2 * vectors + 1 + QUAD))

@@ -7,18 +7,29 @@ from sojourn.engine.densities.fields import FILL
 from sojourn.engine.kernels.sweeps import SAFE
 from sojourn.engine.kernels.task import SEAMS, Inputs, Work
 from sojourn.engine.kernels.tiles import deinterleave, interleave
-from sojourn.engine.simd.across import lane_numbers, lane_sum
+from sojourn.engine.simd.across import lane_max, lane_numbers, lane_sum
 from sojourn.engine.simd.elementary import log
-from sojourn.engine.simd.memory import Integers, Lanes, address, call, floats, shared
-from sojourn.engine.simd.rings import LOWEST, largest, positive_exp
+from sojourn.engine.simd.memory import (
+    Integers,
+    Lanes,
+    address,
+    call,
+    floats,
+    quad,
+    shared,
+    store_spaced,
+)
+from sojourn.engine.simd.rings import LOWEST, positive_exp
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import (
     LANES,
+    QUAD,
     any_lane,
     from_integers,
     in_lane,
     larger,
     mask_of,
+    quadruple,
     splat,
     where,
 )
@@ -36,23 +47,38 @@ def read(given: Inputs, work: Work, t: int, steps: int) -> None:
 
 @inlined
 def fill_densities(given: Inputs, work: Work, steps: int) -> None:
-    """Every age of a state has that state's density, so those are scaled here, only once."""
+    """Every age of a state has that state's density."""
     terms, vectors, span, states = given.terms, given.task.vectors, given.task.span, given.emitters
     call(
         terms[FILL], terms, work.x, given.columns, steps, states, given.parameters,
-        work.densities, 0 if span else -given.scaled,
+        work.densities, -given.scaled,
     )  # fmt: skip
+    if given.task.real and not given.scaled:
+        _scale(work.densities, steps, states, given.task.across)
     for t in range(steps - 1 if span else -1, -1, -1):
         own, spread = (
             work.densities + t * padded(states + 1),
             work.densities + t * padded(vectors + 1),
         )
-        top = largest(own, states)
+        spread[vectors] = own[states]
         for k in range(states - 1, -1, -1):
-            density = positive_exp(own[k] - top) if given.scaled else own[k]
+            density = own[k]
             for at in range(k * span, (k + 1) * span):
                 spread[at] = density
-        spread[vectors] = top
+
+
+@subroutine
+def _scale(densities: Lanes, steps: int, states: int, across: int) -> None:
+    """Turn log-densities into densities relative to the largest, whose logarithm follows them."""
+    stride = padded(states + 1)
+    for row in range(0, steps * stride, QUAD * stride):
+        top = quadruple(LOWEST)
+        for at in range(row, row + states):
+            top = larger(top, quad(densities, at, stride))
+        store_spaced(densities, row + states, stride, lane_max(top) if across else top)
+        for at in range(row, row + states):
+            relative = quad(densities, at, stride) - quad(densities, row + states, stride)
+            store_spaced(densities, at, stride, positive_exp(relative))
 
 
 @inlined

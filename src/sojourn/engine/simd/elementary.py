@@ -3,14 +3,18 @@
 import math
 from typing import Any
 
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+
 from sojourn.engine.compiler import WIDE, inlined
 from sojourn.engine.simd.vectors import (
     FLOATS,
-    INTEGERS,
     LANES,
-    REAL,
     Vector,
-    lanewise,
+    as_one,
+    broadcast,
+    fused,
     permute,
     plain,
     where,
@@ -19,53 +23,80 @@ from sojourn.engine.simd.vectors import (
 #: The smallest float with full precision.
 TINY = 2.0**-1022
 _LOG_TINY = math.log(TINY)
-# log 2 in two parts, of which the first can be multiplied by any exponent without rounding.
-_LOG_2_HEAD = float.fromhex("0x1.62e42fee00000p-1")
-_LOG_2_TAIL = float.fromhex("0x1.a39ef35793c76p-33")
 # Adding this rounds a float to a whole number, and leaves that number in its lowest bits.
 _ROUNDER = 1.5 * 2.0**52
 _BITS_OF_ROOT_HALF = 0x3FE6A09E667F3BCD
 _BITS_OF_ROUNDER = 0x4338000000000000
+_INDEX = ir.IntType(64)
 
 
-def _floats(value: float) -> Any:
-    return FLOATS([value] * LANES)
+def _all(like: Any, value: float) -> Any:
+    return like.type([value] * like.type.count)
 
 
-def _integers(value: int) -> Any:
-    return INTEGERS([value] * LANES)
-
-
-def _fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    """a · b + c"""
-    return builder.fadd(builder.fmul(a, b, flags=("contract",)), c, flags=("contract",))
+def _bits(builder: Any, x: Any) -> Any:
+    return builder.bitcast(x, ir.VectorType(_INDEX, x.type.count))
 
 
 def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
-    value = _floats(coefficients[-1])
-    for coefficient in reversed(coefficients[:-1]):
-        value = _fused(builder, value, x, _floats(coefficient))
-    return value
+    """Each power waits for the one before, so the vectors of a quad must take turns.
+
+    Only a loop keeps them to that. Unrolled, LLVM would finish each before it began the next.
+    """
+    *rest, highest = coefficients
+    value = _all(x, highest)
+    if x.type.count == LANES:
+        for coefficient in reversed(rest):
+            value = fused(builder, value, x, _all(x, coefficient))
+        return value
+    module = builder.module
+    constants = ir.ArrayType(ir.DoubleType(), len(rest))(rest[::-1])
+    table = cgutils.global_constant(module, module.get_unique_name("coefficients"), constants)
+    before, body = builder.block, builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    index, so_far = builder.phi(_INDEX), builder.phi(x.type)
+    coefficient = builder.load(builder.gep(table, [_INDEX(0), index]))
+    result = fused(builder, so_far, x, broadcast(builder, coefficient, x.type))
+    following = builder.add(index, _INDEX(1))
+    for phi, first, then in ((index, _INDEX(0), following), (so_far, value, result)):
+        phi.add_incoming(first, before)
+        phi.add_incoming(then, body)
+    after = builder.append_basic_block()
+    again = builder.cbranch(builder.icmp_signed("<", following, _INDEX(len(rest))), body, after)
+    rolled = ir.MDValue(module, [], str(len(module.metadata)))
+    rolled.operands = rolled, module.add_metadata(["llvm.loop.unroll.disable"])
+    again.set_metadata("llvm.loop", rolled)
+    builder.position_at_end(after)
+    return result
 
 
-@lanewise(lambda _: REAL)
+def _exponential(degree: int, reach: float) -> list[float]:
+    """Taylor's series for eʳ, where |r| ≤ `reach`. A Chebyshev polynomial, which is small there,
+    cancels one term more than it keeps."""
+    taylor = np.array([1 / math.factorial(k) for k in range(degree + 2)])
+    small = np.polynomial.chebyshev.cheb2poly([0] * degree + [1]) / reach ** np.arange(degree + 1)
+    taylor[1:] -= small * taylor[-1] / small[-1]
+    return taylor[:-1].tolist()
+
+
+@as_one
 def exp_in_range(builder: Any, x: Any) -> Any:
     """eˣ where that is from TINY to the largest float: 2ⁿ · eʳ with r = x − n log 2 small.
 
     Where a table is quick to read, n goes in sixteenths, which halves the series for eʳ.
     """
-    bits, terms = (4, 8) if WIDE else (0, 13)
-    shifted = _fused(builder, x, _floats(1 / math.log(2)), _floats(_ROUNDER / 2**bits))
-    n = builder.fsub(shifted, _floats(_ROUNDER / 2**bits))
-    r = _fused(builder, n, _floats(-_LOG_2_HEAD), x)
-    r = _fused(builder, n, _floats(-_LOG_2_TAIL), r)
-    series = _polynomial(builder, r, [1 / math.factorial(k) for k in range(terms)])
-    steps = builder.bitcast(shifted, INTEGERS)
+    bits = 4 if WIDE else 0
+    shifted = fused(builder, x, _all(x, 1 / math.log(2)), _all(x, _ROUNDER / 2**bits))
+    n = builder.fsub(shifted, _all(x, _ROUNDER / 2**bits))
+    r = fused(builder, n, _all(x, -math.log(2)), x)
+    series = _polynomial(builder, r, _exponential(7 if WIDE else 11, math.log(2) / 2 ** (bits + 1)))
+    steps = _bits(builder, shifted)
     if WIDE:
         roots = FLOATS([2 ** (k / LANES) for k in range(LANES)])
         series = builder.fmul(series, permute(builder, roots, steps))
-    exponent = builder.shl(builder.lshr(steps, _integers(bits)), _integers(52))
-    return builder.bitcast(builder.add(builder.bitcast(series, INTEGERS), exponent), FLOATS)
+    exponent = builder.shl(builder.lshr(steps, _all(steps, bits)), _all(steps, 52))
+    return builder.bitcast(builder.add(_bits(builder, series), exponent), x.type)
 
 
 @inlined
@@ -74,18 +105,18 @@ def exp(x: Vector) -> Vector:
     return where(plain(x) > _LOG_TINY, exp_in_range(x), 0.0)
 
 
-@lanewise(lambda _: REAL)
+@as_one
 def log(builder: Any, x: Any) -> Any:
     """log x, or −∞ at zero: n log 2 + 2 artanh((m − 1) / (m + 1)) with x = 2ⁿ m and m near 1."""
-    bits = builder.bitcast(x, INTEGERS)
-    exponent = builder.ashr(builder.sub(bits, _integers(_BITS_OF_ROOT_HALF)), _integers(52))
-    m = builder.bitcast(builder.sub(bits, builder.shl(exponent, _integers(52))), FLOATS)
-    shifted = builder.bitcast(builder.add(exponent, _integers(_BITS_OF_ROUNDER)), FLOATS)
-    n = builder.fsub(shifted, _floats(_ROUNDER))
-    s = builder.fdiv(builder.fsub(m, _floats(1.0)), builder.fadd(m, _floats(1.0)))
+    bits = _bits(builder, x)
+    exponent = builder.ashr(builder.sub(bits, _all(bits, _BITS_OF_ROOT_HALF)), _all(bits, 52))
+    m = builder.bitcast(builder.sub(bits, builder.shl(exponent, _all(bits, 52))), x.type)
+    shifted = builder.bitcast(builder.add(exponent, _all(bits, _BITS_OF_ROUNDER)), x.type)
+    n = builder.fsub(shifted, _all(x, _ROUNDER))
+    s = builder.fdiv(builder.fsub(m, _all(x, 1.0)), builder.fadd(m, _all(x, 1.0)))
     series = _polynomial(builder, builder.fmul(s, s), [2 / (2 * k + 1) for k in range(10)])
-    value = _fused(builder, n, _floats(math.log(2)), builder.fmul(s, series))
-    return builder.select(builder.fcmp_ordered(">", x, _floats(0.0)), value, _floats(-math.inf))
+    value = fused(builder, n, _all(x, math.log(2)), builder.fmul(s, series))
+    return builder.select(builder.fcmp_ordered(">", x, _all(x, 0.0)), value, _all(x, -math.inf))
 
 
 @inlined

@@ -13,12 +13,15 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+from sojourn.engine.compiler import WIDE
 from sojourn.engine.simd.vectors import (
     FLOATS,
     LANES,
     QUAD,
     REAL,
     VectorType,
+    cut,
+    joined,
     parts,
     primitive,
     shuffle,
@@ -32,6 +35,7 @@ type Integers = Any
 
 INTEGER_POINTER = types.CPointer(types.int64)
 _INDEX = ir.IntType(64)
+_ONE = _INDEX(1)
 _FOUR = ir.VectorType(ir.DoubleType(), QUAD)
 
 
@@ -67,12 +71,24 @@ def is_shared(builder: Any, pointer: Any) -> Any:
     return ir.IntType(1)(_is_shared(pointer))
 
 
-def _load(builder: Any, pointer: Any, index: Any, count: int) -> Any:
+def _series(builder: Any, pointer: Any, index: Any, count: int, stride: Any = _ONE) -> list[Any]:
     first = builder.gep(pointer, [index])
-    loaded = [builder.load(builder.gep(first, [_INDEX(i)]), align=8) for i in range(count)]
+    return [builder.gep(first, [builder.mul(_INDEX(i), stride)]) for i in range(count)]
+
+
+def _load(builder: Any, pointer: Any, index: Any, count: int, stride: Any = _ONE) -> Any:
+    places = _series(builder, pointer, index, count, stride)
+    loaded = [builder.load(place, align=8) for place in places]
     if _is_shared(pointer):
         loaded = [parts(builder, number, 1)[0] for number in loaded]
     return cgutils.pack_array(builder, loaded)
+
+
+def _store(builder: Any, pointer: Any, index: Any, value: Any, stride: Any = _ONE) -> None:
+    vectors = parts(builder, value, getattr(value.type, "count", 1))
+    places = _series(builder, pointer, index, len(vectors), stride)
+    for place, vector in zip(places, vectors, strict=True):
+        builder.store(vector, place, align=8)
 
 
 def _add_to(builder: Any, pointer: Any, value: Any) -> None:
@@ -91,9 +107,13 @@ def _get(builder: Any, pointer: Any, index: Any) -> Any:
 
 @primitive(_NOTHING, operator.setitem)
 def _set(builder: Any, pointer: Any, index: Any, value: Any) -> None:
-    first = builder.gep(pointer, [index])
-    for i, part in enumerate(parts(builder, value, getattr(value.type, "count", 1))):
-        builder.store(part, builder.gep(first, [_INDEX(i)]), align=8)
+    _store(builder, pointer, index, value)
+
+
+@primitive(_NOTHING)
+def store_spaced(builder: Any, pointer: Any, index: Any, stride: Any, value: Any) -> None:
+    """Store some vectors `stride` apart."""
+    _store(builder, pointer, index, value, stride)
 
 
 @primitive(_NOTHING)
@@ -105,38 +125,54 @@ def store_first(builder: Any, pointer: Any, count: Any, value: Any) -> None:
 
 
 def several(count: int) -> Any:
-    """The operation that loads `count` vectors from `pointer[index]` on. They are stored as one."""
-    result = _of_pointer(lambda pointer: VectorType(pointer.ring, count))
-    return primitive(result)(lambda builder, pointer, index: _load(builder, pointer, index, count))
+    """The operation that loads `count` vectors from `pointer[index]` on. They are stored as one.
+
+    It may be given a stride too, usually that from one step to the next.
+    """
+
+    @primitive(_of_pointer(lambda pointer: VectorType(pointer.ring, count)))
+    def load(builder: Any, pointer: Any, index: Any, stride: Any = _ONE) -> Any:
+        return _load(builder, pointer, index, count, stride)
+
+    return load
 
 
-quad = several(QUAD)
+pair, quad = several(2), several(QUAD)
+
+
+@primitive(lambda pointer, index, stride, like: like)
+def load_like(builder: Any, pointer: Any, index: Any, stride: Any, like: Any) -> Any:
+    """As many vectors as `like` has."""
+    return _load(builder, pointer, index, like.type.count, stride)
 
 
 def _transpose(builder: Any, vectors: list[Any]) -> list[Any]:
     """Transpose the 4 × 4 block that four vectors make in each run of four lanes."""
 
+    size = vectors[0].type.count
+
     def mix(a: Any, b: Any, picks: tuple[int, ...]) -> Any:
-        order = [run + pick for run in range(0, LANES, QUAD) for pick in picks]
+        order = [run + pick for run in range(0, size, QUAD) for pick in picks]
         return shuffle(builder, a, b, order)
 
-    even, odd = (0, LANES, 2, LANES + 2), (1, LANES + 1, 3, LANES + 3)
-    low, high = (0, 1, LANES, LANES + 1), (2, 3, LANES + 2, LANES + 3)
+    even, odd = (0, size, 2, size + 2), (1, size + 1, 3, size + 3)
+    low, high = (0, 1, size, size + 1), (2, 3, size + 2, size + 3)
     a, b, c, d = vectors
     pairs = [(mix(a, b, picks), mix(c, d, picks)) for picks in (even, odd)]
     return [mix(*pair, picks) for picks in (low, high) for pair in pairs]
 
 
+def _offset(builder: Any, offsets: Any, lane: int = 0) -> Any:
+    """From a vector, or from a pointer to an integer for each lane."""
+    if isinstance(offsets.type, ir.PointerType):
+        return builder.load(builder.gep(offsets, [_INDEX(lane)]))
+    return builder.extract_element(whole(builder, builder.extract_value(offsets, 0)), _INDEX(lane))
+
+
 def _places(builder: Any, pointer: Any, offsets: Any) -> list[Any]:
     """For each lane, a pointer to the four floats at its offset."""
-    indices = whole(builder, builder.extract_value(offsets, 0))
-    # Lanes are quicker to read back from memory than to extract. Atomic loads keep LLVM to that.
-    slot = cgutils.alloca_once(builder, indices.type)
-    builder.store(indices, slot)
-    first = builder.bitcast(slot, _INDEX.as_pointer())
-    spilled = (builder.gep(first, [_INDEX(lane)]) for lane in range(LANES))
-    lanes = [builder.load_atomic(index, "monotonic", 8) for index in spilled]
-    return [builder.bitcast(builder.gep(pointer, [at]), _FOUR.as_pointer()) for at in lanes]
+    places = (builder.gep(pointer, [_offset(builder, offsets, lane)]) for lane in range(LANES))
+    return [builder.bitcast(place, _FOUR.as_pointer()) for place in places]
 
 
 def _by_lane(builder: Any, value: Any) -> list[Any]:
@@ -146,19 +182,6 @@ def _by_lane(builder: Any, value: Any) -> list[Any]:
     return [shuffle(builder, vector, vector, run) for run in runs for vector in vectors]
 
 
-def _joined(builder: Any, pieces: list[Any]) -> Any:
-    """One LLVM vector from short ones, end to end."""
-    if not (half := len(pieces) // 2):
-        return pieces[0]
-    low, high = _joined(builder, pieces[:half]), _joined(builder, pieces[half:])
-    return shuffle(builder, low, high, range(2 * low.type.count))
-
-
-def _first_offset(builder: Any, offsets: Any) -> Any:
-    first = builder.extract_element(builder.extract_value(offsets, 0), _INDEX(0))
-    return builder.fptosi(first, _INDEX)
-
-
 @primitive(_A_QUAD)
 def gather(builder: Any, pointer: Any, offsets: Any) -> Any:
     """In each lane, the four elements from that lane's offset on.
@@ -166,9 +189,9 @@ def gather(builder: Any, pointer: Any, offsets: Any) -> Any:
     Behind a lanes pointer the offsets must be equal, as they are when models share their data.
     """
     if not _is_shared(pointer):
-        return _load(builder, pointer, _first_offset(builder, offsets), QUAD)
+        return _load(builder, pointer, _offset(builder, offsets), QUAD)
     fours = [builder.load(place, align=8) for place in _places(builder, pointer, offsets)]
-    vectors = [_joined(builder, fours[i::QUAD]) for i in range(QUAD)]
+    vectors = [joined(builder, fours[i::QUAD]) for i in range(QUAD)]
     return cgutils.pack_array(builder, _transpose(builder, vectors))
 
 
@@ -212,11 +235,20 @@ def _add_lanes(builder: Any, pointer: Any, index: Any, value: Any) -> None:
 def scatter_add(builder: Any, pointer: Any, offsets: Any, value: Any) -> None:
     """Add a quad to the elements that `gather` would read."""
     if not _is_shared(pointer):
-        _add_lanes(builder, pointer, _first_offset(builder, offsets), value)
+        _add_lanes(builder, pointer, _offset(builder, offsets), value)
         return
     places = _places(builder, pointer, offsets)
     for place, four in zip(places, _by_lane(builder, value), strict=True):
         _add_to(builder, place, four)
+
+
+def _over_lanes(builder: Any, value: Any) -> Any:
+    """Four floats: the sum of each vector of a quad."""
+    vectors = parts(builder, value, QUAD)
+    while (half := vectors[0].type.count // 2) >= QUAD:
+        vectors = [builder.fadd(*cut(builder, vector, half)) for vector in vectors]
+    a, b, c, d = _transpose(builder, vectors)
+    return builder.fadd(builder.fadd(a, b), builder.fadd(c, d))
 
 
 @primitive(_NOTHING)
@@ -225,16 +257,25 @@ def accumulate(builder: Any, pointer: Any, index: Any, value: Any) -> None:
     if not _is_shared(pointer):
         _add_lanes(builder, pointer, index, value)
         return
-    a, b, c, d = _transpose(builder, parts(builder, value, QUAD))
-    total = builder.fadd(builder.fadd(a, b), builder.fadd(c, d))
-    while (half := total.type.count // 2) >= QUAD:
-        halves = [shuffle(builder, total, total, range(at, at + half)) for at in (0, half)]
-        total = builder.fadd(*halves)
-    first = builder.gep(pointer, [index])
+    total, first = _over_lanes(builder, value), builder.gep(pointer, [index])
     if value.type.count == QUAD:
         _add_to(builder, builder.bitcast(first, _FOUR.as_pointer()), total)
     else:
         _add_to(builder, first, builder.extract_element(total, _INDEX(0)))
+
+
+@primitive(_NOTHING)
+def accumulate_spaced(
+    builder: Any, pointer: Any, index: Any, stride: Any, count: Any, value: Any
+) -> None:
+    """Likewise for at most `count` vectors of a quad, whose elements are `stride` apart."""
+    amounts = parts(builder, value, QUAD)
+    if _is_shared(pointer):
+        totals = _over_lanes(builder, value)
+        amounts = [builder.extract_element(totals, _INDEX(i)) for i in range(QUAD)]
+    for i, place in enumerate(_series(builder, pointer, index, QUAD, stride)):
+        with builder.if_then(builder.icmp_signed(">", count, _INDEX(i)), likely=True):
+            _add_to(builder, place, amounts[i])
 
 
 def _view(result: Any) -> Any:
@@ -273,6 +314,17 @@ def pointers_are_disjoint(builder: Any) -> None:
     for argument in builder.function.args:
         if isinstance(argument.type, ir.PointerType):
             argument.add_attribute("noalias")
+
+
+@primitive(_of_pointer(lambda pointer: pointer))
+def reread(builder: Any, pointer: Any) -> Any:
+    """The same pointer, disguised for a rare branch. With few registers, LLVM would otherwise set
+    aside at every step a copy of all that the branch might read."""
+    if WIDE:
+        return pointer
+    same = builder.asm(ir.FunctionType(pointer.type, [pointer.type]), "", "=r,0", [pointer], False)
+    same.attributes.add("readnone")
+    return same
 
 
 @primitive(lambda _: types.int64)

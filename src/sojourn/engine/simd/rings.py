@@ -91,8 +91,8 @@ def plus(a: Any, b: Any) -> Any:
 
 
 def _multiplied(these: Lanes, those: Lanes, count: int, products: Lanes) -> Vector:
-    result = zero(these)
-    for i in range(count):
+    products[0] = result = these[0] * those[0]
+    for i in range(1, count):
         products[i] = both = these[i] * those[i]
         result += both
     return result

@@ -5,18 +5,18 @@ from sojourn.engine.simd.memory import (
     Lanes,
     Parameters,
     accumulate,
+    accumulate_spaced,
     floats,
     gather,
     is_shared,
     quad,
     scatter,
 )
+from sojourn.engine.simd.outer import ROWS, outer
 from sojourn.engine.simd.vectors import LANES, QUAD, Vector, in_lane, quadruple, where
 
 # Up to this many rows, choosing among them all beats a load for each lane.
-_SHORT = 8 if WIDE else 3
-# How many rows of sums stay in registers.
-_CROSSED = 2 if WIDE else 1
+_SHORT = 8 if WIDE else 4
 
 
 @inlined
@@ -26,15 +26,9 @@ def padded(states: int) -> int:
 
 
 @inlined
-def is_short(table: Parameters, rows: int) -> bool:
-    """Whether trying every row in all lanes is quicker than finding each lane's."""
-    return is_shared(table) and rows <= _SHORT
-
-
-@inlined
 def look_up(table: Parameters, row: Vector, rows: int, width: int) -> Vector:
     """In each lane, the first quad of that lane's row."""
-    if not is_short(table, rows):
+    if not is_shared(table) or rows > _SHORT:
         return gather(table, row * width)
     found = quad(table, 0)
     for other in range(1, rows):
@@ -62,6 +56,13 @@ def store_rows(tile: Lanes, size: int, table: Parameters, offsets: Vector) -> No
     for lane in range(LANES if size < QUAD else 0):
         for i in range(size):
             floats(table)[in_lane(offsets, lane) + i] = floats(tile + i)[lane]
+
+
+@inlined
+def add_column(table: Parameters, width: int, amounts: Lanes, rows: int) -> None:
+    """Add to the first column of a table."""
+    for row in range(0, rows, QUAD):
+        accumulate_spaced(table, row * width, width, rows - row, quad(amounts, row))
 
 
 @inlined
@@ -96,13 +97,8 @@ def cross(
     """sums[i, j] += Σₜ left[t, i] · right[t, j], where rows of `sums` are padded to quads."""
     width = padded(right_count)
     for j in range(0, right_count, QUAD):
-        for i in range(0, left_count, _CROSSED):
-            other = min(i + _CROSSED, left_count) - 1
-            upper = lower = quadruple(0.0)
-            for t in range(steps):
-                four = quad(right, t * right_stride + j)
-                upper += left[t * left_stride + i] * four
-                lower += left[t * left_stride + other] * four
-            accumulate(sums, i * width + j, upper)
-            if _CROSSED > 1 and other > i:
-                accumulate(sums, other * width + j, lower)
+        for i in range(0, left_count, ROWS):
+            products = outer(left + i, left_stride, right + j, right_stride, steps)
+            for row in range(ROWS):
+                if i + row < left_count:
+                    accumulate(sums, (i + row) * width + j, products[row])

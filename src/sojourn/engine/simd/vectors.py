@@ -93,14 +93,33 @@ def primitive(result: Callable[..., Any], name: Any = None) -> Callable[[Any], A
     return define
 
 
-def broadcast(builder: Any, number: Any) -> Any:
+def broadcast(builder: Any, number: Any, kind: Any = FLOATS) -> Any:
     """The LLVM vector that has `number` in every lane."""
-    first = builder.insert_element(FLOATS(ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    first = builder.insert_element(kind(ir.Undefined), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
 
 
 def shuffle(builder: Any, a: Any, b: Any, order: Any) -> Any:
     return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(order))(list(order)))
+
+
+def fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """a · b + c"""
+    return builder.fadd(builder.fmul(a, b, flags=("contract",)), c, flags=("contract",))
+
+
+def joined(builder: Any, pieces: list[Any]) -> Any:
+    """One LLVM vector from short ones, end to end."""
+    if not (half := len(pieces) // 2):
+        return pieces[0]
+    low, high = joined(builder, pieces[:half]), joined(builder, pieces[half:])
+    return shuffle(builder, low, high, range(2 * low.type.count))
+
+
+def cut(builder: Any, vector: Any, size: int) -> list[Any]:
+    """The inverse of `joined`."""
+    starts = range(0, vector.type.count, size)
+    return [shuffle(builder, vector, vector, range(at, at + size)) for at in starts]
 
 
 def parts(builder: Any, value: Any, count: int) -> list[Any]:
@@ -137,6 +156,16 @@ def lanewise(ring: Callable[..., str | None] | None = None, name: Any = None) ->
     return define
 
 
+def as_one(emit: Any) -> Any:
+    """Make a primitive of `emit(builder, vector)`, which is given a quad as one long vector."""
+
+    def whole(builder: Any, value: Any) -> Any:
+        result = emit(builder, joined(builder, cgutils.unpack_tuple(builder, value)))
+        return cgutils.pack_array(builder, cut(builder, result, LANES))
+
+    return primitive(lambda value: VectorType(REAL, value.count))(whole)
+
+
 @lanewise()
 def where(builder: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return builder.select(mask, chosen, otherwise)
@@ -152,6 +181,12 @@ larger = lanewise()(_larger)
 @lanewise()
 def smaller(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+@lanewise()
+def square_root(builder: Any, vector: Any) -> Any:
+    kind, name = ir.FunctionType(FLOATS, [FLOATS]), f"llvm.sqrt.v{LANES}f64"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
 
 
 def _arithmetic(names: list[Any], instructions: dict[str, str]) -> None:
@@ -185,16 +220,13 @@ _logic(operator.or_, lambda builder, a, b: builder.or_(a, b))
 _logic(operator.invert, lambda builder, a: builder.not_(a))
 
 
-@primitive(lambda _: VectorType(REAL))
-def splat(builder: Any, number: Any) -> Any:
-    """A vector with `number` in every lane."""
-    return cgutils.pack_array(builder, parts(builder, number, 1))
+def _repeated(count: int) -> Any:
+    """The operation that gives a vector, or a number in every lane, `count` times over."""
+    define = primitive(lambda value: VectorType(getattr(value, "ring", REAL), count))
+    return define(lambda builder, value: cgutils.pack_array(builder, parts(builder, value, count)))
 
 
-@primitive(lambda value: VectorType(getattr(value, "ring", REAL), QUAD))
-def quadruple(builder: Any, value: Any) -> Any:
-    """A quad with a vector or a number four times over."""
-    return cgutils.pack_array(builder, parts(builder, value, QUAD))
+splat, twice, quadruple = map(_repeated, (1, 2, QUAD))
 
 
 @primitive(lambda quad: types.UniTuple(VectorType(quad.ring), QUAD))
@@ -259,7 +291,17 @@ def is_real(builder: Any, like: Any) -> Any:
 @lanewise()
 def from_integers(builder: Any, vector: Any) -> Any:
     """Convert lanes whose bits are really those of 64-bit integers."""
-    return builder.sitofp(builder.bitcast(vector, INTEGERS), FLOATS)
+    bits = builder.bitcast(vector, INTEGERS)
+    if WIDE:
+        return builder.sitofp(bits, FLOATS)
+    # With no instruction for that, each half becomes the fraction of a float.
+    low = builder.and_(bits, INTEGERS([2**32 - 1] * LANES))
+    low = builder.or_(low, builder.bitcast(FLOATS([2.0**52] * LANES), INTEGERS))
+    high = builder.lshr(bits, INTEGERS([32] * LANES))
+    high = builder.xor(high, builder.bitcast(FLOATS([2.0**84 + 2.0**63] * LANES), INTEGERS))
+    added = FLOATS([2.0**84 + 2.0**63 + 2.0**52] * LANES)
+    high = builder.fsub(builder.bitcast(high, FLOATS), added)
+    return builder.fadd(high, builder.bitcast(low, FLOATS))
 
 
 def whole(builder: Any, vector: Any) -> Any:
@@ -270,14 +312,10 @@ def whole(builder: Any, vector: Any) -> Any:
 
 def permute(builder: Any, vector: Any, indices: Any) -> Any:
     """The lanes of `vector` that the lowest four bits of `indices` name. It needs `WIDE`."""
-    (low, high), halves = (
-        [shuffle(builder, each, each, range(at, at + 8)) for at in (0, 8)]
-        for each in (vector, indices)
-    )
+    (low, high), halves = cut(builder, vector, 8), cut(builder, indices, 8)
     kind = ir.FunctionType(low.type, [low.type, halves[0].type, high.type])
     pick = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.vpermi2var.pd.512")
-    first, second = (builder.call(pick, [low, half, high]) for half in halves)
-    return shuffle(builder, first, second, range(LANES))
+    return joined(builder, [builder.call(pick, [low, half, high]) for half in halves])
 
 
 @lanewise()
