@@ -82,7 +82,7 @@ def launch(
         )  # fmt: skip
         status = _driver()(
             task, packed.moves[0 if edges else bank], packed.links, packed.initial[bank],
-            chain.least_move, terms, parameters[bank], scaled or (aged and ring == REAL),
+            chain.least_move, terms, parameters[bank], scaled,
             values.view(_FLOAT) if integral else values, integral,
             job.offsets, pieces, seams, scores, output, counts, sums, workspace,
         )  # fmt: skip
