@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +15,8 @@ import numpy as np
 import pytest
 
 import sojourn as sj
-from sojourn.engine.threads import in_parallel
+from sojourn.engine import pieces, schedule
+from sojourn.engine.threads import in_parallel, merged_in_order
 from tests.engine.problems import one_step, random_problem
 
 
@@ -78,6 +80,35 @@ def test_the_pool_raises_the_first_error_and_stays_usable(error):
         with pytest.raises(error, match="-1"):
             in_parallel(meet, items)
         assert in_parallel(meet, range(6)) == list(range(6))
+
+
+def test_results_are_merged_in_order_whenever_they_come():
+    overtaken = threading.Event()
+
+    def listed(item):
+        if item == 5:
+            overtaken.set()
+        assert item or overtaken.wait(60)
+        return [item]
+
+    assert merged_in_order(list.__add__, listed, range(9)) == list(range(9))
+
+
+def test_the_tallies_of_many_sequences_are_not_all_held(monkeypatch):
+    held, counts, run = [], [], schedule.run
+
+    def watched(*arguments):
+        scores, tally = run(*arguments)
+        held.append(weakref.ref(tally.emissions))
+        counts.append(sum(each() is not None for each in held))
+        return scores, tally
+
+    sj.set_threads(1)
+    monkeypatch.setattr(pieces, "_STEPS", 100)
+    monkeypatch.setattr(schedule, "run", watched)
+    problem = random_problem("dense", "gaussian", 4, [10] * 2000)
+    problem.model.transition_counts(problem.data)
+    assert len(counts) > 5 and max(counts) <= 2
 
 
 def test_a_task_may_use_the_pool_itself():

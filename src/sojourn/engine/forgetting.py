@@ -9,8 +9,10 @@ from sojourn.engine.job import Job, read
 from sojourn.engine.kernels.seams import TOLERANCE
 from sojourn.engine.kernels.task import BEGIN, BOUNDS, END, ENTERING, LEAVING, SEAMS, START, STOP
 from sojourn.engine.launch import launch
+from sojourn.engine.pieces import SHARED_COST, tasks
 from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import MAX
+from sojourn.engine.threads import in_parallel
 
 _PAIRS = 8
 # There are more seams than pairs, and some take longer. Fewer lanes mean longer pieces, for which
@@ -32,10 +34,15 @@ def margin(job: Job, budget: int) -> int | None:
     scoring, taken, distance = job.scoring(), 0, 5.0
     # A call costs about as much as 20 µs of steps.
     steps = max(20, int(4000 / job.chain.cost))
+
+    def run(task: slice) -> None:
+        launch(scoring, *read(scoring, pieces[task]), seams[task])
+
     while taken + steps < budget:
         pieces[:, BEGIN] = pieces[:, START] = pieces[:, STOP]
         pieces[:, STOP] = pieces[:, END] = pieces[:, START] + steps
-        launch(scoring, *read(scoring, pieces), seams)
+        shared = steps * job.chain.cost > SHARED_COST
+        in_parallel(run, tasks(scoring, pieces) if shared else [slice(None)])
         taken += steps
         seams[:, ENTERING] = beliefs = seams[:, LEAVING]
         floored = np.maximum(beliefs, LOWEST)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,7 +98,7 @@ class Tally(NamedTuple):
     emissions: Any
 
     def merged(self, other: Tally) -> Tally:
-        return Tally(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+        return Tally(*map(add, self, other, strict=True))
 
 
 def read(job: Job, pieces: Ints) -> tuple[Block, Ints]:

@@ -22,7 +22,7 @@ _MOST_CELLS = _RECORD_BYTES // (100 * 2 * LANES * 8)
 # The most steps in a piece. This bounds the blocks that families are asked for.
 _STEPS = 16_384
 # Work is shared between threads from this many nanoseconds on, in tasks of about this many.
-_SHARED_COST, _TASK_COST = 150_000, 1_500_000
+SHARED_COST, _TASK_COST = 150_000, 1_500_000
 
 
 class Sizes:
@@ -45,7 +45,7 @@ class Sizes:
         repaying = min(max(self._modest, 8 * margin), 16 * margin)
         length = min(max(self._best, repaying, 256), self.longest)
         groups = math.ceil(self.rows / (self.together * length))
-        if self.rows * self.step_cost > self.together * _SHARED_COST:
+        if self.rows * self.step_cost > self.together * SHARED_COST:
             groups += groups % 2
         return min(groups * self.together, self.rows)
 
@@ -151,5 +151,6 @@ def tasks(job: Job, pieces: Ints) -> list[slice]:
     steps = int((pieces[:, END] - pieces[:, BEGIN]).sum()) // together
     count = max(steps * sizes.step_cost / _TASK_COST, steps / sizes.most_steps)
     count = min(groups, 2 * math.ceil(count / 2))
-    cuts = [groups * index // count * together for index in range(count + 1)]
+    size, larger = divmod(groups, count)  # The larger come first, so that threads end together.
+    cuts = [(index * size + min(index, larger)) * together for index in range(count + 1)]
     return [slice(*pair) for pair in pairwise(cuts)]

@@ -24,7 +24,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.engine import forgetting
 from sojourn.engine.chains.base import NARROW
 from sojourn.engine.compiler import entry_point
-from sojourn.engine.job import Ends, Job, Tally, evidence, read
+from sojourn.engine.job import Ends, Job, evidence, read
 from sojourn.engine.kernels import seams as kernels
 from sojourn.engine.kernels.task import (
     BEGIN,
@@ -52,7 +52,7 @@ from sojourn.engine.pieces import (
 )
 from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, MAX
-from sojourn.engine.threads import in_parallel
+from sojourn.engine.threads import in_parallel, merged_in_order
 
 # Nanoseconds: what making a plan costs, and the work below which a probe costs more than it saves.
 _PLAN_COST, _PROBE_COST = 15_000, 1_000_000
@@ -65,6 +65,8 @@ _NEAR_LANES = 0.17 * NARROW
 
 #: The score, and a tally if one was asked for.
 type Outcome = tuple[float, Any]
+#: Likewise for some pieces, with the score of each.
+type _Result = tuple[list[float], Any]
 
 
 def solve(job: Job) -> Outcome:
@@ -151,16 +153,23 @@ def _across(job: Job) -> Outcome:
     return _relay(job._replace(across=True))
 
 
-def _run_all(job: Job, pieces: Ints, seams: Floats, chosen: list[slice] | None = None) -> list:
-    """The scores and tally of each task, or of those chosen."""
+def _run_all(
+    job: Job, pieces: Ints, seams: Floats, chosen: list[slice] | None = None, apart: bool = False
+) -> list[_Result]:
+    """The results of all tasks, or of those chosen. Unless kept `apart`, they are merged."""
+    chosen = chosen or tasks(job, pieces)
     if job.ends is not None:
-        return _run_open(job, job.ends, pieces, seams, chosen)
-    return in_parallel(
-        lambda task: run(job, *read(job, pieces[task]), seams[task]), chosen or tasks(job, pieces)
-    )
+        return _run_open(job, job.ends, pieces, seams, chosen, apart)
+
+    def run_task(task: slice) -> _Result:
+        return run(job, *read(job, pieces[task]), seams[task])
+
+    return in_parallel(run_task, chosen) if apart else [merged_in_order(_merged, run_task, chosen)]
 
 
-def _run_open(job: Job, ends: Ends, pieces: Ints, seams: Floats, chosen: Any) -> list:
+def _run_open(
+    job: Job, ends: Ends, pieces: Ints, seams: Floats, chosen: list[slice], apart: bool
+) -> list[_Result]:
     """Pieces at the job's ends take their seams from it. A plan's last run of them is exact."""
     seams = _new_seams(job, len(pieces)) if seams is NO_SEAMS else seams
     first, last = pieces[:, START] == 0, pieces[:, STOP] == job.offsets[-1]
@@ -169,7 +178,7 @@ def _run_open(job: Job, ends: Ends, pieces: Ints, seams: Floats, chosen: Any) ->
     if ends.later is not None:
         seams[last, LATER] = ends.later
     opened = job._replace(offsets=ends.opened(job.offsets), ends=None)
-    results = _run_all(opened, pieces, seams, chosen or tasks(job, pieces))
+    results = _run_all(opened, pieces, seams, chosen, apart)
     if first.any():
         ends.earlier = seams[first.argmax(), EARLIER].copy()
     if last.any():
@@ -177,13 +186,20 @@ def _run_open(job: Job, ends: Ends, pieces: Ints, seams: Floats, chosen: Any) ->
     return results
 
 
-def _scores(results: list) -> Floats:
-    return np.array([*scores for scores, _ in results])
+def _merged(earlier: _Result, later: _Result) -> _Result:
+    """It extends the earlier scores."""
+    scores, tally = earlier
+    scores += later[0]
+    return scores, tally and tally.merged(later[1])
 
 
-def _outcome(results: list) -> Outcome:
-    tally = results[0][1] and reduce(Tally.merged, [each[1] for each in results])
-    return sum([*scores for scores, _ in results]), tally
+def _scores(results: list[_Result]) -> Floats:
+    return np.array(reduce(_merged, results)[0])
+
+
+def _outcome(results: list[_Result]) -> Outcome:
+    scores, tally = reduce(_merged, results)
+    return sum(scores), tally
 
 
 def _new_seams(job: Job, count: int) -> Floats:
@@ -195,8 +211,8 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
     """Mend the seams that disagree, but give up once that has cost as much as `passes` passes."""
     pieces = cut(job.offsets, count, margin, job.offsets.item(-1) // count // 16)
     seams, every = _new_seams(job, len(pieces)), tasks(job, pieces)
-    results, before = _run_all(job, pieces, seams, every), joints(job.offsets, pieces)
-    wrong = np.zeros((len(pieces), SEAMS), bool)
+    results = _run_all(job, pieces, seams, every, apart=job.tallied)
+    before, wrong = joints(job.offsets, pieces), np.zeros((len(pieces), SEAMS), bool)
     compared = 1 if job.kind == PATH else job.chain.cells * job.looks_back
     while _check()(seams, before, compared, wrong):
         # No piece needs its margins again: it takes a wrong seam from its neighbour.
@@ -220,7 +236,7 @@ def _guess(job: Job, count: int, margin: int, passes: float) -> Outcome | None:
         if (passes := passes - min(share, 1)) < 0:
             return None
         if job.tallied:
-            mended = _run_all(job, pieces, seams, [every[index] for index in chosen])
+            mended = _run_all(job, pieces, seams, [every[index] for index in chosen], apart=True)
             for index, result in zip(chosen, mended, strict=True):
                 results[index] = result
         else:
@@ -295,7 +311,7 @@ def _relay(job: Job) -> Outcome:
     order = np.argsort(depth, kind="stable")
     legs = np.split(order, np.flatnonzero(np.diff(depth[order])) + 1)
 
-    def run_leg(job: Job, leg: Ints) -> list:
+    def run_leg(job: Job, leg: Ints) -> list[_Result]:
         own = seams[leg]
         results = _run_all(job, pieces[leg], own)
         seams[leg + 1, ENTERING] = np.where(

@@ -113,3 +113,30 @@ def in_parallel[Item, Result](
     if errors:
         raise min(errors)[1]
     return results
+
+
+def merged_in_order[Item, Result](
+    merge: Callable[[Result, Result], Result],
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+) -> Result:
+    """`reduce(merge, in_parallel(function, items))`, with each result merged once its turn comes.
+
+    The threads share that work, and the results are not all held at once.
+    """
+    if len(items) == 1:
+        return function(items[0])
+    early: dict[int, Result] = {}
+    lock, turn = Lock(), 0
+    total: Any = None
+
+    def work(index: int) -> None:
+        nonlocal total, turn
+        early[index] = function(items[index])
+        with lock:
+            while turn in early:
+                result = early.pop(turn)
+                total, turn = merge(total, result) if turn else result, turn + 1
+
+    in_parallel(work, range(len(items)))
+    return total
