@@ -15,6 +15,7 @@ from sojourn.emissions.base import LABEL, NUMBER, Emissions, column_names
 from sojourn.emissions.by_column import ByColumn
 from sojourn.emissions.groups import Groups
 from sojourn.emissions.shares import Shares
+from sojourn.emissions.support import counts_up_to
 from sojourn.errors import SojournError
 from sojourn.labels import distinct, in_order, is_missing, listed, named
 from sojourn.parameters import DISTRIBUTION, distributions
@@ -134,10 +135,8 @@ class Categorical(Shares):
         return coded(column).mapped(alphabet.code, table.name(0))[:, None]
 
     def check(self, x: Any, table: Table) -> None:
-        if x.dtype.kind != "f" and x.min() >= 0 and x.max() < len(self.symbols):
-            return
-        known = (x >= 0) & (x < len(self.symbols)) & (x == np.rint(x))
-        if len(bad := np.flatnonzero(~known & (x == x))):
+        known = counts_up_to(len(self.symbols) - 1).allows(x)
+        if not known.all() and len(bad := np.flatnonzero(~known & (x == x))):
             raise BadValueError(int(bad[0]), x[bad[0], 0], self._alphabet.refusal, table.name(0))
 
     def block(self, encoded: Any) -> engine.Block:

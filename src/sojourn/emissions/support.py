@@ -35,6 +35,8 @@ class Support(NamedTuple):
 
 def counts_up_to(most: float) -> Support:
     def allows(x: Any) -> Flags:
+        if x.dtype == np.int64:  # Without its sign, a negative number is too large: one pass.
+            return x.view(np.uint64) <= most
         inside = (x >= 0) & (x <= most)
         return inside & (x == np.floor(x)) if x.dtype.kind == "f" else inside
 

@@ -23,15 +23,19 @@ def enough_rows(dynamics: Dynamics) -> int:
     return max(300 * states, int(budget / (50 + states * (8 + states / 3))))
 
 
+def stretch_length(dynamics: Dynamics) -> int:
+    """The rows in each stretch of a sample, where sequences may be cut."""
+    return enough_rows(dynamics) // WINDOWS
+
+
 class Excerpts:
     """The data cut into stretches. It is `large` if a sample of those is worth taking."""
 
     def __init__(self, evidence: Evidence, dynamics: Dynamics, rng: np.random.Generator) -> None:
         self.evidence, self.rng, self.cuts = evidence, rng, evidence.offsets
-        rows, enough = int(self.cuts[-1]), enough_rows(dynamics)
-        self.share = enough / rows
+        self.share = enough_rows(dynamics) / int(self.cuts[-1])
         if self.share < LARGE and can_be_entered_midway(dynamics):
-            self.cuts = subdivided(self.cuts, enough // WINDOWS)
+            self.cuts = subdivided(self.cuts, stretch_length(dynamics))
         self.large = self.share < LARGE and self.share * (len(self.cuts) - 1) >= 4
 
     def sample(self) -> Evidence:

@@ -10,7 +10,14 @@ from sojourn.arrays import Floats, Ints
 from sojourn.data import Arranged
 from sojourn.data.lazy import Windows, excerpts
 from sojourn.emissions import Emissions
-from sojourn.fitting.excerpts import LARGE, WINDOWS, Excerpts, can_be_entered_midway, enough_rows
+from sojourn.fitting.excerpts import (
+    LARGE,
+    WINDOWS,
+    Excerpts,
+    can_be_entered_midway,
+    enough_rows,
+    stretch_length,
+)
 from sojourn.model import evidence
 from sojourn.model.base import Model
 from sojourn.model.evidence import Evidence
@@ -91,7 +98,7 @@ class _Gleanings:
     def __init__(self, given: Surveyed, dynamics: Dynamics, rng: np.random.Generator) -> None:
         self.given, self.rng, self.midway = given, rng, can_be_entered_midway(dynamics)
         self.enough = enough_rows(dynamics)
-        self.length, self.bounds = self.enough // WINDOWS, None
+        self.length, self.bounds = stretch_length(dynamics), None
         room = 3 * given.rows // given.sequences  # A stretch this long holds a whole sequence.
         if not self.midway and room <= self.enough:
             self.length = max(self.length, room)

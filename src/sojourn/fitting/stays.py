@@ -11,7 +11,7 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats
-from sojourn.fitting.excerpts import WINDOWS, enough_rows
+from sojourn.fitting.excerpts import stretch_length
 from sojourn.fitting.objective import Objective
 from sojourn.fitting.runs import Run
 from sojourn.fitting.scratch import Found, Scratch
@@ -88,9 +88,7 @@ class UnknownStays(Scratch):
         rows, (emissions, chain) = self.starter.evidence, self.space.parts(known.point[None])
         stays = cast(SemiMarkov, chain.transitions)
         # Sequences that are shorter than a stretch are taken whole, and hide nothing.
-        stretch = max(
-            rows.rows / (len(rows.offsets) - 1), enough_rows(self.starter.dynamics) / WINDOWS
-        )
+        stretch = max(rows.rows / (len(rows.offsets) - 1), stretch_length(self.starter.dynamics))
         if self.excerpts.large and stays.mean_stays(None).max() * _STAYS_IN_STRETCH > stretch:
             return Found([])
         # No stay outlasts its stretch, which spares a wild start most of its ages.
