@@ -188,7 +188,7 @@ class Emissions(Part):
         return first if first.all() else (x == x).any(axis=1)
 
     def encode(self, x: Any) -> Any:
-        if x.dtype in _NATIVE and x.flags.c_contiguous and x.flags.aligned:
+        if x.dtype in _NATIVE and (flags := x.flags).c_contiguous and flags.aligned:
             return x
         return x.astype(np.float64 if x.dtype.kind in "fu" else np.int64, order="C")
 

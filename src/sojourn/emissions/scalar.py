@@ -121,9 +121,10 @@ class Scalar(Emissions, abstract=True):
 
     @property
     def width(self) -> int | None:
-        if shape := common_shape(self.own, self.columns):
-            return (*shape, 1)[1]
-        return None if self.columns is None else len(self.columns)
+        if "width" not in self.cache:
+            shape, named = common_shape(self.own, self.columns), self.columns and len(self.columns)
+            self.cache["width"] = (*shape, 1)[1] if shape else named or None
+        return self.cache["width"]
 
     def for_states(self, labels: Sequence[Any]) -> Self:
         family, complete = self.but(_states=len(labels)), all(v is not None for v in self.values)

@@ -1,6 +1,7 @@
 """The paddings that the kernels expect: states to quads, and models to whole banks of lanes."""
 
 import math
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ def aligned_zeros(*shape: int) -> Floats:
     if (size := math.prod(shape)) < _FEW:
         return np.zeros(shape)
     memory = np.zeros(size + 8)
-    return memory[-memory.ctypes.data % 64 // 8 :][:size].reshape(shape)
+    first = -addressof(c_char.from_buffer(memory)) % 64 // 8  # Far quicker than `memory.ctypes`.
+    return memory[first : first + size].reshape(shape)
 
 
 def stretches(rows: int) -> list[slice]:

@@ -138,9 +138,10 @@ def _best_guess(job: Job, sizes: Sizes, exact_cost: float) -> _Guess | None:
 def _whole(job: Job, pieces: Ints) -> Outcome:
     """For pieces that cut no sequence. A group runs as long as its longest, so like meets like."""
     every = tasks(job, pieces)
-    for task in every if len(pieces) > LANES * len(every) else ():
-        own = pieces[task]
-        own[:] = own[(own[:, START] - own[:, STOP]).argsort(kind="stable")]
+    if len(pieces) > LANES * len(every):
+        shortness = pieces[:, START] - pieces[:, STOP]
+        order = [shortness[task].argsort(kind="stable") + task.start for task in every]
+        pieces = pieces.take(np.concatenate(order), axis=0)
     return _outcome(_run_all(job, pieces, NO_SEAMS, every))
 
 
