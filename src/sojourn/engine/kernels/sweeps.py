@@ -86,7 +86,7 @@ def forward(
     but the first `kept` vectors of the record before it.
     """
     pointers_are_disjoint()
-    stride = padded(states + 1)
+    stride, ahead = padded(states + 1), record + _ahead(states)
     for t in range(steps):
         idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
         density, filtered = densities + t * stride, record + t * kept
@@ -127,7 +127,7 @@ def forward(
             for i in range(states):
                 beliefs[t * states + i] = to_real(filtered[i] * normaliser)
         for j in range(kept // 2):
-            prefetch_pair(record + t * kept + _ahead(states), j)
+            prefetch_pair(ahead + t * kept, j)
 
     if is_real(prior):
         _take_logarithms(scores, lanes(densities) + states, stride, marks, steps, pooled)
@@ -201,13 +201,13 @@ def backward(
     times each row's weight and `counts`, unless it is null, the expected moves.
     """
     pointers_are_disjoint()
-    onward, waiting = scratch + padded(states), 1
+    onward, behind, waiting = scratch + padded(states), -_ahead(states), 1
     for t in range(steps - 1, -1, -1):
         idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
         filtered, posterior = record + t * (2 * states + 1), posteriors + t * states
         ratio = filtered + states
         for j in range(states):
-            prefetch_pair(filtered + -_ahead(states), j)
+            prefetch_pair(filtered + behind, j)
             ratio[j] = later[j] * reciprocal(ratio[j])
         product_back(moves + t * edges.stride(links, states), links, states, ratio, scratch, onward)
         whole = multiplied(filtered, scratch, states, scratch)
@@ -258,12 +258,12 @@ def traceback(
     The forward sweep kept no choices: the one on the path is cheap to make again.
     """
     pointers_are_disjoint()
-    state, origin = lanes(later), lanes(scratch)
+    state, origin, behind = lanes(later), lanes(scratch), -_ahead(states)
     for t in range(steps - 1, -1, -1):
         idle, last = _lanes(marks[t], IDLE), _lanes(marks[t], LAST)
         scores = record + t * states
         for j in range(states // 2 + 1):
-            prefetch_pair(scores + -_ahead(states), j)
+            prefetch_pair(scores + behind, j)
         origin[0] = state[0]
         step = moves + t * edges.stride(links, states)
         best_origin(step, links, states, scores, origin, scratch + 1)

@@ -25,11 +25,13 @@ from sojourn.engine.simd.vectors import (
     LANES,
     QUAD,
     any_lane,
+    first_lane,
     from_integers,
     in_lane,
     larger,
     mask_of,
     quadruple,
+    smaller,
     splat,
     where,
 )
@@ -76,6 +78,13 @@ def _scale(densities: Lanes, steps: int, states: int, across: int) -> None:
         for at in range(row, row + states):
             top = larger(top, quad(densities, at, stride))
         store_spaced(densities, row + states, stride, lane_max(top) if across else top)
+        if states == 2 and not across:  # One is the largest, so only the other needs working out.
+            first, second = quad(densities, row, stride), quad(densities, row + 1, stride)
+            lesser = positive_exp(smaller(first, second) - top)
+            for at in range(row, row + 2):
+                greatest = quad(densities, at, stride) == quad(densities, row + 2, stride)
+                store_spaced(densities, at, stride, where(greatest, 1.0, lesser))
+            continue
         for at in range(row, row + states):
             relative = quad(densities, at, stride) - quad(densities, row + states, stride)
             store_spaced(densities, at, stride, positive_exp(relative))
@@ -132,8 +141,7 @@ def write(given: Inputs, work: Work, t: int, steps: int, tile: Lanes, vectors: i
         for i in range(steps):
             for k in range(size):
                 if by_age:
-                    work.scratch[0] = lane_sum(tile[i * size + k])
-                    rows[i * together + k * stride] = floats(work.scratch)[0]
+                    rows[i * together + k * stride] = first_lane(lane_sum(tile[i * size + k]))
                 else:
                     rows[i * together + k * stride] = floats(tile + i * vectors)[k]
         return

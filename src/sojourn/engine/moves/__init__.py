@@ -3,12 +3,13 @@
 from typing import Any
 
 from sojourn.engine.compiler import chosen_by_type
-from sojourn.engine.moves import ages, dense, edges, forms
+from sojourn.engine.moves import ages, dense, edges, forms, pruned
 
 _PRODUCT, _PRODUCT_BACK, _COUNT, _ORIGIN = range(4)
 _CODE = {
     forms.DENSE: (dense.product, dense.product, dense.count, dense.origin),
     forms.DENSE_ACROSS: (*[dense.product_across] * 2, dense.count_across, dense.origin_across),
+    forms.PRUNED: (pruned.product, None, None, dense.origin_across),
     forms.EDGES: (edges.product, edges.product, edges.count, edges.origin),
     forms.EDGES_ACROSS: (edges.product, edges.product, edges.count, edges.origin_across),
     forms.VARYING: (edges.product, edges.product, edges.count_varying, edges.origin_varying),

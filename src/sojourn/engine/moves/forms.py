@@ -25,7 +25,9 @@ from sojourn.engine.simd.vectors import (
 )
 
 DENSE, EDGES, VARYING, AGES = "dense", "edges", "varying", "ages"
-DENSE_ACROSS, EDGES_ACROSS, AGES_ACROSS = ACROSS = "dense across", "edges across", "ages across"
+DENSE_ACROSS, EDGES_ACROSS, AGES_ACROSS = "dense across", "edges across", "ages across"
+PRUNED = "pruned"
+ACROSS = DENSE_ACROSS, EDGES_ACROSS, AGES_ACROSS, PRUNED
 
 
 class LinksType(types.CPointer):

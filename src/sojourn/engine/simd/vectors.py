@@ -270,6 +270,11 @@ def in_lane(builder: Any, vector: Any, lane: Any) -> Any:
     return builder.fptosi(number, ir.IntType(64))
 
 
+@primitive(lambda _: types.float64)
+def first_lane(builder: Any, vector: Any) -> Any:
+    return builder.extract_element(builder.extract_value(vector, 0), ir.IntType(64)(0))
+
+
 @lanewise(lambda _: REAL)
 def plain(builder: Any, vector: Any) -> Any:
     """The same numbers, with ordinary arithmetic."""
