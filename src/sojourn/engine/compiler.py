@@ -29,6 +29,8 @@ _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 #: Whether kernels are made for AVX-512, which has four times the room in its registers.
 WIDE = "+avx512f" in _FEATURES
+#: Whether they are made for AVX2. It may have two units that add or compare, and two that multiply.
+AVX2 = "+avx2" in _FEATURES and "+fma" in _FEATURES and not WIDE
 
 #: Set while a kernel compiles whose loops are short or cold. Unrolling them would gain nothing.
 keep_small = ContextVar("keep_small", default=False)

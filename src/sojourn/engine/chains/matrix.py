@@ -9,7 +9,7 @@ from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_pos
 from sojourn.engine.chains.edges import Edges, SparseChain, edge_costs
 from sojourn.engine.compiler import WIDE
 from sojourn.engine.layout import pad
-from sojourn.engine.moves.dense import PANEL
+from sojourn.engine.moves.dense import panel as panel_of
 from sojourn.engine.moves.forms import DENSE, DENSE_ACROSS
 from sojourn.engine.simd.vectors import LANES, LOG, MAX, QUAD
 
@@ -57,9 +57,9 @@ class MatrixChain(Chain):
             return self._pack_edges(ring, across)
         states, matrix, lanes = self.states, self.matrix, LANES if across else 1
         width = states + -states % (QUAD * lanes)
-        forward = _in_panels(matrix, PANEL * lanes)
+        forward = _in_panels(matrix, panel_of(ring) * lanes)
         if ring != MAX:
-            turned = _in_panels(matrix.mT, PANEL * lanes)
+            turned = _in_panels(matrix.mT, panel_of(ring) * lanes)
         elif WIDE and states <= LANES and not (across or self.stacked):
             turned = pad(matrix, 0.0, LANES)
         else:

@@ -9,7 +9,7 @@ counts the states.
 import math
 from typing import Any
 
-from sojourn.engine.compiler import WIDE, inlined
+from sojourn.engine.compiler import WIDE, chosen_by_type, inlined
 from sojourn.engine.moves.forms import all_reach, first_equal
 from sojourn.engine.simd.across import lane_total, one_by_one
 from sojourn.engine.simd.memory import (
@@ -26,8 +26,10 @@ from sojourn.engine.simd.rings import multiplied
 from sojourn.engine.simd.tables import cross, look_up, padded
 from sojourn.engine.simd.vectors import (
     LANES,
+    MAX,
     QUAD,
     Vector,
+    busy_product,
     in_lane,
     larger,
     permuted,
@@ -36,29 +38,39 @@ from sojourn.engine.simd.vectors import (
     where,
 )
 
-#: As many sums as stay in registers.
-PANEL = 8 if WIDE else 6
-_whole_row, _half_row = several(PANEL), several(PANEL // 2)
+#: With this few states the loops cost more than their bodies, so each count is compiled in.
+FEW_STATES = 8
+
+
+def panel(ring: str) -> int:
+    """As many sums as stay in registers."""
+    return 8 if WIDE else 4 if ring == MAX else 6
 
 
 @inlined
-def _times_panel(weights: Parameters, rows: int, panel: Parameters, row: Any, width: int) -> Vector:
-    arriving = weights[0] * row(panel, 0)
-    for i in range(1, rows):
-        arriving += weights[i] * row(panel, i * width)
+def _times_panel(weights: Parameters, rows: int, moves: Parameters, row: Any, width: int) -> Vector:
+    arriving = weights[0] * row(moves, 0)
+    for i in range(1, rows if rows <= FEW_STATES else 0):
+        arriving += weights[i] * row(moves, i * width)
+    for i in range(1, rows if rows > FEW_STATES else 0):
+        arriving += busy_product(weights[i], row(moves, i * width))
     return arriving
 
 
-@inlined
-def _times_panels(
-    weights: Parameters, rows: int, moves: Parameters, size: int, result: Lanes
-) -> None:
-    for j in range(0, size, PANEL):
-        panel, left = moves + j * rows, size - j
-        if left > PANEL // 2:
-            store_first(result + j, left, _times_panel(weights, rows, panel, _whole_row, PANEL))
-        else:
-            store_first(result + j, left, _times_panel(weights, rows, panel, _half_row, PANEL // 2))
+@chosen_by_type
+def _times_panels(weights: Any, rows: Any, moves: Any, size: Any, result: Any) -> Any:
+    width, half = panel(weights.ring), panel(weights.ring) // 2
+    whole_row, half_row = several(width), several(half)
+
+    def times(weights: Parameters, rows: int, moves: Parameters, size: int, result: Lanes) -> None:
+        for j in range(0, size, width):
+            own, left = moves + j * rows, size - j
+            if left > half:
+                store_first(result + j, left, _times_panel(weights, rows, own, whole_row, width))
+            else:
+                store_first(result + j, left, _times_panel(weights, rows, own, half_row, half))
+
+    return times
 
 
 def product(

@@ -18,7 +18,16 @@ from sojourn.engine.simd.across import lane_max, one_by_one
 from sojourn.engine.simd.memory import Integers, Lanes, floats, integers, quad
 from sojourn.engine.simd.rings import largest, zero
 from sojourn.engine.simd.tables import padded
-from sojourn.engine.simd.vectors import LANES, QUAD, Mask, bits_of, first_lane, plain, where
+from sojourn.engine.simd.vectors import (
+    LANES,
+    QUAD,
+    Mask,
+    bits_of,
+    busy_product,
+    first_lane,
+    plain,
+    where,
+)
 
 # A state leads if its score is this close to the best. Only the speed depends on it.
 _LEAD = 2.0
@@ -63,7 +72,10 @@ def _try_origins(
     for v in range(0, vectors, QUAD):
         best = quad(result, v)
         for at in range(count):
-            best += one_by_one(scores)[listed[at]] * quad(rows, listed[at] * padded(vectors) + v)
+            origin = listed[at]
+            best += busy_product(
+                one_by_one(scores)[origin], quad(rows, origin * padded(vectors) + v)
+            )
         result[v] = best
 
 

@@ -6,6 +6,7 @@ A kernel takes its parameters through either, so it serves one model or a model 
 """
 
 import operator
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -21,6 +22,7 @@ from sojourn.engine.simd.vectors import (
     REAL,
     VectorType,
     cut,
+    disguised,
     joined,
     parts,
     primitive,
@@ -124,6 +126,7 @@ def store_first(builder: Any, pointer: Any, count: Any, value: Any) -> None:
             builder.store(part, builder.gep(pointer, [_INDEX(i)]), align=8)
 
 
+@cache
 def several(count: int) -> Any:
     """The operation that loads `count` vectors from `pointer[index]` on. They are stored as one.
 
@@ -320,11 +323,7 @@ def pointers_are_disjoint(builder: Any) -> None:
 def reread(builder: Any, pointer: Any) -> Any:
     """The same pointer, disguised for a rare branch. With few registers, LLVM would otherwise set
     aside at every step a copy of all that the branch might read."""
-    if WIDE:
-        return pointer
-    same = builder.asm(ir.FunctionType(pointer.type, [pointer.type]), "", "=r,0", [pointer], False)
-    same.attributes.add("readnone")
-    return same
+    return pointer if WIDE else disguised(builder, pointer)
 
 
 @primitive(lambda _: types.int64)

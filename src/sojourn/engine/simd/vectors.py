@@ -24,7 +24,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from sojourn.engine.compiler import WIDE, keep_small
+from sojourn.engine.compiler import AVX2, WIDE, keep_small
 
 #: Two registers' worth with AVX-512 or AVX2, so that a quad leaves room for its operands.
 LANES = 16 if WIDE else 8
@@ -183,10 +183,35 @@ def smaller(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
+def _intrinsic(builder: Any, name: str, *vectors: Any) -> Any:
+    kind, name = ir.FunctionType(FLOATS, [FLOATS] * len(vectors)), f"llvm.{name}.v{LANES}f64"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors)
+
+
 @lanewise()
 def square_root(builder: Any, vector: Any) -> Any:
-    kind, name = ir.FunctionType(FLOATS, [FLOATS]), f"llvm.sqrt.v{LANES}f64"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
+    return _intrinsic(builder, "sqrt", vector)
+
+
+def disguised(builder: Any, value: Any) -> Any:
+    """The same integer or pointer, of which LLVM then knows nothing."""
+    same = builder.asm(ir.FunctionType(value.type, [value.type]), "", "=r,0", [value], False)
+    same.attributes.add("readnone")
+    same.attributes.add("nounwind")
+    return same
+
+
+@lanewise()
+def busy_product(builder: Any, a: Any, b: Any) -> Any:
+    """a * b in a long sum of products. A sum of logarithms is written a · 1 + b, which gives the
+    multipliers half of Viterbi's work."""
+    if builder.signature.return_type.ring == REAL:
+        return builder.fmul(a, b, flags=("contract",))
+    if not AVX2:
+        return builder.fadd(a, b)
+    bits = builder.bitcast(ir.DoubleType()(1.0), ir.IntType(64))
+    one = broadcast(builder, builder.bitcast(disguised(builder, bits), ir.DoubleType()))
+    return _intrinsic(builder, "fma", a, one, b)
 
 
 def _arithmetic(names: list[Any], instructions: dict[str, str]) -> None:
