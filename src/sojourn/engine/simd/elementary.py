@@ -17,6 +17,7 @@ from sojourn.engine.simd.vectors import (
     fused,
     permute,
     plain,
+    rolled,
     where,
 )
 
@@ -52,23 +53,12 @@ def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
     module = builder.module
     constants = ir.ArrayType(ir.DoubleType(), len(rest))(rest[::-1])
     table = cgutils.global_constant(module, module.get_unique_name("coefficients"), constants)
-    before, body = builder.block, builder.append_basic_block()
-    builder.branch(body)
-    builder.position_at_end(body)
-    index, so_far = builder.phi(_INDEX), builder.phi(x.type)
-    coefficient = builder.load(builder.gep(table, [_INDEX(0), index]))
-    result = fused(builder, so_far, x, broadcast(builder, coefficient, x.type))
-    following = builder.add(index, _INDEX(1))
-    for phi, first, then in ((index, _INDEX(0), following), (so_far, value, result)):
-        phi.add_incoming(first, before)
-        phi.add_incoming(then, body)
-    after = builder.append_basic_block()
-    again = builder.cbranch(builder.icmp_signed("<", following, _INDEX(len(rest))), body, after)
-    rolled = ir.MDValue(module, [], str(len(module.metadata)))
-    rolled.operands = rolled, module.add_metadata(["llvm.loop.unroll.disable"])
-    again.set_metadata("llvm.loop", rolled)
-    builder.position_at_end(after)
-    return result
+    so_far = cgutils.alloca_once_value(builder, value)
+    with rolled(builder, _INDEX(len(rest))) as index:
+        coefficient = builder.load(builder.gep(table, [_INDEX(0), index]))
+        value = fused(builder, builder.load(so_far), x, broadcast(builder, coefficient, x.type))
+        builder.store(value, so_far)
+    return builder.load(so_far)
 
 
 def _exponential(degree: int, reach: float) -> list[float]:

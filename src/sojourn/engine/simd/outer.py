@@ -16,6 +16,7 @@ from sojourn.engine.simd.vectors import (
     fused,
     joined,
     primitive,
+    rolled,
 )
 
 #: As many quads of half vectors as leave room for their operands.
@@ -44,8 +45,8 @@ def outer(
     halves = []
     for half in range(2):
         sums = [cgutils.alloca_once_value(builder, _HALF(None)) for _ in range(ROWS * QUAD)]
-        with cgutils.for_range(builder, steps) as loop:
-            at, other = (builder.mul(loop.index, each) for each in (left_stride, right_stride))
+        with rolled(builder, steps) as t:
+            at, other = (builder.mul(t, each) for each in (left_stride, right_stride))
             lefts = [_half(builder, left, at, i, half) for i in range(ROWS)]
             for j in range(QUAD):
                 factor = _half(builder, right, other, j, half)

@@ -17,6 +17,8 @@ from sojourn.engine.simd.vectors import LANES, QUAD, Vector, in_lane, quadruple,
 
 # Up to this many rows, choosing among them all beats a load for each lane.
 _SHORT = 8 if WIDE else 4
+# This many columns of a tile stay in the first cache.
+_CACHED = 6 * ROWS
 
 
 @inlined
@@ -96,9 +98,10 @@ def cross(
 ) -> None:
     """sums[i, j] += Σₜ left[t, i] · right[t, j], where rows of `sums` are padded to quads."""
     width = padded(right_count)
-    for j in range(0, right_count, QUAD):
-        for i in range(0, left_count, ROWS):
-            products = outer(left + i, left_stride, right + j, right_stride, steps)
-            for row in range(ROWS):
-                if i + row < left_count:
-                    accumulate(sums, (i + row) * width + j, products[row])
+    for first in range(0, left_count, _CACHED):
+        for j in range(0, right_count, QUAD):
+            for i in range(first, min(first + _CACHED, left_count), ROWS):
+                products = outer(left + i, left_stride, right + j, right_stride, steps)
+                for row in range(ROWS):
+                    if i + row < left_count:
+                        accumulate(sums, (i + row) * width + j, products[row])

@@ -15,7 +15,8 @@ MAX     its logarithm   a + b    a − b    max(a, b)
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -106,6 +107,18 @@ def shuffle(builder: Any, a: Any, b: Any, order: Any) -> Any:
 def fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """a · b + c"""
     return builder.fadd(builder.fmul(a, b, flags=("contract",)), c, flags=("contract",))
+
+
+@contextmanager
+def rolled(builder: Any, count: Any) -> Iterator[Any]:
+    """Emit a loop that LLVM leaves as it is, and give its index."""
+    with cgutils.for_range(builder, count) as loop:
+        yield loop.index
+        last = builder.block
+    module = builder.module
+    hints = ir.MDValue(module, [], str(len(module.metadata)))
+    hints.operands = hints, module.add_metadata(["llvm.loop.unroll.disable"])
+    last.terminator.set_metadata("llvm.loop", hints)
 
 
 def joined(builder: Any, pieces: list[Any]) -> Any:
