@@ -99,6 +99,7 @@ def test_forecast_of_symbols_in_each_sequence(run, save):
 
 def test_report_says_that_it_needs_matplotlib(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.delitem(sys.modules, "sojourn.plot", raising=False)
     assert "pip install matplotlib" in run("report model.json data.csv -o page.html").err
 
 

@@ -1,7 +1,6 @@
 """`sojourn report`"""
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,6 @@ from sojourn.cli import options
 from sojourn.cli.destination import check_destination, check_suffix
 from sojourn.cli.reading.choices import Choices
 from sojourn.errors import SojournError
-lazy from sojourn import plot
 lazy from sojourn.cli.models import load_fitted
 lazy from sojourn.cli.opening import held
 lazy from sojourn.cli.writing import write_text
@@ -27,8 +25,10 @@ def report(
     output: options.Output = None,
 ) -> None:
     """Write one self-contained HTML page on a model and a file."""
-    if not find_spec("matplotlib"):
-        raise SojournError("A report needs matplotlib. Install it with: pip install matplotlib")
+    try:
+        from sojourn.plot import page
+    except ModuleNotFoundError as error:
+        raise SojournError(str(error)) from None
     check_suffix(output, ".html")
     if not output and sys.stdout.isatty():
         raise typer.BadParameter("name the page, such as -o report.html.")
@@ -36,5 +36,5 @@ def report(
     check_destination(output, model, file)
     data = held("sojourn report", file, choices, load_fitted(model), per_state=4)
     with data.naming_lines():
-        page = plot.report(data.model, data.sequences, title or Path(data.name).name)
-    write_text(page, output)
+        text = page.report(data.model, data.sequences, title or Path(data.name).name)
+    write_text(text, output)
