@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -239,3 +240,52 @@ def test_in_continuous_time_periods_last_as_long_as_they_do(tmp_path):
     assert_allclose(model.log_likelihood(sj.Sequences(path, time="t")), wanted)
     with pytest.raises(sj.SojournError, match="periods of that length"):
         model.log_likelihood(sj.Sequences(X[:2], time=[months[0], pd.Period("2021")]))
+
+
+def in_runs(values):
+    return pc.run_end_encode(pa.array(values))
+
+
+UNUSUAL = {
+    "objects": (pl.DataFrame, lambda values: pl.Series(values, dtype=pl.Object)),
+    "Int128": (pl.DataFrame, lambda values: pl.Series(values, dtype=pl.Int128)),
+    "UInt128": (pl.DataFrame, lambda values: pl.Series(values, dtype=pl.UInt128)),
+    "runs": (pa.table, in_runs),
+    "runs in pandas": (pd.DataFrame, lambda values: pd.arrays.ArrowExtensionArray(in_runs(values))),
+}
+
+
+@pytest.mark.parametrize("kind", UNUSUAL)
+def test_columns_of_types_that_numpy_lacks(kind):
+    (table, column), ids, values = UNUSUAL[kind], [7, 7, 2, 2, 7], [0, 3, None, 3, 1]
+    found = MODEL.log_likelihood(
+        sj.Sequences(table({"k": column(ids), "x": column(values)}), by="k")
+    )
+    assert found == MODEL.log_likelihood(sj.Sequences(values, by=ids))
+    assert MODEL.log_likelihood([table({"x": column(values)})]) == MODEL.log_likelihood(values)
+    with pytest.raises(sj.SojournError, match="`by` is missing in row 2"):
+        MODEL.log_likelihood(sj.Sequences(table({"k": column(values), "x": X[:5]}), by="k"))
+
+
+def test_ids_and_times_of_128_bits():
+    ids = [2**100 + ord(name) for name in IDS]
+    wanted = MODEL.log_likelihood(sj.Sequences(X, by=IDS, time=DAYS, step=1))
+    wide = pl.DataFrame({"k": ids, "t": DAYS, "x": X}, {"k": pl.Int128, "t": pl.Int128, "x": float})
+    data = sj.Sequences(wide, by="k", time="t", step=1)
+    assert MODEL.log_likelihood(data) == wanted
+    assert {stay.sequence for stay in MODEL.viterbi(data).segments()} == set(ids)
+    with pytest.raises(sj.SojournError, match=r"`time` must hold .* up to 64 bits"):
+        MODEL.log_likelihood(sj.Sequences(wide, by="t", time="k"))
+    uuids = pa.array([name.encode() * 16 for name in IDS], pa.uuid())
+    data = sj.Sequences(pa.table({"k": uuids, "x": X}), by="k", time=DAYS, step=1)
+    assert MODEL.log_likelihood(data) == wanted
+
+
+@pytest.mark.parametrize("cells", [[[1], [2]], [{"a": 1}, {"a": 2}]])
+def test_a_nested_column_is_refused_by_name(frame, cells):
+    with pytest.raises(sj.SojournError, match="column 'k' is not a single value"):
+        MODEL.log_likelihood(frame(k=cells))
+    with pytest.raises(sj.SojournError, match="row 0 of `by` is not a single value"):
+        MODEL.log_likelihood(sj.Sequences(frame(k=cells, x=X[:2]), by="k"))
+    with pytest.raises(sj.SojournError, match="`time` must hold numbers or dates"):
+        MODEL.log_likelihood(sj.Sequences(frame(k=cells, x=X[:2]), time="k"))

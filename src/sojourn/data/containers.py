@@ -153,7 +153,7 @@ def holds_sequences(data: Any, expected: Expected, wrapped: bool) -> bool:
             expected.letters and all(isinstance(x, str) for x in data) and min(map(len, data)) > 1
         )
     if not _is_list(first):
-        return np.ndim(first) > 0 or (is_frame(first) and hasattr(first, "__len__"))
+        return hasattr(first, "__len__") if is_frame(first) else np.ndim(first) > 0
     if first and (_is_list(first[0]) or np.ndim(first[0])):
         return True
     if _odd_row(data) is not None:

@@ -9,7 +9,7 @@ lazy import pandas as pd
 from sojourn.arrays import Ints
 from sojourn.data import passes
 from sojourn.data.layout import Layout
-from sojourn.data.table import NUMERIC, Coded, coded, scattered
+from sojourn.data.table import NUMERIC, BadValueError, Coded, coded, scattered
 from sojourn.errors import SojournError
 from sojourn.labels import is_missing, listed, plain
 
@@ -82,15 +82,22 @@ def _changes(keys: list[Any], rows: slice) -> Ints:
 
 def _heads(key: Any, starts: Ints | None, first: int) -> Any:
     """A key in the first row of each run, as integers or as `Coded`."""
-    if not isinstance(key, np.ndarray):
-        return (key if starts is None else key.only(starts)).coded()
-    heads = key if starts is None else key[starts]
-    if key.dtype.kind in "iu":
-        return heads
-    values, codes = whole = coded(heads)
+
+    def row_of(run: Any) -> int:
+        return first + int(run if starts is None else starts[run])
+
+    try:
+        if not isinstance(key, np.ndarray):
+            return (key if starts is None else key.only(starts)).coded()
+        heads = key if starts is None else key[starts]
+        if key.dtype.kind in "iu":
+            return heads
+        values, codes = whole = coded(heads)
+    except BadValueError as error:
+        error.column = None
+        raise SojournError(error.describe(f"row {row_of(error.row)} of `by`")) from None
     if key.dtype.kind not in "bU" and any(missing := [is_missing(value) for value in values]):
-        run = int(np.array(missing)[codes].argmax())
-        _refuse_missing("by", first + (run if starts is None else int(starts[run])))
+        _refuse_missing("by", row_of(np.array(missing)[codes].argmax()))
     return whole
 
 
@@ -122,9 +129,14 @@ def as_times(times: Any, role: str = "time", first: int = 0, step: Any = None) -
             dated = step is None or isinstance(step, timedelta | np.timedelta64)
             return periods.to_timestamp().to_numpy() if dated else periods.asi8
         if not all(isinstance(time, date) for time in times):
+            remedy = (
+                "Text does not sort reliably, so convert it first."
+                if isinstance(times[0], str)
+                else "Convert it to dates, or to integers or floats of up to 64 bits."
+            )
             raise SojournError(
                 f"`{role}` must hold numbers or dates, but begins with {plain(times[0])!r}. "
-                "Text does not sort reliably, so convert it first."
+                + remedy
             )
         times = np.array([np.datetime64(time, "us") for time in times])
     if times.dtype.kind in "fMm" and not (finite := np.isfinite(times)).all():

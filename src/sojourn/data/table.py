@@ -68,7 +68,7 @@ class Coded(NamedTuple):
         return np.array(results).take(self.codes)
 
 
-def coded(column: Any) -> Coded:
+def coded(column: Any, name: Any = None) -> Coded:
     """Any column, by its distinct values. Several of those may be missing ones."""
     if isinstance(column, Coded):
         return column
@@ -84,7 +84,8 @@ def coded(column: Any) -> Coded:
         codes = np.fromiter(map(numbering.__getitem__, column.tolist()), np.int64, len(column))
     except TypeError:
         row = next(row for row, value in enumerate(column) if value.__hash__ is None)
-        raise BadValueError(row, column[row], "is not a single value") from None
+        reason = "is not a single value. Give each of its parts a column or a row of its own"
+        raise BadValueError(row, column[row], reason, name) from None
     from_numpy = any(issubclass(kind, np.generic) for kind in set(map(type, numbering)))
     return Coded(list(map(plain, numbering) if from_numpy else numbering), codes)
 
@@ -230,4 +231,4 @@ class Table:
         if isinstance(column, np.ndarray) and set(map(type, column)) <= {float, int, type(None)}:
             with suppress(OverflowError):
                 return column.astype(np.float64)
-        return coded(column).mapped(_number, self.name(index))
+        return coded(column, name := self.name(index)).mapped(_number, name)

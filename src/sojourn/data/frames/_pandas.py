@@ -10,7 +10,7 @@ import pandas as pd
 from sojourn.arrays import Floats, Ints
 from sojourn.data.frames import _pyarrow
 from sojourn.data.frames.base import Frame
-from sojourn.data.table import NUMERIC, Coded, Declared
+from sojourn.data.table import NUMERIC, Coded, Declared, coded
 
 
 def wrap(data: Any) -> Frame | None:
@@ -40,6 +40,8 @@ class Pandas(Frame):
             array = self.data.values if isinstance(kind, np.dtype) else self.data.to_numpy()
             if array.dtype != object:
                 return array
+        if isinstance(kind, pd.ArrowDtype):
+            return _pyarrow.Arrow(_arrow(self.data.array)).column()
         if isinstance(self.data.array, pd.arrays.ArrowStringArray):
             return _pyarrow.Text(_arrow(self.data.array))
         return _Text(self.data)
@@ -90,6 +92,9 @@ class _Text(NamedTuple):
         return np.flatnonzero(np.asarray(values[rows] != values[others]))
 
     def coded(self) -> Coded:
-        codes, found = self.series.factorize(use_na_sentinel=False)
+        try:
+            codes, found = self.series.factorize(use_na_sentinel=False)
+        except TypeError:  # This finds the cell that is to blame.
+            return coded(self.series.to_numpy(), self.series.name)
         values, levels = found.tolist(), getattr(self.series.dtype, "categories", None)
         return Coded(values if levels is None else Declared(values, levels), codes)

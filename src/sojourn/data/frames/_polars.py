@@ -10,7 +10,7 @@ lazy import pandas as pd
 
 from sojourn.arrays import Floats, Ints
 from sojourn.data import passes
-from sojourn.data.frames.base import Frame, refuse_lazy, transposed
+from sojourn.data.frames.base import Frame, objects, refuse_lazy, transposed
 from sojourn.data.table import Coded, Declared, coded
 
 # Up to this many values are quicker to code in Python than by a query.
@@ -40,15 +40,22 @@ class Polars(Frame):
 
     def column(self) -> Any:
         kind = self.data.dtype
+        if isinstance(kind, pl.Int128 | pl.UInt128):  # NumPy has no such integers.
+            narrow = self.data.cast(pl.Int64, strict=False)
+            whole = narrow.null_count() == self.data.null_count()
+            return Polars(narrow).column() if whole else objects(self.data.to_list())
         if kind.is_numeric() or isinstance(kind, pl.Boolean):
             array = self.data.to_numpy()
             if array.dtype != object:
                 return array
-        return _Text(self.data)
+        opaque = kind.is_nested() or kind.is_object()
+        return objects(self.data.to_list()) if opaque else _Text(self.data)
 
     def times(self) -> Any:
-        found = periods(self.data)
-        return super().times() if found is None else found.to_numpy()
+        if (found := periods(self.data)) is not None:
+            return found.to_numpy()
+        column = self.column()
+        return column if isinstance(column, np.ndarray) else super().times()
 
     def frame(self, results: Floats, columns: Sequence[Any]) -> Any:
         return pl.DataFrame(
@@ -85,4 +92,4 @@ class _Text(NamedTuple):
                 return Coded(series.to_list(), codes)
             if (values := series.gather(firsts)).gather(codes).eq_missing(series).all():
                 return Coded(values.to_list(), codes)
-        return coded(np.fromiter(series.to_list(), object, len(series)))
+        return coded(objects(series.to_list()))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sojourn.arrays import Floats, Ints
 from sojourn.data import passes
-from sojourn.data.frames.base import Frame, transposed
+from sojourn.data.frames.base import Frame, objects, transposed
 from sojourn.data.table import Coded, Declared, coded
 from sojourn.errors import SojournError
 
@@ -41,10 +41,14 @@ class Arrow(Frame):
 
     def column(self) -> Any:
         kind = self.data.type
+        if pa.types.is_run_end_encoded(kind):
+            return Arrow(pc.run_end_decode(self.data)).column()
         if pa.types.is_string_view(kind):  # These can be neither taken nor compared.
             return Text(self.data.cast(pa.large_string()))
         if pa.types.is_dictionary(kind):
             return Text(_with_one_dictionary(self.data))
+        if kind.num_fields or isinstance(kind, pa.BaseExtensionType) or kind == pa.binary_view():
+            return objects(self.data.to_pylist())
         flags = pa.types.is_boolean(kind) and not self.data.null_count
         numeric = flags or pa.types.is_floating(kind) or pa.types.is_integer(kind)
         return self.data.to_numpy() if numeric else Text(self.data)
@@ -104,7 +108,7 @@ class Text(NamedTuple):
 
 
 def _coded_objects(array: Any) -> Coded:
-    return coded(np.fromiter(array.to_pylist(), object, len(array)))
+    return coded(objects(array.to_pylist()))
 
 
 def _coded_strings(array: Any) -> Coded:

@@ -85,7 +85,7 @@ class Frame:
         raise NotImplementedError
 
     def column(self) -> Any:
-        """A series as a numeric array, or as `Text`."""
+        """A series as a numeric array, as `Text`, or as `objects` if it cannot be compared."""
         raise NotImplementedError
 
     def times(self) -> Any:
@@ -99,6 +99,11 @@ class Frame:
 
     def series(self, results: Any, name: str) -> Any:
         raise NotImplementedError
+
+
+def objects(values: list[Any]) -> Any:
+    """As a column, even if they are lists."""
+    return np.fromiter(values, object, len(values))
 
 
 def refuse_repeats(names: Sequence[Any]) -> NoReturn:
