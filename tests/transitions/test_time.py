@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import linalg, stats
+from scipy import linalg, special, stats
 
 import sojourn as sj
 from sojourn.fitting.scratch import Found
@@ -346,3 +346,54 @@ def test_only_long_stays_of_evident_states_need_no_guesses(monkeypatch, rates, g
     with warnings.catch_warnings(action="ignore", category=sj.SojournWarning):
         sj.fit(blank, alternating(rates, gap, 600))
     assert bool(calls) == guessed
+
+
+def line(rates, start=0, **options):
+    """Each state leads to the next, and is seen as it is."""
+    certain = np.eye(len(rates) + 1)
+    moves, shown = (
+        sj.ContinuousTime(np.diag(rates, 1), **options),
+        sj.Categorical(sj.fixed(certain)),
+    )
+    return sj.HMM(initial=sj.fixed(certain[start]), transitions=moves, emissions=shown)
+
+
+@pytest.mark.parametrize(
+    ("rate", "gap", "jumps"),
+    [(1e-200, 1, 2), (1, 1e-200, 2), (1e-200, 1e-200, 1), (1e-90, 3, 4), (1, 1e-3, 90)],
+)
+def test_jumps_too_rare_for_a_float_are_not_impossible(rate, gap, jumps):
+    wanted = jumps * (np.log(rate) + np.log(gap)) - rate * gap - special.gammaln(jumps + 1)
+    data = sj.Sequences([0, jumps, 0, 0], lengths=[2, 2], time=[0, gap, 0, gap])
+    model = line([rate] * (jumps + 1))
+    assert_allclose(model.log_likelihood(data), wanted - rate * gap, rtol=1e-13)
+    assert_allclose(model.viterbi(data).log_probability, wanted - rate * gap, rtol=1e-13)
+    dated = line([rate] * (jumps + 1), exact=[jumps + 1])
+    found = dated.log_likelihood(sj.Sequences([0, jumps + 1], time=[0, gap]))
+    assert_allclose(found, wanted + np.log(rate), rtol=1e-13)
+
+
+@pytest.mark.parametrize("gap", [0.5, 40, 1e6])
+def test_tiny_rates_beside_a_large_one(gap):
+    """The chance is 10⁻⁴⁰⁰ ∫ (1 − exp(−s)) (gap − s) ds."""
+    wanted = 2 * np.log(1e-200) + np.log(gap**2 / 2 - gap - np.expm1(-gap))
+    found = line([1e-200, 1, 1e-200]).log_likelihood(sj.Sequences([0, 3], time=[0, gap]))
+    assert_allclose(found, wanted, rtol=1e-13)
+
+
+def test_a_tiny_rate_against_a_large_one():
+    moves, shown = sj.ContinuousTime([[0, 1e-305], [1, 0]]), sj.Categorical(np.eye(2))
+    model = sj.HMM(initial=[1, 0], transitions=moves, emissions=shown)
+    found = model.log_likelihood(sj.Sequences([0, 1], time=[0, 0.5]))
+    assert_allclose(found, np.log(1e-305) + np.log(-np.expm1(-0.5)), rtol=1e-13)
+
+
+@pytest.mark.filterwarnings("ignore::sojourn.SojournWarning")
+def test_a_step_of_em_from_tiny_rates():
+    def stepped(rate, states, times):
+        data = sj.Sequences(states, time=times)
+        return sj.fit(line([rate, rate]), data, "em", max_iter=1, tol=0).model.transitions.rates
+
+    # Two jumps cut a gap into thirds, on average.
+    assert_allclose(stepped(1e-200, [0, 0, 2], [0, 1, 7]).diagonal(1), [1 / 3, 1 / 2], rtol=1e-9)
+    assert_allclose(stepped(1e-100, [0, 0, 1], [-4, 0, 1e-200])[0, 1], 1 / 4, rtol=1e-9)

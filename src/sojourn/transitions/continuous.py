@@ -19,7 +19,7 @@ from sojourn.parameters.parsing import as_marked, check_implied, parse_factors, 
 from sojourn.transitions import effects as fx
 from sojourn.transitions import intervals, long_run, units
 from sojourn.transitions.intervals import GAP, ONE, SEEN, SEEN_BEFORE
-from sojourn.transitions.long_gaps import DEPARTURES
+from sojourn.transitions.long_gaps import least_positive, may_underflow
 from sojourn.transitions.rates import generators, off_diagonal
 from sojourn.transitions.varying import Varying, first_rows
 
@@ -243,8 +243,8 @@ class ContinuousTime(Varying):
 
     def moves(self, drivers: Floats, models: int) -> engine.Moves:
         if drivers.shape[1] == 1 and self.states**2 <= intervals.FEW_RATES:
-            chains, fastest, places = self._uniformised()
-            if fastest * (longest := drivers.max()) <= DEPARTURES:
+            (chains, fastest, slowest, places), longest = self._uniformised(), drivers.max()
+            if not may_underflow(self.states, fastest * longest, slowest, least_positive(drivers)):
                 return GapMoves(drivers, longest, chains, places, self._summed_up)
         found = intervals.Intervals(drivers, self._rates_at, self._exact, self.edges)
 
@@ -254,11 +254,13 @@ class ContinuousTime(Varying):
         logs = None if found.logs is None else self.by_edge(found.logs)
         return engine.TabledMoves(self.by_edge(found.matrices), found.codes, statistics, logs)
 
-    def _uniformised(self) -> tuple[Uniformised, float, Ints]:
-        """With the fastest rate of leaving in any model, and each edge's place in a matrix."""
+    def _uniformised(self) -> tuple[Uniformised, float, float, Ints]:
+        """With the fastest rate of leaving and the slowest of a move, in any model, and each edge's
+        place in a matrix."""
         if "uniformised" not in self.cache:
-            chains = Uniformised(generators(self._rates_at(_ONE)))
-            self.cache["uniformised"] = chains, chains.rates.max(), np.flatnonzero(self.possible)
+            chains = Uniformised(generators(rates := self._rates_at(_ONE)))
+            extremes = chains.rates.max(), least_positive(rates)
+            self.cache["uniformised"] = chains, *extremes, np.flatnonzero(self.possible)
         return self.cache["uniformised"]
 
     def _summed_up(self, counts: Floats, gradient: Floats) -> Bundle:

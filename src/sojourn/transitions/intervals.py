@@ -8,7 +8,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Bundle, Flags, Floats, Ints, log
 from sojourn.transitions.effects import second_moments
-from sojourn.transitions.long_gaps import DEPARTURES, LongGaps
+from sojourn.transitions.long_gaps import LOG_RAREST, LongGaps, least_positive, may_underflow
 from sojourn.transitions.rates import generators
 
 # A row's drivers are its gap and, unless that is all that matters: whether it and the row before
@@ -56,7 +56,7 @@ class Intervals:
     codes : (rows,) array
         The kind of each row's.
     logs : array or None
-        Those of `matrices`, if a gap is so long that one of the `edges` has underflowed.
+        Those of `matrices`, if one of the `edges` has underflowed.
     """
 
     def __init__(
@@ -92,16 +92,18 @@ class Intervals:
             staying = np.where(kinds[:, SEEN], kinds[:, SEEN_BEFORE], 1.0)
             self.matrices[..., exact, exact] = staying[:, None]
         self.logs: Any = None
-        if self._rates.sum(axis=-1).max() * self._gaps.max() > DEPARTURES:
+        departures = self._rates.sum(axis=-1).max() * self._gaps.max()
+        least = least_positive(self._rates), least_positive(self._gaps)
+        if may_underflow(self.matrices.shape[-1], departures, *least):
             self._recover(edges)
 
     def _recover(self, edges: engine.Edges) -> None:
         """Find the moves that are `_lost`, and their logarithms."""
         self._group_of = np.arange(len(self._x)).repeat(np.diff(self._firsts))
-        long = self._rates.sum(axis=-1).max(axis=-1)[:, self._group_of] * self._gaps > DEPARTURES
         possible = np.zeros(self.matrices.shape[2:], bool)
         possible[edges], possible[self._exact] = True, False
-        self._lost = (self.matrices < np.exp(-DEPARTURES)) & long[..., None, None] & possible
+        self._lost = (self.matrices < np.exp(LOG_RAREST)) & (self._gaps > 0)[:, None, None]
+        self._lost &= possible
         if (chosen := self._lost.any(axis=(2, 3))).any():
             self.logs, found = log(self.matrices), self._long(chosen).logarithms()
             self.logs[self._lost] = found[self._lost[chosen]]
@@ -112,7 +114,8 @@ class Intervals:
         if (seen := np.isin(kinds, self._seen)).any():
             last = np.tile(np.eye(self.matrices.shape[-1]), (len(kinds), 1, 1))
             last[seen] = self._last_move[models[seen], self._seen.searchsorted(kinds[seen])]
-        return LongGaps(self._rates[models, self._group_of[kinds]], self._gaps[kinds], last)
+        rates, groups = np.concatenate(self._rates), models * len(self._x) + self._group_of[kinds]
+        return LongGaps(rates, groups, self._gaps[kinds], last)
 
     def statistics(self, counts: Floats) -> Bundle:
         """From the expected moves, in the shape of `matrices`."""
@@ -137,9 +140,11 @@ class Intervals:
         """Add what follows from the expected moves that are `_lost`."""
         chosen: Any = counts.any(axis=(2, 3))
         if chosen.any():
-            (models, kinds), found = chosen.nonzero(), self._long(chosen).shared_out(counts[chosen])
-            for total, more in zip((gradient, direct), found, strict=True):
-                np.add.at(total, (models, self._group_of[kinds]), more)
+            long = self._long(chosen)
+            for total, more in zip(
+                (gradient, direct), long.shared_out(counts[chosen]), strict=True
+            ):
+                total[np.divmod(long.used, len(self._x))] += more
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:

@@ -174,7 +174,10 @@ def square_back(
 
 
 def square_logs(logs: Any, times: Any, work: Any) -> int:
-    """Square each matrix of probabilities so many `times`, as logarithms and in place."""
+    """Square each matrix of probabilities so many `times`, as logarithms and in place.
+
+    Each row is made to sum to 1 again, or its rounding would double every time.
+    """
     rows, states, _ = logs.shape
     size, half = states * states, lanes(work)
     whole, ways = half + size, half + 2 * size
@@ -188,12 +191,20 @@ def square_logs(logs: Any, times: Any, work: Any) -> int:
                 for j in range(states):
                     for k in range(states):
                         ways[k] = half[i * states + k] + half[k * states + j]
-                    top, shares = largest(ways, states), splat(0.0)
-                    for k in range(states):
-                        shares += exp(ways[k] - top)
-                    whole[i * states + j] = smaller(log(shares) + top, 0.0)
+                    whole[i * states + j] = _log_total(ways, states)
+                excess = _log_total(whole + i * states, states)
+                for e in range(i * states, (i + 1) * states):
+                    whole[e] = whole[e] - excess
             for e in range(size):
                 half[e] = where(left > 0.0, whole[e], half[e])
             left = left - 1.0
         store_rows(half, size, shared(logs), numbers * size)
     return 1
+
+
+@inlined
+def _log_total(logs: Lanes, count: int) -> Vector:
+    top, shares = largest(logs, count), splat(0.0)
+    for k in range(count):
+        shares += exp(logs[k] - top)
+    return log(shares) + top
