@@ -33,7 +33,15 @@ class Pandas(Frame):
         return Pandas(self.data.iloc[rows], self.names)
 
     def _get(self, name: Any) -> Any:
-        return self.data[name]
+        """Making a series takes as long as a small model takes to answer, and pandas has no public
+        way to an array without one."""
+        held = getattr(self.data, "_get_column_array", None)
+        values = held and held(self.names.index(name))  # type: ignore[union-attr]
+        if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC:
+            values = values.view()
+            values.flags.writeable = False
+            return values
+        return Pandas(self.data[name])
 
     def column(self) -> Any:
         if (kind := self.data.dtype).kind in NUMERIC:

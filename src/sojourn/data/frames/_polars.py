@@ -36,7 +36,7 @@ def periods(series: pl.Series) -> Any:
 
 class Polars(Frame):
     def _get(self, name: Any) -> Any:
-        return self.data.get_column(name)
+        return Polars(self.data.get_column(name))
 
     def column(self) -> Any:
         kind = self.data.dtype

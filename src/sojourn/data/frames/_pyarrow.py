@@ -37,7 +37,7 @@ def wrap(data: Any) -> Frame | None:
 
 class Arrow(Frame):
     def _get(self, name: Any) -> Any:
-        return self.data.column(name)
+        return Arrow(self.data.column(name))
 
     def column(self) -> Any:
         kind = self.data.type

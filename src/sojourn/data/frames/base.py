@@ -54,12 +54,13 @@ class Frame:
     def part(self, rows: slice) -> Frame:
         return type(self)(self.data[rows], self.names)
 
-    def named(self, role: str, name: Any) -> Frame:
+    def named(self, role: str, name: Any) -> Any:
+        """A column as a series, or as an array."""
         if name not in (names := self.names or []):
             raise SojournError(
                 f"`{role}` names the column {name!r}, but the columns are {listed(names, 20)}."
             )
-        return type(self)(self._get(name))
+        return self._get(name)
 
     def table(self, other_roles: Sequence[Any]) -> Table:
         """The columns that have no other role."""
@@ -72,7 +73,8 @@ class Frame:
         return Table([partial(self._column_of, name) for name in names], len(self.data), names)
 
     def _column_of(self, name: Any) -> Any:
-        return type(self)(self._get(name)).column()
+        found = self._get(name)
+        return found.column() if isinstance(found, Frame) else found
 
     def is_shuffled(self, other: Any) -> bool:
         """Whether another has the same index labels in another order."""
@@ -81,7 +83,7 @@ class Frame:
     # What a library supplies
 
     def _get(self, name: Any) -> Any:
-        """A frame's column, as a series of its library."""
+        """A frame's column, as a series or, if that is quicker, as its numeric array."""
         raise NotImplementedError
 
     def column(self) -> Any:
