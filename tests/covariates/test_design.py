@@ -10,7 +10,7 @@ import pytest
 import sojourn as sj
 from sojourn import SojournError
 from sojourn.covariates import Design
-from sojourn.data import Expected, arrange
+from sojourn.data import Expected, Table, arrange
 
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -131,3 +131,15 @@ def test_levels_come_in_their_declared_order(library):
     model = sj.HMM(states=1, emissions=sj.Regression("y ~ dose"))
     fit = sj.fit(model, sj.Sequences(frame, time="t"))
     assert fit.model.emissions.names == ("Intercept", "dose[T.low]", "dose[T.high]")
+
+
+@pytest.mark.parametrize(
+    "formula", ["~ x", "~ I(x > 1)", "~ C(x)", "~ C(x > 1)", "~ scale(x)", "~ w", "~ x:w"]
+)
+def test_no_factor_hides_a_missing_covariate(formula):
+    def table(x, w):
+        return Table([np.array([1.0, 2.0, x]), np.array(["a", "b", w], object)], 3, ["x", "w"])
+
+    design = Design(formula).settled(table(2.0, "b"))
+    with pytest.raises(SojournError, match=r"row 2, column '[xw]' is missing"):
+        design.matrix(table(np.nan, None))

@@ -1,7 +1,7 @@
 """A formula together with what it has learnt from data."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress, product
 from math import prod
 from typing import Any
@@ -112,14 +112,13 @@ class Design(Value):
     def _terms_of(self, table: Table, rows: Ints) -> list[Floats]:
         columns = self._columns(table)
         columns = _only(columns, rows) if len(rows) < table.rows else columns
-        for name, column in columns.items():
-            if (absent := missing(column)).any():
-                remedy = "Covariates cannot be missing: fill them in, or leave those rows out"
-                raise refuse(rows[absent], None, "is missing", remedy, name)
-        factors = self._factors(Reader(columns, rows, self.encoding or {}))
+        try:
+            factors = self._factors(Reader(columns, rows, self.encoding or {}))
+        except SojournError:
+            _refuse_missing(columns, rows)  # No factor takes such a value, but this says why.
+            raise
         multiplied = self._products(factors)
-        with np.errstate(over="ignore", invalid="ignore"):
-            terms = [_multiplied(term, factors, len(rows)) for term in multiplied]
+        terms = [_multiplied(term, factors, len(rows)) for term in multiplied]
         if not all(map(_is_moderate, compress(terms, multiplied))):
             sizes = abs(np.hstack(terms)).max(axis=1)
             bad, fault = ~(sizes <= LARGEST_FACTOR), f"is a term beyond {LARGEST_FACTOR}"
@@ -132,12 +131,13 @@ class Design(Value):
         matched = table.matched(self.variables, len(self.variables))
         return dict(zip(self.variables, columns_of(matched), strict=True))
 
+    @np.errstate(all="ignore")
     def _factors(self, reader: Reader) -> list[Factor]:
         return [reader.factor(expression) for expression in self._parsed.factors]
 
     def _products(self, factors: list[Factor]) -> tuple[Product, ...]:
         found = products(self._parsed.terms, tuple(f.levels is not None for f in factors))
-        size = sum(prod(len(factors[i].names(reduced)) for i, reduced in term) for term in found)
+        size = sum(prod(factors[i].width(reduced) for i, reduced in term) for term in found)
         if size > MOST_COLUMNS:
             raise SojournError(
                 f"The formula {self.formula!r:.100} makes {size:,} columns, and the limit is "
@@ -155,6 +155,18 @@ def _only(columns: dict[str, Any], rows: Any) -> dict[str, Any]:
     }
 
 
+def _refuse_missing(columns: dict[str, Any], rows: Ints) -> None:
+    for name, column in columns.items():
+        if (absent := missing(column)).any():
+            remedy = "Covariates cannot be missing: fill them in, or leave those rows out"
+            raise refuse(rows[absent], None, "is missing", remedy, name) from None
+
+
+@lru_cache(16)
+def _ones(rows: int) -> Floats:
+    return np.broadcast_to(1.0, (rows, 1))
+
+
 def _is_moderate(values: Floats) -> bool:
     return bool(max(values.max(initial=0.0), -values.min(initial=0.0)) <= LARGEST_FACTOR)
 
@@ -162,9 +174,10 @@ def _is_moderate(values: Floats) -> bool:
 def _multiplied(term: Product, factors: list[Factor], rows: int) -> Floats:
     """Every product of one column from each factor. The first factor's change fastest."""
     if not term:
-        return np.broadcast_to(1.0, (rows, 1))
+        return _ones(rows)
     result, *others = (factors[number].columns(reduced) for number, reduced in term)
     for columns in others:
-        pairs = columns[:, :, None] * result[:, None, :]
+        with np.errstate(over="ignore", invalid="ignore"):
+            pairs = columns[:, :, None] * result[:, None, :]
         result = pairs.reshape(rows, pairs.shape[1] * pairs.shape[2])
     return result

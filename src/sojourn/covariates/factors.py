@@ -28,6 +28,9 @@ class Factor(NamedTuple):
             return self.values
         return (self.values[:, None] == np.arange(reduced, len(self.levels))) * 1.0
 
+    def width(self, reduced: bool) -> int:
+        return self.values.shape[1] if self.levels is None else len(self.levels[reduced:])
+
     def names(self, reduced: bool) -> list[str]:
         if self.levels is not None:
             return [f"{self.text}[{'T.' * reduced}{level}]" for level in self.levels[reduced:]]
@@ -127,8 +130,7 @@ class Reader(NamedTuple):
         return values
 
     def _numbers(self, expression: Expression) -> Floats:
-        with np.errstate(all="ignore"):
-            values = self._evaluated(expression)
+        values = self._evaluated(expression)
         if not np.isfinite(values).all():
             by_row = values.reshape(len(values), -1)
             bad = np.flatnonzero(~np.isfinite(by_row).all(axis=1))

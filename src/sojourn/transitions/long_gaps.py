@@ -21,7 +21,8 @@ LOG_RAREST = -600.0
 
 def least_positive(values: Floats) -> float:
     """Or 1, if that is less."""
-    return float(values.min(where=values > 0, initial=1.0))
+    least = values.min(initial=1.0)
+    return float(least if least > 0 else values[values > 0].min(initial=1.0))
 
 
 def may_underflow(states: int, departures: float, slowest: float, shortest: float) -> bool:
