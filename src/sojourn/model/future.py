@@ -43,7 +43,9 @@ class Future:
         self.emissions, dynamics = belief.model.first_order.parts
         self.simulated = bool(self.emissions.memory) or not self.emissions.has_closed_form
         most = MOST_SIMULATED_STEPS if self.simulated else MOST_STEPS
-        self.steps, self._seed = whole_number("steps", steps, 1, most), generator(seed).spawn(1)[0]
+        self.steps, self._seed = whole_number("steps", steps, 1, most), seed
+        if type(seed) is not int or seed < 0:
+            _ = self._rng  # Any other seed may be bad, or may change.
         transitions = dynamics.transitions
         if transitions.timed and times is None:
             belief = belief._replace(time=0.0, dated=None)
@@ -62,6 +64,10 @@ class Future:
             for passage in self._ahead.passages()
         )
         self.shares, self._ends = np.vstack(list(by_state)), dynamics.ends
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return generator(self._seed).spawn(1)[0]
 
     @cached_property
     def rows(self) -> Any:
@@ -109,7 +115,7 @@ class Future:
 
     @cached_property
     def draws(self) -> Draws:
-        emissions, rng, past = self.emissions, self._seed, None
+        emissions, rng, past = self.emissions, self._rng, None
         states = self._drawn_states(min(_PATHS, _ROWS // self.steps), rng)
         covariates = self.covariates.take(np.tile(np.arange(self.steps), len(states)))
         if self.earlier is not None:
