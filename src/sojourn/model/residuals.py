@@ -8,6 +8,7 @@ lazy from scipy import special
 from sojourn import engine
 from sojourn.arrays import Floats
 from sojourn.data import arrange
+from sojourn.engine.columns import exponentials
 from sojourn.engine.threads import in_parallel
 from sojourn.model import evidence, lifting
 from sojourn.model.evidence import Evidence
@@ -28,7 +29,8 @@ def residuals(model: Any, data: Any, rng: np.random.Generator) -> Any:
     # A forecast cannot know that a row will mark the very time of an arrival.
     given = given._replace(drivers=dynamics.drivers(arranged))
     logs, y = _predicted(given, *model.parts), emissions.outcomes(given.x)
-    found = rng.random(y.shape)
+    continuous = all(part.is_continuous for part, _, _ in emissions.split(given.x))
+    found = np.empty(y.shape) if continuous else rng.random(y.shape)
 
     def fill(start: int) -> None:
         rows = slice(start, start + size)
@@ -67,7 +69,7 @@ def _predicted(given: Evidence, emissions: Any, dynamics: Any) -> Floats:
 
 def _in_groups(logs: Floats, count: int) -> Floats:
     """The shares of the states, or of their shorter runs."""
-    shares = np.exp(logs)
+    shares = exponentials(logs)
     if shares.shape[1] > count:
         shares = shares.reshape(len(shares), count, -1).sum(axis=2)
     return shares / shares.sum(axis=1, keepdims=True)

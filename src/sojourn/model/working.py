@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from sojourn import engine
 from sojourn.arrays import Floats, log
 from sojourn.emissions import Emissions
+from sojourn.engine.columns import exponentials, running_totals
 from sojourn.model.evidence import Evidence
 from sojourn.transitions import STEADY, Dynamics, Matrix
 
@@ -87,25 +87,24 @@ def work_out(
             for each in (log_alpha, predicted)
         )
     # Fresh memory is slow to touch, so the work is done in place.
-    np.exp(predicted, out=predicted)
-    filtered = np.exp(log_alpha)
-    log_alpha += _running_totals(scores, offsets)
+    predicted, filtered = exponentials(predicted, spoil=True), exponentials(log_alpha)
+    log_alpha += running_totals(scores, offsets)[:, None]
     emitted = evidence._replace(drivers=STEADY).source(emissions, dynamics, ended=False)
-    likelihood = engine.log_densities(emitted, rows, len(states))
-    np.exp(likelihood, out=likelihood)
+    likelihood = exponentials(engine.log_densities(emitted, rows, len(states)), spoil=True)
     if isinstance(dynamics.transitions, Matrix):
         log_beta = _log_beta(emitted, dynamics.transitions, offsets)
     else:  # From γ = α β / P(data), which says nothing of a state that cannot be reached.
         totals = np.add.reduceat(scores, offsets[:-1]).repeat(np.diff(offsets))[:, None]
         log_beta = log(smoothed) + totals - np.where(log_alpha > -np.inf, log_alpha, np.nan)
-    columns = predicted, likelihood, np.exp(scores, out=scores), filtered, log_alpha, log_beta
+    columns = predicted, likelihood, exponentials(scores, spoil=True), filtered, log_alpha, log_beta
     return Working(states, *map(evidence.layout.restored, (*columns, smoothed)))
 
 
 def predicted_logs(following: Floats, evidence: Evidence, dynamics: Dynamics) -> Floats:
     """Turn the logarithms of each row's next prior into those of its own, in place."""
     firsts, ages = evidence.offsets[:-1], following.shape[1] // dynamics.states
-    following[1:] = following[:-1]
+    for part in following.T if following.flags.f_contiguous else [following]:
+        part[1:] = part[:-1]  # Along one axis, this needs no copy.
     following[firsts] = -np.inf
     following[firsts, ::ages] = dynamics.first_logs(evidence.drivers)
     return following
@@ -118,15 +117,7 @@ def _log_beta(source: engine.Source, matrix: Matrix, offsets: Any) -> Floats:
     later, _, log_earlier = engine.log_beliefs(
         turned, lambda r: source(rows - 1 - np.r_[r]), backwards
     )
-    log_beta, totals = np.empty_like(log_earlier), _running_totals(later, backwards)
+    log_beta, totals = np.empty_like(log_earlier), running_totals(later, backwards)[:, None]
     np.add(log_earlier[:-1], totals[:-1], out=log_beta[-2::-1])
     log_beta[offsets[1:] - 1] = log(last)
     return log_beta
-
-
-def _running_totals(scores: Floats, offsets: Any) -> Floats:
-    """Within each sequence, as a column."""
-    totals = np.empty((len(scores), 1))
-    for start, stop in pairwise(offsets.tolist()):
-        np.add.accumulate(scores[start:stop], out=totals[start:stop, 0])
-    return totals
