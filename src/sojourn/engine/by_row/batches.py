@@ -10,7 +10,16 @@ from sojourn.engine.compiler import inlined
 from sojourn.engine.layout import aligned_zeros
 from sojourn.engine.simd.across import lane_numbers
 from sojourn.engine.simd.elementary import log_of_any
-from sojourn.engine.simd.memory import Lanes, Parameters, accumulate, address, floats, lanes, quad
+from sojourn.engine.simd.memory import (
+    Lanes,
+    Parameters,
+    accumulate,
+    address,
+    floats,
+    lanes,
+    quad,
+    store_spaced,
+)
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import LANES, QUAD, Vector, quadruple, smaller
 
@@ -35,11 +44,11 @@ def room(vectors: int) -> tuple[Any, Lanes]:
 
 @inlined
 def take_logarithms(moves: Lanes, steps: int, edges: int) -> None:
-    """Of a tile's moves."""
-    for t in range(steps):
-        own = moves + t * padded(edges + 1)
-        for e in range(edges):
-            own[e] = log_of_any(own[e])
+    """Of a tile's moves, up to a whole quad of steps."""
+    stride = padded(edges + 1)
+    for step in range(0, steps * stride, QUAD * stride):
+        for at in range(step, step + edges):
+            store_spaced(moves, at, stride, log_of_any(quad(moves, at, stride)))
 
 
 @inlined

@@ -86,7 +86,7 @@ class LogitMoves(NamedTuple):
 
     def _run(self, in_logs: bool, table: Floats, sums: Floats) -> None:
         kernel = entry_point(_by_batch, INTEGERS, TABLE, FLOATS[3], FLOATS[3], FLOATS[2], FLOATS[1])
-        work = workspace(self.values.shape[1] + 2 * (table.shape[2] + QUAD))
+        work = workspace(QUAD * (self.values.shape[1] + 2 * (table.shape[2] + QUAD)))
         term = self._term(in_logs, len(sums) > 0, False, 0)
         kernel(term, self.values, self._tables(slice(None)), table, sums, work)
 
@@ -94,22 +94,26 @@ class LogitMoves(NamedTuple):
 def _by_batch(term: Any, x: Any, coefficients: Any, table: Any, sums: Any, work: Any) -> int:
     """Fill `table` with the shares or, if there are `sums`, tally the expected moves in it."""
     (models, rows, edges), terms = table.shape, x.shape[1]
-    own, row = integers(term), lanes(work)
-    moves, pairs = row + terms, row + (terms + padded(edges + 1))
-    for first in range(0, rows, LANES):
-        load_columns(x, first, rows, row)
+    own, row, stride = integers(term), lanes(work), padded(edges + 1)
+    moves, pairs = row + QUAD * terms, row + QUAD * (terms + stride)
+    for start in range(0, rows, QUAD * LANES):
+        for t in range(QUAD):
+            load_columns(x, start + t * LANES, rows, row + t * terms)
         for m in range(models):
             weights = shared(coefficients) + m * terms * padded(edges)
-            call(own[FILL], own, row, terms, 1, edges, weights, moves, 0)
-            offsets = (row_numbers(first, rows) + m * rows) * edges
-            if not len(sums):
-                store_rows(moves, edges, shared(table), offsets)
-                continue
-            load_rows(shared(table), offsets, edges, pairs)
-            for e in range(edges):
-                pairs[e] = where(lane_numbers() < rows - first, pairs[e], 0.0)
-            totals = shared(sums) + m * sums.shape[1]
-            call(own[TALLY], own, row, terms, 1, edges, moves, pairs, totals)
+            call(own[FILL], own, row, terms, QUAD, edges, weights, moves, 0)
+            for t in range(QUAD):
+                first, step = start + t * LANES, t * stride
+                offsets = (row_numbers(first, rows) + m * rows) * edges
+                if not len(sums):
+                    store_rows(moves + step, edges, shared(table), offsets)
+                    continue
+                load_rows(shared(table), offsets, edges, pairs + step)
+                for e in range(step, step + edges):
+                    pairs[e] = where(lane_numbers() < rows - first, pairs[e], 0.0)
+            if len(sums):
+                totals = shared(sums) + m * sums.shape[1]
+                call(own[TALLY], own, row, terms, QUAD, edges, moves, pairs, totals)
     return 1
 
 

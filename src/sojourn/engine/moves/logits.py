@@ -5,17 +5,18 @@ to `firsts[i + 1]`, and the coefficients are a table `[covariate, edge]`, padded
 """
 
 from sojourn.engine.by_row.batches import room
+from sojourn.engine.compiler import inlined
 from sojourn.engine.densities.fields import COLUMN, COLUMNS
 from sojourn.engine.simd.elementary import TINY, exp, log
-from sojourn.engine.simd.memory import Integers, Lanes, Parameters, integers
-from sojourn.engine.simd.rings import largest, total
-from sojourn.engine.simd.tables import cross, dot, padded
-from sojourn.engine.simd.vectors import QUAD, any_lane, larger, quadruple, splat, split
+from sojourn.engine.simd.memory import Integers, Lanes, Parameters, integers, quad, store_spaced
+from sojourn.engine.simd.rings import LOWEST, total
+from sojourn.engine.simd.tables import cross, padded
+from sojourn.engine.simd.vectors import QUAD, Vector, any_lane, larger, quadruple, split, where
 
 # After a term's first fields: the number of origins, the address of `firsts`, and whether moves
 # are held as logarithms.
 ORIGINS, FIRSTS, IN_LOGS = range(COLUMNS + 1, COLUMNS + 4)
-# Log-odds beyond this are taken relative to their largest, so that rounding spares the small ones.
+# Log-odds whose largest is beyond this are taken relative to it, so that none overflows.
 _FAR = 30.0
 
 
@@ -23,36 +24,38 @@ def fill(
     term: Integers, x: Lanes, columns: int, steps: int, edges: int,
     coefficients: Parameters, moves: Lanes, _: int,
 ) -> int:  # fmt: skip
-    """No share is rounded down to zero, so that the sweep can see when one is too small."""
+    """Four steps at a time. No share is rounded down to zero, so that the sweep can see when one
+    is too small."""
     firsts, in_logs, stride = integers(term[FIRSTS]), term[IN_LOGS], padded(edges + 1)
-    squares = quadruple(0.0)
-    for t in range(steps):
-        row = x + (t * columns + term[COLUMN])
-        for e in range(0, edges, QUAD):
-            moves[t * stride + e] = logs = dot(row, term[COLUMNS], coefficients + e, padded(edges))
-            squares = larger(squares, logs * logs)
-    a, b, c, d = split(squares)
-    far = any_lane(~(a + b + c + d < _FAR * _FAR))
-    for i in range(term[ORIGINS]):
-        size, wholes = firsts[i + 1] - firsts[i], moves + edges
-        for t in range(steps if far else 0):
-            odds = moves + (t * stride + firsts[i])
-            top = largest(odds, size)
-            for e in range(size):
-                odds[e] = odds[e] - top
-        for t in range(steps):
-            odds, whole = moves + (t * stride + firsts[i]), splat(0.0)
-            for e in range(size):
+    for t in range(0, steps, QUAD):
+        rows, own = x + (t * columns + term[COLUMN]), moves + t * stride
+        for i in range(term[ORIGINS]):
+            top = quadruple(LOWEST)
+            for e in range(firsts[i], firsts[i + 1]):
+                odds = quadruple(0.0)
+                for c in range(term[COLUMNS]):
+                    odds += coefficients[c * padded(edges) + e] * quad(rows, c, columns)
+                store_spaced(own, e, stride, odds)
+                top = larger(top, odds)
+            top, whole = where(top * top < _FAR * _FAR, 0.0, top), quadruple(0.0)
+            for e in range(firsts[i], firsts[i + 1]):
+                odds = quad(own, e, stride) - top
                 # A reference has log-odds of zero, which spares an exponential.
-                share = exp(odds[e]) if any_lane(~(odds[e] == 0.0)) else splat(1.0)
-                odds[e], whole = odds[e] if in_logs else share, whole + share
-            wholes[t * stride] = whole
-        for t in range(steps):  # In a loop of their own, these do not wait on one another.
-            odds, whole = moves + (t * stride + firsts[i]), wholes[t * stride]
+                share = quadruple(1.0) if _is_zero(odds) else exp(odds)
+                store_spaced(own, e, stride, odds if in_logs else share)
+                whole += share
             normaliser = log(whole) if in_logs else 1.0 / whole
-            for e in range(size):
-                odds[e] = odds[e] - normaliser if in_logs else larger(odds[e] * normaliser, TINY)
+            for e in range(firsts[i], firsts[i + 1]):
+                move = quad(own, e, stride)
+                move = move - normaliser if in_logs else larger(move * normaliser, TINY)
+                store_spaced(own, e, stride, move)
     return 1
+
+
+@inlined
+def _is_zero(values: Vector) -> bool:
+    a, b, c, d = split(values == 0.0)
+    return not any_lane(~(a & b & c & d))
 
 
 def tally(
