@@ -7,6 +7,7 @@ import numpy as np
 
 from sojourn import engine
 from sojourn.arrays import Floats
+from sojourn.data.passes import numbered
 from sojourn.emissions.scalar import Scalar
 from sojourn.engine.layout import stretches
 from sojourn.errors import SojournError
@@ -14,8 +15,8 @@ from sojourn.parameters import newton
 
 # Counts below this are always looked up in a table of 0, 1, 2, ...
 _SMALL_COUNT = 256
-# Sorting out the distinct values costs little beside the rest up to this many rows.
-_SORTED_ROWS = 20_000
+# Finding the distinct values costs little beside the rest up to this many rows.
+_NUMBERED_ROWS = 20_000
 # A formula's intermediate arrays have this many numbers: few enough for a cache, and so many that
 # threads seldom wait for one another between its operations.
 _CACHED_NUMBERS = 131_072
@@ -117,8 +118,9 @@ class Family(Scalar, abstract=True):
 
     def _column_block(self, values: Any, column: int) -> engine.Block:
         x, codes = values.astype(np.float64, copy=False), np.arange(len(values))
-        if len(x) <= _SORTED_ROWS or self.support.counts:
-            x, codes = np.unique(x, return_inverse=True)
+        if len(x) <= _NUMBERED_ROWS or self.support.counts:
+            codes, firsts, _ = numbered(x)
+            x = x[firsts]
         term = self._table(x, column)
         known = term.parameters[:-2].T
         return engine.Block(term, codes[:, None], lambda sums: self._tally(x, sums, column, known))
