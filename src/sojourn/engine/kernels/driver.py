@@ -167,14 +167,17 @@ def _forward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> bo
     weights, weight_stride = _weights(given, work)
     for t in range(0, steps, work.tile):
         n = min(work.tile, steps - t)
-        record = work.record + (base + t if task.backward and phase != RUN_UP else 0) * work.kept
+        step = base + t if task.backward and phase != RUN_UP else 0
+        record = work.record + step * work.kept
         traffic.read(given, work, t, n)
         traffic.fill_densities(given, work, n)
+        moves = traffic.moves_from(given, work, step, given.forward_moves)
+        traffic.fill_moves(given, work, n, moves)
         if not call(
-            task.forward, traffic.moves_of_tile(given, work, n, given.forward_moves),
-            given.forward_links, vectors, n, address(marks) + 8 * t, record, work.prior,
-            work.scratch, address(work.beliefs) if kind == FILTERED else 0, given.initial,
-            work.densities, work.kept, given.least_move, work.row_scores, int(pooled),
+            task.forward, moves, given.forward_links, vectors, n, address(marks) + 8 * t, record,
+            work.prior, work.scratch, address(work.beliefs) if kind == FILTERED else 0,
+            given.initial, work.densities, work.kept, given.least_move, work.row_scores,
+            int(pooled),
         ):  # fmt: skip
             return False
         if phase == OWN:
@@ -206,13 +209,16 @@ def _backward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> N
     for t in range((steps - 1) // work.tile * work.tile, -1, -work.tile):
         n = min(work.tile, steps - t)
         marks = integers(address(work.marks) + 8 * (base + t))
-        if tallying or task.edges:
+        made = traffic.moves_from(given, work, base + t, given.backward_moves)
+        forgotten = task.edges > 0 and not work.kept_moves
+        if tallying or forgotten:
             traffic.read(given, work, t, n)
+        if forgotten:
+            traffic.fill_moves(given, work, n, made)
         call(
-            task.backward, traffic.moves_of_tile(given, work, n, given.backward_moves),
-            given.backward_links, vectors, n, marks, work.record + (base + t) * work.kept,
-            work.later, work.scratch, work.beliefs, weights, weight_stride,
-            pairs if tallying else 0,
+            task.backward, made, given.backward_links, vectors, n, marks,
+            work.record + (base + t) * work.kept, work.later, work.scratch, work.beliefs, weights,
+            weight_stride, pairs if tallying else 0,
         )  # fmt: skip
         if task.span and task.output != PATH:
             traffic.fold_ages(given, work, n)
@@ -225,7 +231,7 @@ def _backward(given: Inputs, work: Work, phase: int, base: int, steps: int) -> N
             if task.edges:
                 call(
                     given.move_term[TALLY], given.move_term, work.x, given.columns, n, task.edges,
-                    work.moves, work.pairs, moves,
+                    made, work.pairs, moves,
                 )  # fmt: skip
         if phase == OWN and task.output >= SMOOTHED:
             traffic.write(given, work, t, n, work.beliefs, 0 if task.output == PATH else vectors)

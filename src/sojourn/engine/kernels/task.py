@@ -22,6 +22,8 @@ ENTERING, LEAVING, EARLIER, LATER, SEAMS = range(5)
 NOTHING, SCORES, FILTERED, RECORDS, SMOOTHED, PATH = range(6)
 # What the driver returns, unless it is the size of workspace that it needs.
 DONE, OUT_OF_RANGE = 0, -1
+#: Up to this many varying moves are worth their memory, to spare the backward pass making them.
+FEW_MOVES = 36
 
 
 class Task(NamedTuple):
@@ -76,6 +78,7 @@ class Work(NamedTuple):
 
     tile: int  # steps in a tile
     kept: int  # vectors of each step's record that are needed again
+    kept_moves: int  # and of its varying moves, or 0 if they must be made again
     piece: Lanes  # −1 in a lane that has none
     first: Lanes  # the present phase's first row,
     count: Lanes  # its number of rows,
@@ -115,14 +118,17 @@ def lay_out(given: Inputs, pieces: int, start: int) -> tuple[Work, int]:
     densities = x + (tile * columns + QUAD)
     beliefs = densities + tile * (stride + 1)
     moves = beliefs + (tile * vectors + QUAD)
-    marks = moves + 2 * tile * edges
-    record = marks + ((longest + margin) // LANES + 1)
     steps, kept = longest + margin, vectors if task.output == PATH else 2 * vectors + 1
     if not task.backward:
         steps, kept = tile, kept if task.output == RECORDS else 0
+    kept_moves = edges if task.edges <= FEW_MOVES and not task.stacked else 0
+    pairs = moves + (steps * kept_moves + tile * edges)
+    marks = pairs + tile * edges
+    record = marks + ((longest + margin) // LANES + 1)
     work = Work(
-        tile, kept, numbers, numbers + 1, numbers + 2, numbers + 3, numbers + 4, numbers + 5,
+        tile, kept, kept_moves,
+        numbers, numbers + 1, numbers + 2, numbers + 3, numbers + 4, numbers + 5,
         prior, prior + width, prior + 2 * width, x, densities, densities + tile * stride,
-        beliefs, moves, moves + tile * edges, integers(marks), record,
+        beliefs, moves, pairs, integers(marks), record,
     )  # fmt: skip
     return work, address(record + (steps * kept + 2 * vectors + 1 + QUAD))

@@ -10,7 +10,6 @@ from sojourn.engine.kernels.tiles import deinterleave, interleave
 from sojourn.engine.simd.across import lane_max, lane_numbers, lane_sum
 from sojourn.engine.simd.elementary import log
 from sojourn.engine.simd.memory import (
-    Integers,
     Lanes,
     address,
     call,
@@ -91,13 +90,17 @@ def _scale(densities: Lanes, steps: int, states: int, across: int) -> None:
 
 
 @inlined
-def moves_of_tile(given: Inputs, work: Work, steps: int, moves: int) -> int:
-    """The address of the moves. If they vary, `moves` is the table from which they are made."""
-    if not given.task.edges:
-        return moves
-    term: Integers = given.move_term
-    call(term[FILL], term, work.x, given.columns, steps, given.task.edges, moves, work.moves, 0)
-    return address(work.moves)
+def moves_from(given: Inputs, work: Work, step: int, steady: int) -> int:
+    """The address of the moves: if they vary, of those that are kept from this step on."""
+    return address(work.moves + step * work.kept_moves) if given.task.edges else steady
+
+
+@inlined
+def fill_moves(given: Inputs, work: Work, steps: int, moves: int) -> None:
+    """If they vary, they are made from the table in `forward_moves`."""
+    term, edges, table = given.move_term, given.task.edges, given.forward_moves
+    if edges:
+        call(term[FILL], term, work.x, given.columns, steps, edges, table, moves, 0)
 
 
 @subroutine
