@@ -11,7 +11,7 @@ from sojourn.engine.chains.base import NARROW, Chain, Packed, least_positive
 from sojourn.engine.chains.edges import Edges, SparseChain, edge_costs
 from sojourn.engine.compiler import WIDE
 from sojourn.engine.layout import aligned_zeros
-from sojourn.engine.moves.dense import PANEL
+from sojourn.engine.moves.dense import panel as panel_of
 from sojourn.engine.moves.forms import DENSE, DENSE_ACROSS
 from sojourn.engine.simd.vectors import LANES, LOG, MAX, QUAD
 
@@ -66,7 +66,7 @@ class MatrixChain(Chain):
             return self._pack_edges(ring, across)
         states, matrix, lanes = self.states, self.matrix, LANES if across else 1
         width = states + -states % (QUAD * lanes)
-        forward = backward = _widths(states, PANEL * lanes)
+        forward = backward = _widths(states, panel_of(ring) * lanes)
         turned = matrix.mT
         if ring == MAX and WIDE and states <= LANES and not (across or self.stacked):
             turned, backward = matrix, (LANES,)

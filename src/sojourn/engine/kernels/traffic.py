@@ -10,7 +10,6 @@ from sojourn.engine.kernels.tiles import deinterleave, interleave
 from sojourn.engine.simd.across import lane_max, lane_numbers, lane_sum
 from sojourn.engine.simd.elementary import log
 from sojourn.engine.simd.memory import (
-    Integers,
     Lanes,
     address,
     call,
@@ -25,11 +24,13 @@ from sojourn.engine.simd.vectors import (
     LANES,
     QUAD,
     any_lane,
+    first_lane,
     from_integers,
     in_lane,
     larger,
     mask_of,
     quadruple,
+    smaller,
     splat,
     where,
 )
@@ -76,19 +77,30 @@ def _scale(densities: Lanes, steps: int, states: int, across: int) -> None:
         for at in range(row, row + states):
             top = larger(top, quad(densities, at, stride))
         store_spaced(densities, row + states, stride, lane_max(top) if across else top)
+        if states == 2 and not across:  # One is the largest, so only the other needs working out.
+            first, second = quad(densities, row, stride), quad(densities, row + 1, stride)
+            lesser = positive_exp(smaller(first, second) - top)
+            for at in range(row, row + 2):
+                greatest = quad(densities, at, stride) == quad(densities, row + 2, stride)
+                store_spaced(densities, at, stride, where(greatest, 1.0, lesser))
+            continue
         for at in range(row, row + states):
             relative = quad(densities, at, stride) - quad(densities, row + states, stride)
             store_spaced(densities, at, stride, positive_exp(relative))
 
 
 @inlined
-def moves_of_tile(given: Inputs, work: Work, steps: int, moves: int) -> int:
-    """The address of the moves. If they vary, `moves` is the table from which they are made."""
-    if not given.task.edges:
-        return moves
-    term: Integers = given.move_term
-    call(term[FILL], term, work.x, given.columns, steps, given.task.edges, moves, work.moves, 0)
-    return address(work.moves)
+def moves_from(given: Inputs, work: Work, step: int, steady: int) -> int:
+    """The address of the moves: if they vary, of those that are kept from this step on."""
+    return address(work.moves + step * work.kept_moves) if given.task.edges else steady
+
+
+@inlined
+def fill_moves(given: Inputs, work: Work, steps: int, moves: int) -> None:
+    """If they vary, they are made from the table in `forward_moves`."""
+    term, edges, table = given.move_term, given.task.edges, given.forward_moves
+    if edges:
+        call(term[FILL], term, work.x, given.columns, steps, edges, table, moves, 0)
 
 
 @subroutine
@@ -132,8 +144,7 @@ def write(given: Inputs, work: Work, t: int, steps: int, tile: Lanes, vectors: i
         for i in range(steps):
             for k in range(size):
                 if by_age:
-                    work.scratch[0] = lane_sum(tile[i * size + k])
-                    rows[i * together + k * stride] = floats(work.scratch)[0]
+                    rows[i * together + k * stride] = first_lane(lane_sum(tile[i * size + k]))
                 else:
                     rows[i * together + k * stride] = floats(tile + i * vectors)[k]
         return

@@ -15,7 +15,8 @@ MAX     its logarithm   a + b    a − b    max(a, b)
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -24,7 +25,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from sojourn.engine.compiler import WIDE, keep_small
+from sojourn.engine.compiler import AVX2, WIDE, keep_small
 
 #: Two registers' worth with AVX-512 or AVX2, so that a quad leaves room for its operands.
 LANES = 16 if WIDE else 8
@@ -108,6 +109,18 @@ def fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return builder.fadd(builder.fmul(a, b, flags=("contract",)), c, flags=("contract",))
 
 
+@contextmanager
+def rolled(builder: Any, count: Any) -> Iterator[Any]:
+    """Emit a loop that LLVM leaves as it is, and give its index."""
+    with cgutils.for_range(builder, count) as loop:
+        yield loop.index
+        last = builder.block
+    module = builder.module
+    hints = ir.MDValue(module, [], str(len(module.metadata)))
+    hints.operands = hints, module.add_metadata(["llvm.loop.unroll.disable"])
+    last.terminator.set_metadata("llvm.loop", hints)
+
+
 def joined(builder: Any, pieces: list[Any]) -> Any:
     """One LLVM vector from short ones, end to end."""
     if not (half := len(pieces) // 2):
@@ -183,10 +196,35 @@ def smaller(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
+def _intrinsic(builder: Any, name: str, *vectors: Any) -> Any:
+    kind, name = ir.FunctionType(FLOATS, [FLOATS] * len(vectors)), f"llvm.{name}.v{LANES}f64"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors)
+
+
 @lanewise()
 def square_root(builder: Any, vector: Any) -> Any:
-    kind, name = ir.FunctionType(FLOATS, [FLOATS]), f"llvm.sqrt.v{LANES}f64"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
+    return _intrinsic(builder, "sqrt", vector)
+
+
+def disguised(builder: Any, value: Any) -> Any:
+    """The same integer or pointer, of which LLVM then knows nothing."""
+    same = builder.asm(ir.FunctionType(value.type, [value.type]), "", "=r,0", [value], False)
+    same.attributes.add("readnone")
+    same.attributes.add("nounwind")
+    return same
+
+
+@lanewise()
+def busy_product(builder: Any, a: Any, b: Any) -> Any:
+    """a * b in a long sum of products. A sum of logarithms is written a · 1 + b, which gives the
+    multipliers half of Viterbi's work."""
+    if builder.signature.return_type.ring == REAL:
+        return builder.fmul(a, b, flags=("contract",))
+    if not AVX2:
+        return builder.fadd(a, b)
+    bits = builder.bitcast(ir.DoubleType()(1.0), ir.IntType(64))
+    one = broadcast(builder, builder.bitcast(disguised(builder, bits), ir.DoubleType()))
+    return _intrinsic(builder, "fma", a, one, b)
 
 
 def _arithmetic(names: list[Any], instructions: dict[str, str]) -> None:
@@ -268,6 +306,11 @@ def in_lane(builder: Any, vector: Any, lane: Any) -> Any:
     """The whole number in one lane."""
     number = builder.extract_element(builder.extract_value(vector, 0), lane)
     return builder.fptosi(number, ir.IntType(64))
+
+
+@primitive(lambda _: types.float64)
+def first_lane(builder: Any, vector: Any) -> Any:
+    return builder.extract_element(builder.extract_value(vector, 0), ir.IntType(64)(0))
 
 
 @lanewise(lambda _: REAL)
