@@ -23,6 +23,17 @@ def test_any_chain(chain, states):
     check(random_problem(chain, family, states, [150, 1, 20], seed, extras))
 
 
+@pytest.mark.parametrize("concentration", [0.02, 1, 1000])
+@pytest.mark.parametrize("spread", [0, 0.3, 30])
+@pytest.mark.parametrize("stay", [0, 0.9])
+def test_pruned_moves_could_not_have_won(stay, spread, concentration):
+    """From a few states that lead to all of them, and from moves alike to moves far apart."""
+    problem = random_problem("dense", "gaussian", 97, [120, 2], spread=spread)
+    moves = np.random.default_rng(0).dirichlet(np.full(97, concentration), 97)
+    problem.transitions = stay * np.eye(97) + (1 - stay) * moves
+    check(problem)
+
+
 @pytest.mark.parametrize("states", [3, 16, 40])
 def test_weight_that_is_lost_in_one_lane_is_missed_in_another(states):
     """The only way to state 2 is through state 1, at a row where that underflows."""

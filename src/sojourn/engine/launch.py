@@ -15,6 +15,7 @@ from sojourn.engine.kernels import driver, sweeps
 from sojourn.engine.kernels.task import DONE, OUT_OF_RANGE, PATH, SMOOTHED, Task
 from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, aligned_zeros
 from sojourn.engine.moves import forms
+from sojourn.engine.moves.dense import FEW_STATES
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
 from sojourn.engine.simd.vectors import LANES, LOG, QUAD, REAL
 from sojourn.engine.terms import Block
@@ -23,8 +24,6 @@ NO_SEAMS = np.empty((0, 0, 0))
 _UNUSED, _NO_OUTPUT = np.empty(0), np.empty((0, 0))
 _FLOAT = np.dtype(np.float64)
 _KEPT_WORKSPACE = 10_000_000
-# With this few states the loops cost more than their bodies, so each count is compiled in.
-_FEW_STATES = 8
 
 
 class _PerThread(threading.local):
@@ -123,7 +122,7 @@ def _task(
     integer, real, weights = types.int64, PointerType(), PointerType(ring)
     across = form in forms.ACROSS
     shared = not (stacked or across or form == forms.VARYING)
-    count = types.literal(vectors) if form == forms.DENSE and vectors <= _FEW_STATES else integer
+    count = types.literal(vectors) if form == forms.DENSE and vectors <= FEW_STATES else integer
     common = (
         PointerType(ring, shared), forms.LinksType(form), count,
         integer, INTEGER_POINTER, weights, weights, weights, real,

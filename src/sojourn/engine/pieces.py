@@ -11,7 +11,7 @@ from numba import types
 from sojourn.arrays import Ints
 from sojourn.engine.compiler import entry_point
 from sojourn.engine.job import Job
-from sojourn.engine.kernels.task import BEGIN, BOUNDS, END, START, STOP
+from sojourn.engine.kernels.task import BEGIN, BOUNDS, END, FEW_MOVES, PATH, START, STOP
 from sojourn.engine.simd.vectors import LANES
 
 # A backward pass reads a record of each step. It is quickest within the cache, is worth some
@@ -31,7 +31,9 @@ class Sizes:
     def __init__(self, job: Job) -> None:
         chain, looks_back = job.chain, job.looks_back
         self.rows, self.together = job.offsets.item(-1), _together(job)
-        step_bytes = 8 * (2 * chain.cells * self.together + LANES)
+        kept = chain.cells * (1 if job.kind == PATH else 2)
+        kept += chain.row_size if chain.row_size <= FEW_MOVES else 0
+        step_bytes = 8 * (kept * self.together + LANES)
         self.step_cost = step_cost(job)
         self.most_steps = min(_STEPS, max(256, _STEPS // (chain.row_size or 1)))
         self._best = _CACHE_BYTES // step_bytes if looks_back else _TASK_COST / self.step_cost

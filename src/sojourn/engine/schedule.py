@@ -56,7 +56,8 @@ from sojourn.engine.threads import in_parallel, merged_in_order
 
 # Nanoseconds: what making a plan costs, and the work below which a probe costs more than it saves.
 _PLAN_COST, _PROBE_COST = 15_000, 1_000_000
-_UNPROBED_MARGIN = 128
+# Best paths mostly meet within this many rows, if they meet at all.
+_UNPROBED_MARGIN, _PATH_MARGIN = 128, 300
 # A guess may have to be mended, so it must promise to be this many times as quick.
 _RISK = 1.2
 # Below this share of a step of all lanes, a step across is not much worse than one lane's.
@@ -81,16 +82,16 @@ def solve(job: Job) -> Outcome:
     if job.across or not suits_lanes(job):
         return _across(job)
 
-    sizes = Sizes(job)
+    sizes, share = Sizes(job), _step_across(job)
     count, sequences = sizes.count(), len(offsets) - 1
     longest = rows if sequences == 1 else int((offsets[1:] - offsets[:-1]).max())
     if longest <= rows / count / 2:
-        return _whole(job, cut(offsets, count, 0, rows))
+        return _across(job) if share < 1 / LANES else _whole(job, cut(offsets, count, 0, rows))
 
     # Costs are in steps of all lanes, supposing that two threads run at once.
     even, setting_up = rows / (2 * LANES), 8 * _PLAN_COST / cost
     in_turn = longest + (sequences - 1) // (2 * LANES) * rows / sequences
-    across = max(longest, rows / 2) * _step_across(job)
+    across = max(longest, rows / 2) * share
     if job.looks_back and longest > sizes.longest:  # What is cut needs a further forward pass.
         in_turn *= 1.4
         across *= 1.4 if longest > Sizes(job._replace(across=True)).longest else 1
@@ -99,10 +100,11 @@ def solve(job: Job) -> Outcome:
         (in_turn, 1, _relay),
         (across + setting_up, 2, _across),
     )
-    best = _best_guess(job, sizes, exact_cost) if even * _RISK < exact_cost else None
+    least = min(even, rows / 2 * share)
+    best = _best_guess(job, sizes, exact_cost) if least * _RISK < exact_cost else None
     if best is None or best.cost * _RISK >= exact_cost:
         return exact(job)
-    return _guess(best.job, best.pieces, best.margin, exact_cost / even) or exact(job)
+    return _guess(best.job, best.pieces, best.margin, exact_cost / least) or exact(job)
 
 
 class _Guess(NamedTuple):
@@ -131,7 +133,7 @@ def _best_guess(job: Job, sizes: Sizes, exact_cost: float) -> _Guess | None:
     if in_halves == math.inf:
         return None
     across = Sizes(job := job._replace(across=True))
-    margin = min(rows // 2, across.longest) // 10
+    margin = min(rows // 20, across.longest // 10, _PATH_MARGIN if job.ring == MAX else rows)
     return _Guess(job, across.count(margin), margin, in_halves)
 
 

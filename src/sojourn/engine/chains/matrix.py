@@ -11,12 +11,13 @@ from sojourn.engine.chains.base import NARROW, Chain, Packed, least_positive
 from sojourn.engine.chains.edges import Edges, SparseChain, edge_costs
 from sojourn.engine.compiler import WIDE
 from sojourn.engine.layout import aligned_zeros
-from sojourn.engine.moves.dense import panel as panel_of
-from sojourn.engine.moves.forms import DENSE, DENSE_ACROSS
+from sojourn.engine.moves.dense import panel_width
+from sojourn.engine.moves.forms import DENSE, DENSE_ACROSS, PRUNED
 from sojourn.engine.simd.vectors import LANES, LOG, MAX, QUAD
 
 _NO_LINKS = np.zeros((2, 1), np.int64)
 # Across, each weight is loaded for one use, and beyond this many states from a slower cache.
+# Viterbi then does better to prune its moves.
 _IN_CACHE = 72
 
 
@@ -54,9 +55,13 @@ class MatrixChain(Chain):
     def share_across(self, ring: str) -> float:
         if ring != MAX or any(self._by_edges):
             return super().share_across(ring)
-        # In lanes, a sum and a maximum take twice as long as a product. Across, loads set the pace.
-        across = self.cost_across * (0.7 if self.states > _IN_CACHE else 1)
-        return across / (self.cost + 0.28 * self.states**2)
+        # In lanes, a sum and a maximum take longer than a product.
+        in_lanes = self.cost + (0.28 if WIDE else 0.08) * self.states**2
+        if self.states <= _IN_CACHE:
+            return self.cost_across / in_lanes
+        # How much is pruned depends on the data, and is more where states tend to stay.
+        load = 0.04 - 0.024 * float(self.matrix.diagonal().mean())
+        return (200 + 2 * self.states + load * self.states**2) / in_lanes
 
     def _possible(self) -> Any:
         return (self.matrix > 0).any(axis=0) if self.stacked else self.matrix > 0
@@ -66,7 +71,9 @@ class MatrixChain(Chain):
             return self._pack_edges(ring, across)
         states, matrix, lanes = self.states, self.matrix, LANES if across else 1
         width = states + -states % (QUAD * lanes)
-        forward = backward = _widths(states, panel_of(ring) * lanes)
+        if ring == MAX and across and states > _IN_CACHE:
+            return self._pack_pruned(width)
+        forward = backward = _widths(states, panel_width(ring) * lanes)
         turned = matrix.mT
         if ring == MAX and WIDE and states <= LANES and not (across or self.stacked):
             turned, backward = matrix, (LANES,)
@@ -90,6 +97,25 @@ class MatrixChain(Chain):
             0,
             states * width,
             unpack,
+        )
+
+    def _pack_pruned(self, width: int) -> Packed:
+        states, matrix = self.states, self.matrix
+        moves = aligned_zeros(1, 2, states + 2, width)
+        forward, backward = moves[0, :, :, :states]
+        forward[:states], forward[states], backward[:states] = matrix, matrix.diagonal(), matrix.T
+        matrix.max(axis=0, out=forward[-1], initial=0.0, where=~np.eye(states, dtype=bool))
+        moves[...] = log(moves)
+        first, vectors = self._first(MAX, True), -(-states // LANES)
+        return Packed(
+            PRUNED,
+            vectors,
+            first,
+            moves.reshape(1, 2, -1),
+            _NO_LINKS + states,
+            0,
+            0,
+            lambda c, _: c,
         )
 
     def _pack_edges(self, ring: str, across: bool) -> Packed:

@@ -42,7 +42,7 @@ from sojourn.engine.simd.vectors import (
 FEW_STATES = 8
 
 
-def panel(ring: str) -> int:
+def panel_width(ring: str) -> int:
     """As many sums as stay in registers."""
     return 8 if WIDE else 4 if ring == MAX else 6
 
@@ -59,7 +59,7 @@ def _times_panel(weights: Parameters, rows: int, moves: Parameters, row: Any, wi
 
 @chosen_by_type
 def _times_panels(weights: Any, rows: Any, moves: Any, size: Any, result: Any) -> Any:
-    width, half = panel(weights.ring), panel(weights.ring) // 2
+    width, half = panel_width(weights.ring), panel_width(weights.ring) // 2
     whole_row, half_row = several(width), several(half)
 
     def times(weights: Parameters, rows: int, moves: Parameters, size: int, result: Lanes) -> None:

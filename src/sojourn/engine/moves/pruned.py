@@ -6,7 +6,8 @@ the other states, would not beat what it has. Only the rest need a whole column.
 of trying every move, to the last bit.
 
 `moves` has a plain row for each origin, padded with −∞; a row of the stays; a row of the likeliest
-other move into each state; and then a row for each destination. `links[0]` counts the states.
+other move into each state; and then, as the backward moves, a row for each destination.
+`links[0]` counts the states.
 """
 
 import math
