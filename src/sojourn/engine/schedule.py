@@ -104,7 +104,7 @@ def solve(job: Job) -> Outcome:
     best = _best_guess(job, sizes, exact_cost) if least * _RISK < exact_cost else None
     if best is None or best.cost * _RISK >= exact_cost:
         return exact(job)
-    return _guess(best.job, best.pieces, best.margin, exact_cost / least) or exact(job)
+    return _guess(best.job, best.pieces, best.margin, exact_cost / even) or exact(job)
 
 
 class _Guess(NamedTuple):
