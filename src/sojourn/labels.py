@@ -61,7 +61,10 @@ def listed(labels: Sequence[Any], most: int = 8) -> str:
 
 def are_numbers(labels: Sequence[Any]) -> bool:
     """Whether they are 0, 1, 2, ..."""
-    return labels == tuple(range(len(labels))) and set(map(type, labels)) == {int}
+    for number, label in enumerate(labels):
+        if type(label) is not int or label != number:
+            return False
+    return True
 
 
 def named(numbers: Any, labels: Sequence[Any]) -> Any:

@@ -1,6 +1,7 @@
 """Objects that are wholly described by the arguments that make them."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -38,14 +39,13 @@ class Part(Value):
     def but(self, **changes: Any) -> Self:
         """A copy with other attributes, and with nothing cached."""
         copy = object.__new__(type(self))
-        copy.__dict__.update(self.__dict__, **changes)
-        copy.__dict__.pop("_cache", None)
+        copy.__dict__.update(self.__dict__, **changes, cache={})
         return copy
 
-    @property
+    @cached_property
     def cache(self) -> dict[Any, Any]:
         """For what follows from the parameters' values."""
-        return self.__dict__.setdefault("_cache", {})
+        return {}
 
 
 def _made(kind: type, arguments: dict[str, Any]) -> Any:

@@ -88,6 +88,8 @@ def _is_lazy_kind(kind: type) -> bool:
 
 def as_array(data: Any) -> Any:
     """An array in which None stays missing, and numbers are not turned into text."""
+    if type(data) is np.ndarray:
+        return data
     if isinstance(data, np.ma.MaskedArray):
         missing: Any = np.nan if data.dtype.kind in NUMERIC else None
         return np.where(np.ma.getmaskarray(data), missing, data)
@@ -168,17 +170,17 @@ def holds_sequences(data: Any, expected: Expected, wrapped: bool) -> bool:
 def from_array(data: Any) -> tuple[Table, Ints | None]:
     """One array as a table and, if it has three dimensions, the lengths of its sequences."""
     array, lengths = as_array(data), None
-    if array.ndim not in (1, 2, 3):
-        raise SojournError(f"The data has {array.ndim} dimensions, but needs 1, 2 or 3.")
+    if (axes := array.ndim) not in (1, 2, 3):
+        raise SojournError(f"The data has {axes} dimensions, but needs 1, 2 or 3.")
     if not array.size:
         raise SojournError(f"The data is empty (shape {array.shape}). Give at least one row.")
-    if array.dtype.names and array.ndim == 1:
+    if axes == 1 and array.dtype.names:
         return Table(
             [array[name] for name in array.dtype.names], len(array), array.dtype.names
         ), None
-    if array.ndim == 3:
+    if axes == 3:
         lengths = np.full(len(array), array.shape[1])
-    array = array[:, None] if array.ndim == 1 else array.reshape(-1, array.shape[-1])
+    array = array[:, None] if axes == 1 else array.reshape(-1, array.shape[-1])
     return Table(array, len(array)), lengths
 
 

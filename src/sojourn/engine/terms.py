@@ -18,6 +18,9 @@ from sojourn.engine.simd.elementary import TINY
 from sojourn.engine.simd.memory import INTEGER_POINTER, PointerType
 from sojourn.engine.simd.rings import LOWEST
 from sojourn.engine.simd.vectors import LANES, QUAD
+from sojourn.records import Record
+
+_TABLES = {name for name, kind in KINDS.items() if kind.fill is KINDS["table"].fill}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +54,6 @@ class Term:
     def all_sums(self) -> int:
         return self.sums + sum(child.all_sums for child in self.children)
 
-    @property
-    def _is_table(self) -> bool:
-        return KINDS[self.kind].fill is KINDS["table"].fill
-
     def split(self, sums: Floats) -> list[Floats]:
         """The term's own rows of `sums`, followed by each child's."""
         return np.split(sums, np.cumsum([self.sums, *(c.all_sums for c in self.children)])[:-1])
@@ -64,7 +63,7 @@ class Term:
 
         For a table, that is once its rows are used more than once.
         """
-        return self.kind == "mixture" or (self._is_table and len(self.parameters) < rows)
+        return self.kind == "mixture" or (self.kind in _TABLES and len(self.parameters) < rows)
 
     def packed(self, states: int, layout: int, tallied: bool, scaled: bool) -> tuple[Ints, Floats]:
         """The table of terms and, for each bank of models, the parameters."""
@@ -78,7 +77,7 @@ class Term:
             if layout == BY_STATE:  # Spare lanes repeat a state, so their densities do no harm.
                 table = pad(table, table[..., -1:], QUAD * LANES)
             else:
-                table = pad(_scaled(table) if scaled and self._is_table else table)
+                table = pad(_scaled(table) if scaled and self.kind in _TABLES else table)
             banks = in_banks(table.swapaxes(0, 1)) if layout == BY_MODEL else table.reshape(1, -1)
             self._packed[key] = np.array(rows), banks
         return self._packed[key]
@@ -180,7 +179,8 @@ class Moves(Protocol):
         some are too small for a float."""
 
 
-class Block(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Block(Record):
     """The evidence of some rows.
 
     `values` is (rows, columns), of 64-bit floats or integers. `statistics` turns the term's sums

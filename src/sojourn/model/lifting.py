@@ -55,7 +55,8 @@ class Runs:
         lift = lru_cache(1)(lambda term: _lifted_term(term, self.count))
 
         def lifted(rows: Any) -> engine.Block:
-            own, values, statistics, moves = source(rows)
+            block = source(rows)
+            own, values, statistics, moves = block.term, block.values, block.statistics, block.moves
             term = lift(own)
             return engine.Block(
                 term,
