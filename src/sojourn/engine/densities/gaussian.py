@@ -48,20 +48,36 @@ def fill_diagonal(
     rows = x + term[COLUMN]
     complete = is_complete(rows, columns, steps, size)
     for k in range(states):
-        own, peak = parameters + (term[PARAMETER] * width + k), splat(0.0)
-        for d in range(size if complete else 0):
-            peak += own[(4 * d + 2) * width]
+        own = parameters + (term[PARAMETER] * width + k)
+        if complete:
+            _fill_complete(rows, columns, steps, size, own, width, densities + k, stride, add)
+            continue
         for t in range(0, steps, 2):
-            value = twice(peak)
-            for d in range(size if complete else 0):
-                z = _scaled_gap(pair(rows, t * columns + d, columns), own + 4 * d * width, width)
-                value = value - z * z
-            for d in range(0 if complete else size):
+            value = twice(0.0)
+            for d in range(size):
                 seen, column = pair(rows, t * columns + d, columns), own + 4 * d * width
                 z = _scaled_gap(seen, column, width)
                 value += where(seen == seen, column[2 * width] - z * z, 0.0)
             put_steps(densities, t * stride + k, stride, value, add)
     return 1
+
+
+@inlined
+def _fill_complete(
+    rows: Lanes, columns: int, steps: int, size: int,
+    own: Parameters, width: int, densities: Lanes, stride: int, add: int,
+) -> None:  # fmt: skip
+    """For one state. Its first column, which is often the only one, stays in registers."""
+    mean, sharpness, peak = own[0], own[width], own[2 * width]
+    for d in range(1, size):
+        peak += own[(4 * d + 2) * width]
+    for t in range(0, steps, 2):
+        z = (mean - pair(rows, t * columns, columns)) * sharpness
+        value = peak - z * z
+        for d in range(1, size):
+            z = _scaled_gap(pair(rows, t * columns + d, columns), own + 4 * d * width, width)
+            value = value - z * z
+        put_steps(densities, t * stride, stride, value, add)
 
 
 @inlined
