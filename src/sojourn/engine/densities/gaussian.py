@@ -29,7 +29,6 @@ from sojourn.engine.simd.vectors import (
     Vector,
     larger,
     quadruple,
-    splat,
     square_root,
     twice,
     where,
