@@ -38,13 +38,14 @@ class Sizes:
         self.most_steps = min(_STEPS, max(256, _STEPS // (chain.row_size or 1)))
         self._best = _CACHE_BYTES // step_bytes if looks_back else _TASK_COST / self.step_cost
         self._modest = _MODEST_BYTES // step_bytes if looks_back else math.inf
+        self._repaid = 32 if job.kind == PATH else 16  # A path's record is half the size.
         # A piece's record may take as much memory as all the seams.
         room = _RECORD_BYTES // (step_bytes if looks_back else step_bytes // 16)
         self.longest = min(self.most_steps, max(room, math.isqrt(2 * self.rows) // self.together))
 
     def count(self, margin: int = 0) -> int:
         """How many pieces to cut: whole groups, each long enough to repay its margins."""
-        repaying = min(max(self._modest, 8 * margin), 16 * margin)
+        repaying = min(max(self._modest, 8 * margin), self._repaid * margin)
         length = min(max(self._best, repaying, 256), self.longest)
         groups = math.ceil(self.rows / (self.together * length))
         if self.rows * self.step_cost > self.together * SHARED_COST:

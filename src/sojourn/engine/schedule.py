@@ -126,7 +126,8 @@ def _best_guess(job: Job, sizes: Sizes, exact_cost: float) -> _Guess | None:
     if margin is not None and margin < 2 * sizes.longest:
         # Some seams take far longer than the probes did. Where pieces are long, allow for that.
         count = sizes.count(margin := min(margin, sizes.longest))
-        margin = max(margin, min(4 * margin, rows // count // (10 if job.looks_back else 16)))
+        ample = margin * (4 if job.tallied else 2)  # A tally costs the most to mend.
+        margin = max(margin, min(ample, rows // count // (10 if job.looks_back else 16)))
         in_lanes = even + (1.5 if job.looks_back else 1) * margin * max(1, count / (2 * LANES))
         if in_lanes < in_halves:
             return _Guess(job, count, margin, in_lanes)
