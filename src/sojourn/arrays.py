@@ -19,6 +19,12 @@ def log(weights: Any) -> Floats:
         return np.log(weights)
 
 
+def least_positive(weights: Floats) -> float:
+    """Of numbers that are not negative. It is 1 at most."""
+    least = np.minimum.reduce(weights, None, initial=1.0)
+    return float(least or weights.min(where=weights > 0, initial=1.0))
+
+
 class Bundle(tuple):
     """Statistics of several things, which add one by one."""
 

@@ -289,3 +289,10 @@ def test_a_nested_column_is_refused_by_name(frame, cells):
         MODEL.log_likelihood(sj.Sequences(frame(k=cells, x=X[:2]), by="k"))
     with pytest.raises(sj.SojournError, match="`time` must hold numbers or dates"):
         MODEL.log_likelihood(sj.Sequences(frame(k=cells, x=X[:2]), time="k"))
+
+
+def test_a_pandas_column_may_be_named_by_a_missing_value():
+    rows, family = np.arange(6.0).reshape(3, 2), sj.Gaussian([[0, 1], [4, 5]], 1)
+    model = sj.HMM(initial=[0.5, 0.5], transitions=np.full((2, 2), 0.5), emissions=family)
+    table = pd.DataFrame(rows, columns=pd.Index(["a", pd.NA], dtype=object))
+    assert model.log_likelihood(table) == model.log_likelihood(rows)

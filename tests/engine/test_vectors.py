@@ -33,13 +33,13 @@ def applied(operation, values, count):
 
 
 @pytest.mark.parametrize("count", [1, 4])
-def test_exp_errs_no_more_than_its_argument_is_rounded(count):
+def test_exp_is_exact_to_rounding(count):
     rng = np.random.default_rng(0)
     x = np.r_[0, -708.39, 708.9, rng.uniform(-1, 1, 1000), rng.uniform(-708, 708, 1000)]
     found = applied(elementary.exp, np.r_[x, -708.4, -np.inf], count)
     assert (found[0], *found[-2:]) == (1, 0, 0)
     exact = np.array([float(Decimal(value).exp()) for value in x])
-    assert (abs(found[:-2] / exact - 1) <= EPSILON * (2 + abs(x) / 2)).all()
+    assert_allclose(found[:-2], exact, 2 * EPSILON)
 
 
 @pytest.mark.parametrize("count", [1, 4])

@@ -397,3 +397,4 @@ def test_a_step_of_em_from_tiny_rates():
     # Two jumps cut a gap into thirds, on average.
     assert_allclose(stepped(1e-200, [0, 0, 2], [0, 1, 7]).diagonal(1), [1 / 3, 1 / 2], rtol=1e-9)
     assert_allclose(stepped(1e-100, [0, 0, 1], [-4, 0, 1e-200])[0, 1], 1 / 4, rtol=1e-9)
+    assert 1e-100 < stepped(1e-280, [0, 1], [0, 1e-100])[0, 1] < 2e100  # Part of the way.

@@ -69,7 +69,10 @@ def refuse(rows: Ints, value: Any, fault: str, remedy: str, column: str) -> BadV
 
 
 class Reader(NamedTuple):
-    """Evaluates factors in some `rows` of complete `columns`. If it `learns`, `encoding` grows."""
+    """Evaluates factors in some `rows` of `columns`, and refuses any missing value that it meets.
+
+    If it `learns`, `encoding` grows.
+    """
 
     columns: dict[str, Any]
     rows: Ints

@@ -59,7 +59,7 @@ class Term:
         return np.split(sums, np.cumsum([self.sums, *(c.all_sums for c in self.children)])[:-1])
 
     def scales(self, rows: int) -> bool:
-        """Whether it is quicker for the term to scale the densities of `rows` than for a sweep.
+        """Whether it is quicker for the term to scale the densities of `rows` than for the driver.
 
         For a table, that is once its rows are used more than once.
         """
@@ -110,7 +110,7 @@ class Term:
 
 
 def _scaled(logarithms: Floats) -> Floats:
-    """Do once for a table what the forward sweep would do for every row of data."""
+    """Do once for a table what the driver would do for every row of data."""
     top = logarithms.max(axis=-1, keepdims=True, initial=LOWEST)
     relative = np.where(logarithms > -np.inf, np.maximum(np.exp(logarithms - top), TINY), 0.0)
     return np.concatenate([relative, top], axis=-1)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Bundle, Flags, Floats, Ints
+from sojourn.arrays import Bundle, Flags, Floats, Ints, least_positive
 from sojourn.data import Arranged
 from sojourn.engine.by_row.exponentials import Uniformised
 from sojourn.engine.by_row.gaps import GapMoves
@@ -19,7 +19,7 @@ from sojourn.parameters.parsing import as_marked, check_implied, parse_factors, 
 from sojourn.transitions import effects as fx
 from sojourn.transitions import intervals, long_run, units
 from sojourn.transitions.intervals import GAP, ONE, SEEN, SEEN_BEFORE
-from sojourn.transitions.long_gaps import least_positive, may_underflow
+from sojourn.transitions.long_gaps import may_underflow
 from sojourn.transitions.rates import generators, off_diagonal
 from sojourn.transitions.varying import Varying, first_rows
 
@@ -299,10 +299,9 @@ class ContinuousTime(Varying):
         (jumps, information), rates = self._by_move(statistics), self.own[0]
         expected = np.maximum(information[..., :1, :1], NO_WEIGHT)
         if not self.design:
-            ratios = jumps[..., 0] / expected[..., 0, 0]
-            return [
-                rates.updated(rates.values * np.where(expected[..., 0, 0] > NO_WEIGHT, ratios, 1))
-            ]
+            seen, foreseen = jumps[..., 0], expected[..., 0, 0]
+            ratios = np.where(np.maximum(seen, foreseen) > NO_WEIGHT, seen / foreseen, 1)
+            return [rates.updated(rates.values * ratios)]
         free = ~np.concatenate([rates.held[..., None], self.own[1].held], axis=2)
         steps = fx.newton_steps(
             jumps - information[..., 0], information, information / expected, free

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Bundle, Flags, Floats, Ints, log
+from sojourn.arrays import Bundle, Flags, Floats, Ints, least_positive, log
 from sojourn.transitions.effects import second_moments
-from sojourn.transitions.long_gaps import LOG_RAREST, LongGaps, least_positive, may_underflow
+from sojourn.transitions.long_gaps import LOG_RAREST, LongGaps, may_underflow
 from sojourn.transitions.rates import generators
 
 # A row's drivers are its gap and, unless that is all that matters: whether it and the row before

@@ -10,19 +10,13 @@ from itertools import count
 import numpy as np
 
 from sojourn import engine
-from sojourn.arrays import Floats, Ints, log
+from sojourn.arrays import Floats, Ints, least_positive, log
 from sojourn.engine.by_row.exponentials import MOST_EVENTS, squared_logs
 from sojourn.transitions.long_run import log_product
 from sojourn.transitions.rates import generators
 
 #: The logarithm of a chance that is near the smallest float.
 LOG_RAREST = -600.0
-
-
-def least_positive(values: Floats) -> float:
-    """Or 1, if that is less."""
-    least = values.min(initial=1.0)
-    return float(least if least > 0 else values[values > 0].min(initial=1.0))
 
 
 def may_underflow(states: int, departures: float, slowest: float, shortest: float) -> bool:

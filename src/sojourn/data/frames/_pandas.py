@@ -36,7 +36,7 @@ class Pandas(Frame):
         """Making a series takes as long as a small model takes to answer, and pandas has no public
         way to an array without one."""
         held = getattr(self.data, "_get_column_array", None)
-        values = held and held(self.names.index(name))  # type: ignore[union-attr]
+        values = held and held(self.places[name])
         if isinstance(values, np.ndarray) and values.dtype.kind in NUMERIC:
             values = values.view()
             values.flags.writeable = False

@@ -44,7 +44,8 @@ class Frame:
 
     def __init__(self, data: Any, names: list[Any] | None = None) -> None:
         self.data, self.names = data, names
-        if names and len(set(names)) < len(names):
+        self.places = {name: place for place, name in enumerate(names or ())}
+        if names and len(self.places) < len(names):
             refuse_repeats(names)
 
     @property

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_positive, two_rows
+from sojourn.arrays import Floats, least_positive
+from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, two_rows
 from sojourn.engine.moves.forms import AGES, AGES_ACROSS
 from sojourn.engine.simd.vectors import LANES
 

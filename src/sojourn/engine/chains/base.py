@@ -121,8 +121,3 @@ def two_rows(first: Any, second: Any) -> Any:
     both = aligned_zeros(*first.shape[:-1], 2, size).view(first.dtype)
     both[..., 0, : first.shape[-1]], both[..., 1, : second.shape[-1]] = first, second
     return both
-
-
-def least_positive(weights: Floats) -> float:
-    least = np.minimum.reduce(weights, None, initial=1.0)
-    return float(least or weights.min(where=weights > 0, initial=1.0))

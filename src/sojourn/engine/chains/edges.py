@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
-from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, least_positive, two_rows
+from sojourn.arrays import Floats, Ints, least_positive
+from sojourn.engine.chains.base import NARROW, Chain, Packed, in_ring, two_rows
 from sojourn.engine.moves.forms import EDGES, EDGES_ACROSS
 from sojourn.engine.simd.vectors import LANES, MAX
 

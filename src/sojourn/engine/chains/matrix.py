@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats, log
-from sojourn.engine.chains.base import NARROW, Chain, Packed, least_positive
+from sojourn.arrays import Floats, least_positive, log
+from sojourn.engine.chains.base import NARROW, Chain, Packed
 from sojourn.engine.chains.edges import Edges, SparseChain, edge_costs
 from sojourn.engine.compiler import WIDE
 from sojourn.engine.layout import aligned_zeros

@@ -82,7 +82,7 @@ def fill_mixture(
 ) -> int:  # fmt: skip
     """The terms beneath are components, and the parameters are their log-weights.
 
-    If `add` < 0 it gives scaled densities, which saves a logarithm that the sweep would undo.
+    If `add` < 0 it gives scaled densities, which saves a logarithm that the driver would undo.
     """
     components, width, stride = term[PARAMETERS], padded(states), padded(states + 1)
     tile, log_weights = padded(steps) * stride, parameters + term[PARAMETER] * width

@@ -6,7 +6,8 @@ The forward sweep leaves a *record* of 2K + 1 vectors for each step t:
     predicted(j) = Σᵢ filtered(i) · A(i, j)        not normalised
     total        = Σᵢ filtered(i)                  so that priorₜ₊₁ = predicted / total
 
-In the MAX ring this is Viterbi's recursion. The backward sweeps need only the record.
+In the MAX ring this is Viterbi's recursion. The backward sweeps need only the record, and a
+path only its first K vectors.
 
 Each step has a word of `marks`, which holds three masks: the lanes that are IDLE (past their
 rows; they keep what they carry), and those at the LAST or the FIRST row of a sequence.

@@ -24,6 +24,9 @@ from sojourn.engine.simd.vectors import (
 #: The smallest float with full precision.
 TINY = 2.0**-1022
 _LOG_TINY = math.log(TINY)
+# log 2 in two parts, of which the first can be multiplied by any exponent without rounding.
+_LOG_2_HEAD = float.fromhex("0x1.62e42fee00000p-1")
+_LOG_2_TAIL = float.fromhex("0x1.a39ef35793c76p-33")
 # Adding this rounds a float to a whole number, and leaves that number in its lowest bits.
 _ROUNDER = 1.5 * 2.0**52
 _BITS_OF_ROOT_HALF = 0x3FE6A09E667F3BCD
@@ -79,7 +82,8 @@ def exp_in_range(builder: Any, x: Any) -> Any:
     bits = 4 if WIDE else 0
     shifted = fused(builder, x, _all(x, 1 / math.log(2)), _all(x, _ROUNDER / 2**bits))
     n = builder.fsub(shifted, _all(x, _ROUNDER / 2**bits))
-    r = fused(builder, n, _all(x, -math.log(2)), x)
+    r = fused(builder, n, _all(x, -_LOG_2_HEAD), x)
+    r = fused(builder, n, _all(x, -_LOG_2_TAIL), r)
     series = _polynomial(builder, r, _exponential(7 if WIDE else 11, math.log(2) / 2 ** (bits + 1)))
     steps = _bits(builder, shifted)
     if WIDE:
