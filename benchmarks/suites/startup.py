@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 from argparse import Namespace
+from compileall import compile_dir
 from tempfile import TemporaryDirectory
 
+import sojourn
 from benchmarks.tables import print_table, progress
 from benchmarks.timing import time_once
 
@@ -35,6 +37,8 @@ def seconds(script: str, cache: str, repeats: int = REPEATS) -> float:
 
 def run(options: Namespace) -> list[dict]:
     progress("starting processes")
+    # Installing a package leaves its bytecode, as hmmlearn has. A checkout may have none.
+    compile_dir(sojourn.__path__[0], quiet=1)
     with TemporaryDirectory() as cache:
         times = {
             "hmmlearn": seconds(HMMLEARN, cache),
