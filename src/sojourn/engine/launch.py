@@ -11,7 +11,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.engine.chains.base import Chain, Packed
 from sojourn.engine.compiler import entry_point, routine
 from sojourn.engine.job import Job, Tally
-from sojourn.engine.kernels import driver, sweeps
+from sojourn.engine.kernels import driver, scaling, sweeps
 from sojourn.engine.kernels.task import DONE, OUT_OF_RANGE, PATH, SMOOTHED, Task
 from sojourn.engine.layout import BY_MODEL, BY_STATE, SHARED, aligned_zeros
 from sojourn.engine.moves import forms
@@ -132,9 +132,13 @@ def _task(
     if tallied or kind >= SMOOTHED:
         sweep = sweeps.traceback if kind == PATH else sweeps.backward
         backward = routine(sweep, *common, real, integer, PointerType(shared=shared)).address
+    scale = 0
+    if ring == REAL:
+        scale = routine(scaling.scale, real, integer, integer, integer, small=True).address
     flags = ring == REAL, stacked, across, tallied, weighted
     span = vectors // states if cells > states else 0
-    return np.array(Task(forward, backward, kind, *flags, vectors, cells, span, edges, terms))
+    addresses = forward, backward, scale
+    return np.array(Task(*addresses, kind, *flags, vectors, cells, span, edges, terms))
 
 
 @cache

@@ -10,6 +10,7 @@ from sojourn.arrays import Floats, log
 from sojourn.emissions.gaussian.independent import normal_term
 from sojourn.emissions.scalar import Scalar
 from sojourn.emissions.support import POSITIVES
+from sojourn.engine.columns import logarithms
 from sojourn.parameters import POSITIVE, REAL
 
 
@@ -35,7 +36,7 @@ class LogNormal(Scalar):
     def encode(self, x: Any) -> Floats:
         """Each column's logarithm twice: for the normal density, and for the change of variable."""
         gaps = self.support.check(x, None, "LogNormal")
-        logs = np.log(x, dtype=np.float64)
+        logs = logarithms(x)
         return np.stack([logs, np.nan_to_num(logs) if gaps else logs], axis=2).reshape(len(x), -1)
 
     def term(self, mean_log: Floats, sd_log: Floats) -> engine.Term:

@@ -10,6 +10,7 @@ from sojourn.arrays import Floats
 from sojourn.emissions.base import ANGULAR
 from sojourn.emissions.exponential_family import ExponentialFamily
 from sojourn.emissions.groups import Groups
+from sojourn.engine.columns import half_tangents
 from sojourn.parameters import ANGLE, POSITIVE
 
 
@@ -35,8 +36,7 @@ class VonMises(ExponentialFamily):
     def encode(self, x: Any) -> Floats:
         """The tangent of half the angle, from which the kernel has both its cosine and its sine."""
         self.support.check(x, None, "VonMises")
-        halves = np.multiply(x, 0.5, dtype=np.float64, order="C")
-        return np.tan(halves, out=halves)
+        return half_tangents(x)
 
     def natural(self, mean: Floats, concentration: Floats) -> tuple[Floats, ...]:
         constant = -concentration - np.log(2 * np.pi * special.i0e(concentration))

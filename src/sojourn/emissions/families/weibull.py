@@ -9,6 +9,7 @@ from sojourn import engine
 from sojourn.arrays import Floats
 from sojourn.emissions.scalar import Scalar
 from sojourn.emissions.support import POSITIVES
+from sojourn.engine.columns import logarithms
 from sojourn.parameters import POSITIVE
 from sojourn.parameters.newton import Expansion
 
@@ -34,7 +35,7 @@ class Weibull(Scalar):
 
     def encode(self, x: Any) -> Floats:
         self.support.check(x, None, "Weibull")
-        return np.log(x, dtype=np.float64, order="C")
+        return logarithms(x)
 
     def term(self, shape: Floats, scale: Floats) -> engine.Term:
         return engine.Term("weibull", np.array([np.log(scale), shape, np.log(shape)]), 1, 5)

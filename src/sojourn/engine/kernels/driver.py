@@ -80,7 +80,9 @@ def run(
     If moves vary, the last of `terms` gives them.
     """
     w = integers(words)
-    task = Task(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12])
+    task = Task(
+        w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13]
+    )
     given = Inputs(
         task, task.vectors // max(task.span, 1), address(moves), address(links),
         address(moves) + 8 * (moves.size - moves.shape[1]), address(links) + 8 * links.shape[1],

@@ -31,6 +31,7 @@ class Task(NamedTuple):
 
     forward: int  # the sweeps' addresses
     backward: int
+    scale: int  # that of `scaling.scale`, if the ring needs it
     output: int
     real: int  # whether the ring is REAL
     stacked: int  # whether each lane has a model of its own

@@ -7,30 +7,25 @@ from sojourn.engine.densities.fields import FILL
 from sojourn.engine.kernels.sweeps import SAFE
 from sojourn.engine.kernels.task import SEAMS, Inputs, Work
 from sojourn.engine.kernels.tiles import deinterleave, interleave
-from sojourn.engine.simd.across import lane_max, lane_numbers, lane_sum
+from sojourn.engine.simd.across import lane_numbers, lane_sum
 from sojourn.engine.simd.elementary import log
 from sojourn.engine.simd.memory import (
     Lanes,
     address,
     call,
     floats,
-    quad,
     shared,
-    store_spaced,
 )
 from sojourn.engine.simd.rings import LOWEST, positive_exp
 from sojourn.engine.simd.tables import padded
 from sojourn.engine.simd.vectors import (
     LANES,
-    QUAD,
     any_lane,
     first_lane,
     from_integers,
     in_lane,
     larger,
     mask_of,
-    quadruple,
-    smaller,
     splat,
     where,
 )
@@ -55,7 +50,7 @@ def fill_densities(given: Inputs, work: Work, steps: int) -> None:
         work.densities, -given.scaled,
     )  # fmt: skip
     if given.task.real and not given.scaled:
-        _scale(work.densities, steps, states, given.task.across)
+        call(given.task.scale, work.densities, steps, states, given.task.across)
     for t in range(steps - 1 if span else -1, -1, -1):
         own, spread = (
             work.densities + t * padded(states + 1),
@@ -66,27 +61,6 @@ def fill_densities(given: Inputs, work: Work, steps: int) -> None:
             density = own[k]
             for at in range(k * span, (k + 1) * span):
                 spread[at] = density
-
-
-@subroutine
-def _scale(densities: Lanes, steps: int, states: int, across: int) -> None:
-    """Turn log-densities into densities relative to the largest, whose logarithm follows them."""
-    stride = padded(states + 1)
-    for row in range(0, steps * stride, QUAD * stride):
-        top = quadruple(LOWEST)
-        for at in range(row, row + states):
-            top = larger(top, quad(densities, at, stride))
-        store_spaced(densities, row + states, stride, lane_max(top) if across else top)
-        if states == 2 and not across:  # One is the largest, so only the other needs working out.
-            first, second = quad(densities, row, stride), quad(densities, row + 1, stride)
-            lesser = positive_exp(smaller(first, second) - top)
-            for at in range(row, row + 2):
-                greatest = quad(densities, at, stride) == quad(densities, row + 2, stride)
-                store_spaced(densities, at, stride, where(greatest, 1.0, lesser))
-            continue
-        for at in range(row, row + states):
-            relative = quad(densities, at, stride) - quad(densities, row + states, stride)
-            store_spaced(densities, at, stride, positive_exp(relative))
 
 
 @inlined

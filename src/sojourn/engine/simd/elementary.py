@@ -1,4 +1,4 @@
-"""exp and log on vectors, exact to rounding. Numba's own work on one number at a time."""
+"""exp, log and tan on vectors, exact to rounding. Numba's own work on one number at a time."""
 
 import math
 from typing import Any
@@ -27,6 +27,9 @@ _LOG_TINY = math.log(TINY)
 # log 2 in two parts, of which the first can be multiplied by any exponent without rounding.
 _LOG_2_HEAD = float.fromhex("0x1.62e42fee00000p-1")
 _LOG_2_TAIL = float.fromhex("0x1.a39ef35793c76p-33")
+# Likewise π in three, for multiples up to the widest angle.
+_PI = float.fromhex("0x1.921fb544p+1"), float.fromhex("0x1.0b46p-33"), 1.2246467991473532e-16
+WIDEST_ANGLE = 1e6
 # Adding this rounds a float to a whole number, and leaves that number in its lowest bits.
 _ROUNDER = 1.5 * 2.0**52
 _BITS_OF_ROOT_HALF = 0x3FE6A09E667F3BCD
@@ -118,6 +121,24 @@ def log_of_any(x: Vector) -> Vector:
     """`log` for users' values, which may be below TINY."""
     small = x < TINY
     return log(where(small, x * 2.0**54, x)) - where(small, 54 * math.log(2), 0.0)
+
+
+def _in_squares(first: int) -> Any:
+    """Taylor's series for the cosine or, less a factor x, for the sine, as a function of x²."""
+    coefficients = [(-1) ** k / math.factorial(first + 2 * k) for k in range(11)]
+    return as_one(lambda builder, square: _polynomial(builder, square, coefficients))
+
+
+_cosine, _sine = _in_squares(0), _in_squares(1)
+
+
+@inlined
+def tan(x: Vector) -> Vector:
+    """For x up to `WIDEST_ANGLE`. It is exact for some angle within 10⁻¹⁵ of x, and finite."""
+    turns = (x * (1 / math.pi) + _ROUNDER) - _ROUNDER
+    r = x - turns * _PI[0] - turns * _PI[1] - turns * _PI[2]
+    cosine = _cosine(r * r)
+    return r * _sine(r * r) / where(cosine == 0.0, 1e-17, cosine)
 
 
 @inlined
