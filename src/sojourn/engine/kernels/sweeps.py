@@ -13,7 +13,7 @@ Each step has a word of `marks`, which holds three masks: the lanes that are IDL
 rows; they keep what they carry), and those at the LAST or the FIRST row of a sequence.
 """
 
-from sojourn.engine.compiler import WIDE, inlined
+from sojourn.engine.compiler import inlined
 from sojourn.engine.moves import best_origin, count_pairs, edges, product, product_back, replenished
 from sojourn.engine.moves.forms import first_equal, whole_any, whole_total
 from sojourn.engine.simd.elementary import TINY, log
@@ -115,7 +115,7 @@ def forward(
             lost = _underflowed(lanes(reread(prior)), lanes(reread(density)), states, slightest)
             if doubtful & bits_of(whole_any(lost, links) | (likelihood < SAFE)):
                 return 0
-        if WIDE or idle | last:
+        if idle | last:
             before = reread(prior)
             for j in range(states):
                 following = where(mask_of(last), initial[j], predicted[j] * normaliser)
@@ -142,10 +142,8 @@ def _lanes(marks: int, which: int) -> int:
 
 @inlined
 def _in(marked: int, chosen: Vector, otherwise: Vector) -> Vector:
-    """Most steps have no marks. Where masks have no registers, a branch around them pays."""
-    if WIDE or marked:
-        return where(mask_of(marked), chosen, otherwise)
-    return otherwise
+    """Most steps have no marks, so a branch around their masks pays."""
+    return where(mask_of(marked), chosen, otherwise) if marked else otherwise
 
 
 @inlined
@@ -212,7 +210,7 @@ def backward(
             ratio[j] = later[j] * reciprocal(ratio[j])
         product_back(moves + t * edges.stride(links, states), links, states, ratio, scratch, onward)
         whole = multiplied(filtered, scratch, states, scratch)
-        if WIDE or waiting | idle | last or not is_real(later):
+        if waiting | idle | last or not is_real(later):
             shares, before, ending = reread(scratch), reread(later), mask_of(last)
             for i in range(states if last else 0):
                 shares[i] = where(ending, reread(filtered)[i], shares[i])

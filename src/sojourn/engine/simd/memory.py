@@ -14,7 +14,6 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from sojourn.engine.compiler import WIDE
 from sojourn.engine.simd.vectors import (
     FLOATS,
     LANES,
@@ -321,9 +320,9 @@ def pointers_are_disjoint(builder: Any) -> None:
 
 @primitive(_of_pointer(lambda pointer: pointer))
 def reread(builder: Any, pointer: Any) -> Any:
-    """The same pointer, disguised for a rare branch. With few registers, LLVM would otherwise set
-    aside at every step a copy of all that the branch might read."""
-    return pointer if WIDE else disguised(builder, pointer)
+    """The same pointer, disguised for a rare branch. LLVM would otherwise set aside at every
+    step a copy of all that the branch might read."""
+    return disguised(builder, pointer)
 
 
 @primitive(lambda _: types.int64)
