@@ -1,5 +1,6 @@
 """A small model with each kind of transition, and its answers by a sum over every path."""
 
+from functools import cache
 from itertools import groupby, pairwise, product
 
 import numpy as np
@@ -49,6 +50,8 @@ def by_moves(matrix_into, first=lambda row: INITIAL):
 
 
 def by_stays(exactly, at_least):
+    exactly, at_least = cache(exactly), cache(at_least)
+
     def probability(path):
         stays = [(state, len(list(run))) for state, run in groupby(path)]
         chance = INITIAL[path[0]] * at_least(*stays[-1])
