@@ -169,7 +169,7 @@ def tally_correlated(
                 g[t * size + i + 1] = root * where(seen, row[i] - centres[i * width], 0.0)
         for i in range(0, size, 2):
             own = moments + i * (i + 1) // 2
-            for j in range(i, -1, -2):
+            for j in range(i, -1, -2):  # What spills over the diagonal is then overwritten.
                 two = pair(g, j)
                 upper, lower = two * g[i], two * g[i + 1]
                 for t in range(1, steps):
